@@ -1,0 +1,155 @@
+//! Why something was not measured, and how often that happened.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+macro_rules! loss_causes {
+    ($($variant:ident $name:literal $explanation:literal,)*) => {
+        /// Why a measurement is missing, or which misuse the profiler worked around.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum LossCause {
+            $(#[doc = $explanation] $variant,)*
+        }
+
+        impl LossCause {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The stable name, as in the printed report and the keys of the JSON's `lost`.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            /// What happened and what to do about it.
+            pub const fn explanation(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $explanation,)*
+                }
+            }
+        }
+    };
+}
+
+loss_causes! {
+    NoTimestamps "no_timestamps"
+        "The queue family has no timestamps (`timestampValidBits` is 0). For GPU times, use \
+         another family or device.",
+    BadTimestampPeriod "bad_timestamp_period"
+        "The driver's `timestampPeriod` is not a positive number, so ticks have no unit. For GPU \
+         times, update the driver.",
+    NeedsHostQueryReset "needs_host_query_reset"
+        "The queue family has neither graphics nor compute, so it cannot reset queries. Switch \
+         on the `hostQueryReset` feature and build with `host_query_reset(true)`.",
+    OutsideFrame "outside_frame"
+        "A GPU section began outside both a frame and a GPU single-shot. Call `begin_frame` on \
+         its queue's handle first, or use `single_shot`.",
+    LeftOpen "left_open"
+        "A section was still open when its frame ended. End every guard before `end_frame`, or \
+         use a single-shot for work that outlives a frame.",
+    ParentEnded "parent_ended"
+        "A section named a parent whose frame or single-shot was over, or that belongs to \
+         another profiler. Take a new `Section::id` each frame, and join workers before \
+         `end_frame`.",
+    FrameBegunTwice "frame_begun_twice"
+        "`begin_frame` was called twice on one queue, so the first frame was ended for you. Call \
+         `end_frame` once per frame.",
+    FrameNotBegun "frame_not_begun"
+        "`end_frame` was called with no frame begun. Call `begin_frame` first, and `end_frame` \
+         on one handle only.",
+    NoHeadroom "no_headroom"
+        "More sections came than had queries reset for them; the next frame or single-shot has \
+         room. Build with `host_query_reset(true)` to grow at once.",
+    NeverRan "never_ran"
+        "A section's timestamps never arrived, so its command buffer was thrown away. If you \
+         submit that late on purpose, raise `submit_deadline`.",
+    BadTimestamps "bad_timestamps"
+        "A section ended before it began on the GPU's clock. Submit its command buffers in \
+         recording order, to one queue.",
+    PendingFrameLimit "pending_frame_limit"
+        "Too many frames are waiting for the GPU; timing resumes when it catches up. Submit the \
+         frames that you record, or raise `max_pending_frames`.",
+    SingleShotLimit "single_shot_limit"
+        "Too many single-shots are unfinished. Submit them, call `discard_single_shot` for those \
+         thrown away, or raise `max_pending_single_shots`.",
+    SectionLimit "section_limit"
+        "A frame or single-shot had too many sections. Check that `end_frame` is called, or \
+         raise `max_sections_per_frame`.",
+    DepthLimit "depth_limit"
+        "Sections were nested too deeply. Look for guards that never end, or raise `max_depth`.",
+    NodeLimit "node_limit"
+        "The tree had no room for a new path. Keep numbers that change out of names, or raise \
+         `max_nodes`.",
+    NameCut "name_cut"
+        "A name was too long and was cut short. Shorten it, or raise `max_name_bytes`.",
+    OutOfQueries "out_of_queries"
+        "The driver could not create a query pool or an event; the profiler keeps trying. Free \
+         some memory, or time fewer sections.",
+    ReadFailed "read_failed"
+        "The driver kept returning an error in place of query results. Free some memory.",
+    DeviceLost "device_lost"
+        "The device was lost, so GPU timing has stopped. Destroy this profiler and build one for \
+         the new device.",
+    UsedAfterDestroy "used_after_destroy"
+        "The profiler was asked to record after `destroy`, and did nothing. Destroy it last.",
+    SinkOverflow "sink_overflow"
+        "A sink could not keep up, so whole frames or events were left out of it. Write to a \
+         faster disk, or time fewer sections.",
+    SinkFailed "sink_failed"
+        "A sink returned an error or panicked, and was stopped. `detach` returns the error; mend \
+         that and attach a new sink.",
+}
+
+impl fmt::Display for LossCause {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+/// Counts by cause. Counting is safe under any lock; logging is a step of its own, because the
+/// program's logger may call back into the profiler.
+#[derive(Default)]
+pub(crate) struct Losses {
+    counts: [AtomicU64; LossCause::ALL.len()],
+    seen: AtomicU32,
+    logged: AtomicU32,
+}
+
+const _: () = assert!(LossCause::ALL.len() <= u32::BITS as usize);
+
+impl Losses {
+    #[cold]
+    pub(crate) fn count(&self, cause: LossCause) {
+        if self.counts[cause as usize].fetch_add(1, Relaxed) == 0 {
+            self.seen.fetch_or(1 << cause as u32, Relaxed);
+        }
+    }
+
+    /// Logs each cause the first time that it has a count. Call it with no lock held.
+    #[inline]
+    pub(crate) fn log_new(&self) {
+        let seen = self.seen.load(Relaxed);
+        if seen != self.logged.load(Relaxed) {
+            self.log(seen);
+        }
+    }
+
+    #[cold]
+    fn log(&self, seen: u32) {
+        let new = seen & !self.logged.fetch_or(seen, Relaxed);
+        for &cause in LossCause::ALL {
+            if new & (1 << cause as u32) != 0 {
+                log::warn!(target: "ash_profiler", "{cause}: {}", cause.explanation());
+            }
+        }
+    }
+
+    /// The causes that have happened, with their counts.
+    pub(crate) fn totals(&self) -> impl Iterator<Item = (LossCause, u64)> {
+        LossCause::ALL
+            .iter()
+            .map(|&cause| (cause, self.counts[cause as usize].load(Relaxed)))
+            .filter(|&(_, count)| count > 0)
+    }
+}
