@@ -2,7 +2,13 @@
 #![forbid(unsafe_code)]
 
 mod data;
+#[cfg(test)]
+mod fixture;
+#[cfg(feature = "serde")]
+mod json;
 mod stutter;
+mod text;
+pub(crate) mod units;
 
 pub use data::{
     FrameStats, Loss, ProfilerState, QueueReport, RecentFrame, RecentSection, Report,

@@ -1,0 +1,140 @@
+//! A report with one of everything, for the tests of its text and JSON forms.
+
+use std::time::Duration;
+
+use super::*;
+use crate::loss::LossCause;
+
+pub(super) fn micros(micros: u64) -> Duration {
+    Duration::from_micros(micros)
+}
+
+/// Statistics in which every field differs.
+pub(super) fn stats(mean_micros: u64) -> Option<Stats> {
+    let percent = |percent| micros(mean_micros) * percent / 100;
+    Some(Stats {
+        last: percent(101),
+        mean: percent(100),
+        min: percent(90),
+        max: percent(150),
+        p50: percent(99),
+        p95: percent(110),
+        p99: percent(120),
+        samples: 128,
+    })
+}
+
+/// A section that runs once in every frame.
+pub(super) fn section(name: &str, gpu_micros: u64, children: &[SectionReport]) -> SectionReport {
+    let covered = children.iter().filter_map(|child| child.gpu);
+    let covered = covered.map(|gpu| gpu.mean).sum();
+    SectionReport {
+        name: name.to_owned(),
+        color: [1, 2, 3],
+        calls: 1.0,
+        frequency: 1.0,
+        cpu: stats(gpu_micros / 100),
+        gpu: stats(gpu_micros),
+        gpu_self: Some(micros(gpu_micros).saturating_sub(covered)),
+        children: children.to_vec(),
+        ..SectionReport::default()
+    }
+}
+
+fn with(mut section: SectionReport, change: impl FnOnce(&mut SectionReport)) -> SectionReport {
+    change(&mut section);
+    section
+}
+
+fn sections() -> Vec<SectionReport> {
+    let cascade = with(section("cascade", 1_900, &[]), |it| it.calls = 4.0);
+    let scene = [
+        section("shadows", 2_000, &[cascade]),
+        section("opaque", 3_500, &[]),
+        section("decals", 0, &[]),
+    ];
+    let blur = with(section("blur", 900, &[]), |it| it.calls = 5.5);
+    let post = [
+        section("bloom", 1_000, &[blur]),
+        section("tone map", 30, &[]),
+    ];
+    let sort = with(section("sort", 500, &[]), |it| it.queue = Some(0));
+    vec![
+        with(section("culling", 41_000, &[]), |it| {
+            (it.gpu, it.gpu_self) = (None, None);
+        }),
+        section("scene", 6_000, &scene),
+        with(section("sky probe", 4_000, &[]), |it| it.frequency = 0.1),
+        section("post", 1_100, &post),
+        with(section("particles", 2_000, &[sort]), |it| {
+            it.queue = Some(0)
+        }),
+        with(section("bake light maps of the level", 95_000, &[]), |it| {
+            (it.frequency, it.age) = (0.0, Duration::from_secs(12));
+        }),
+        with(section("picking", 900, &[]), |it| {
+            (it.gpu, it.gpu_self, it.lost) = (None, None, Some(LossCause::NeverRan));
+        }),
+    ]
+}
+
+pub(super) fn full_report() -> Report {
+    let compile = |name: &str, time| CompileTime {
+        name: name.to_owned(),
+        time: micros(time),
+    };
+    Report {
+        state: ProfilerState::Enabled,
+        frames: 3_600,
+        frame: FrameStats {
+            cpu: stats(3_200),
+            interval: stats(16_667),
+            gpu: stats(8_000),
+            gpu_busy: stats(7_500),
+        },
+        queues: vec![QueueReport {
+            name: "compute".to_owned(),
+            gpu: stats(2_500),
+            gpu_busy: stats(2_000),
+        }],
+        sections: sections(),
+        single_shots: vec![with(section("upload", 1_200_000, &[]), |it| {
+            it.frequency = 0.0;
+        })],
+        pipelines: PipelineReport {
+            total: 12,
+            total_time: micros(480_000),
+            cache_hits: 3,
+            per_second: 2.0,
+            ms_per_second: 200.0,
+            busy_percent: 15.0,
+            slowest: vec![compile("water", 120_000), compile("glass", 80_000)],
+        },
+        hitches: vec![
+            Hitch {
+                frame: 812,
+                side: Side::Cpu,
+                time: micros(96_700),
+                median: micros(16_700),
+                sections: Vec::new(),
+                compiles: vec![compile("glass", 80_000)],
+            },
+            Hitch {
+                frame: 90,
+                side: Side::Gpu,
+                time: micros(40_000),
+                median: micros(8_000),
+                sections: vec![Growth {
+                    path: vec!["scene".to_owned(), "shadows".to_owned()],
+                    time: micros(33_000),
+                    median: micros(2_000),
+                }],
+                compiles: Vec::new(),
+            },
+        ],
+        lost: vec![Loss {
+            cause: LossCause::NeverRan,
+            count: 2,
+        }],
+    }
+}

@@ -1,0 +1,111 @@
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::loss::LossCause;
+use crate::report::fixture::{full_report, section};
+use crate::report::{ProfilerState, Report};
+
+fn to_json(report: &Report) -> Value {
+    serde_json::from_str(&serde_json::to_string(report).unwrap()).unwrap()
+}
+
+fn stats_json(mean_micros: u64) -> Value {
+    let percent = mean_micros * 10;
+    json!({
+        "samples": 128, "last_ns": percent * 101, "mean_ns": percent * 100,
+        "min_ns": percent * 90, "max_ns": percent * 150,
+        "p50_ns": percent * 99, "p95_ns": percent * 110, "p99_ns": percent * 120,
+    })
+}
+
+#[test]
+fn an_empty_report_has_every_key_and_every_cause() {
+    let lost: Value = LossCause::ALL.iter().map(|it| (it.name(), 0)).collect();
+    let expected = json!({
+        "format": 1, "state": "enabled", "frames": 0,
+        "frame": { "cpu": null, "interval": null, "gpu": null, "gpu_busy": null },
+        "queues": [], "sections": [], "single_shots": [], "hitches": [],
+        "pipelines": {
+            "total": 0, "total_ns": 0, "cache_hits": 0, "slowest": [],
+            "per_second": 0.0, "ms_per_second": 0.0, "busy_percent": 0.0,
+        },
+        "lost": lost,
+    });
+    assert_eq!(to_json(&Report::default()), expected);
+}
+
+#[test]
+fn frame_and_queue_times_are_in_nanoseconds() {
+    let report = to_json(&full_report());
+    assert_eq!(report["frames"], 3600);
+    let frame = json!({
+        "cpu": stats_json(3_200), "interval": stats_json(16_667),
+        "gpu": stats_json(8_000), "gpu_busy": stats_json(7_500),
+    });
+    assert_eq!(report["frame"], frame);
+    let queues =
+        json!([{ "name": "compute", "gpu": stats_json(2_500), "gpu_busy": stats_json(2_000) }]);
+    assert_eq!(report["queues"], queues);
+}
+
+#[test]
+fn a_node_holds_all_that_its_section_does() {
+    let report = to_json(&full_report());
+    let sections = &report["sections"];
+    let sort = json!({
+        "name": "sort", "color": [1, 2, 3], "queue": "compute", "calls": 1.0, "frequency": 1.0,
+        "age_ns": 0, "cpu": stats_json(5), "gpu": stats_json(500), "gpu_self_ns": 500_000,
+        "lost": null, "children": [],
+    });
+    assert_eq!(sections[4]["children"], json!([sort]));
+    assert_eq!(sections[2]["frequency"], 0.1);
+    assert_eq!(sections[5]["age_ns"], 12_000_000_000_u64);
+    assert_eq!(report["single_shots"][0]["gpu"], stats_json(1_200_000));
+}
+
+#[test]
+fn an_absent_time_is_null_with_its_cause_and_zero_is_zero() {
+    let report = to_json(&full_report());
+    let picking = &report["sections"][6];
+    assert_eq!(picking.get("gpu"), Some(&Value::Null));
+    assert_eq!(picking["lost"], "never_ran");
+    assert_eq!(report["lost"]["never_ran"], 2);
+    assert_eq!(report["sections"][1]["children"][2]["gpu"], stats_json(0));
+}
+
+#[test]
+fn compiles_and_hitches_are_all_there() {
+    let report = to_json(&full_report());
+    let glass = json!({ "name": "glass", "time_ns": 80_000_000 });
+    let pipelines = json!({
+        "total": 12, "total_ns": 480_000_000, "cache_hits": 3,
+        "per_second": 2.0, "ms_per_second": 200.0, "busy_percent": 15.0,
+        "slowest": [{ "name": "water", "time_ns": 120_000_000 }, glass],
+    });
+    assert_eq!(report["pipelines"], pipelines);
+    let shadows =
+        json!({ "path": ["scene", "shadows"], "time_ns": 33_000_000, "median_ns": 2_000_000 });
+    let hitches = json!([
+        { "frame": 812, "side": "cpu", "time_ns": 96_700_000, "median_ns": 16_700_000,
+          "sections": [], "compiles": [glass] },
+        { "frame": 90, "side": "gpu", "time_ns": 40_000_000, "median_ns": 8_000_000,
+          "sections": [shadows], "compiles": [] },
+    ]);
+    assert_eq!(report["hitches"], hitches);
+}
+
+#[test]
+fn names_survive_unchanged_and_a_huge_time_saturates() {
+    let name = "\"\\\0\n\x1b\u{202e}影👩‍🚀";
+    let mut report = Report {
+        state: ProfilerState::Disabled,
+        sections: vec![section(name, 1, &[])],
+        ..Report::default()
+    };
+    report.sections[0].age = Duration::MAX;
+    let report = to_json(&report);
+    assert_eq!(report["state"], "disabled");
+    assert_eq!(report["sections"][0]["name"], name);
+    assert_eq!(report["sections"][0]["age_ns"], u64::MAX);
+}

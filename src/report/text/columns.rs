@@ -1,0 +1,96 @@
+//! Fits users' names and our sentences into terminal columns.
+
+use std::fmt;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// No line of a report is wider.
+pub(super) const PAGE_WIDTH: usize = 100;
+
+/// Whether a character would move the cursor, reorder the line or hide in it. The two joiners are
+/// not among them, because scripts and emoji need those.
+fn is_disruptive(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{61c}'
+                | '\u{200b}'
+                | '\u{200e}'..='\u{200f}'
+                | '\u{2028}'..='\u{202e}'
+                | '\u{2060}'..='\u{206f}'
+                | '\u{feff}'
+                | '\u{fff9}'..='\u{fffb}'
+        )
+}
+
+/// A user's name, safe to print and at most `columns` wide.
+pub(super) fn printable(name: &str, columns: usize) -> String {
+    if name.is_empty() {
+        return "\"\"".to_owned();
+    }
+    let mut text = String::with_capacity(name.len());
+    for character in name.chars() {
+        if is_disruptive(character) {
+            text.extend(character.escape_default());
+        } else {
+            text.push(character);
+        }
+    }
+    if text.width() <= columns {
+        text
+    } else {
+        without_middle(&text, columns)
+    }
+}
+
+/// Keeps both ends, since long names tend to differ in their last characters.
+fn without_middle(text: &str, columns: usize) -> String {
+    // A combining mark stays with its letter. Whole pieces are measured because the width of a
+    // string is not the sum of its characters' widths.
+    let cuts = text
+        .char_indices()
+        .filter(|(_, character)| character.width() != Some(0))
+        .map(|(index, _)| index);
+    let heads = cuts.clone().map(|cut| &text[..cut]);
+    let head = longest_within(heads, columns / 2);
+    let tails = cuts.rev().map(|cut| &text[cut..]);
+    let tail = longest_within(tails, columns - 1 - head.width());
+    format!("{head}…{tail}")
+}
+
+fn longest_within<'a>(growing: impl Iterator<Item = &'a str>, columns: usize) -> &'a str {
+    let fitting = growing.take_while(|piece| piece.width() <= columns);
+    fitting.last().unwrap_or_default()
+}
+
+/// Writes `lead` and then the phrases, breaking lines only between phrases. Further lines start
+/// with `indent`, and the last has no newline.
+pub(super) fn wrap(
+    out: &mut impl fmt::Write,
+    lead: &str,
+    indent: &str,
+    phrases: impl IntoIterator<Item = impl AsRef<str>>,
+) -> fmt::Result {
+    out.write_str(lead)?;
+    let mut used = lead.width();
+    for phrase in phrases {
+        let phrase = phrase.as_ref();
+        if used + 1 + phrase.width() > PAGE_WIDTH {
+            write!(out, "\n{indent}{phrase}")?;
+            used = indent.width() + phrase.width();
+        } else {
+            write!(out, " {phrase}")?;
+            used += 1 + phrase.width();
+        }
+    }
+    Ok(())
+}
+
+/// Puts a comma after every phrase but the last.
+pub(super) fn listed(phrases: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut phrases: Vec<_> = phrases.into_iter().collect();
+    for phrase in phrases.iter_mut().rev().skip(1) {
+        phrase.push(',');
+    }
+    phrases
+}

@@ -1,0 +1,78 @@
+//! Pipeline compiles and hitches in words.
+
+use std::fmt::{self, Write};
+
+use super::columns::{listed, printable, wrap};
+use crate::report::units::Fitted;
+use crate::report::{CompileTime, Growth, Hitch, PipelineReport, Side};
+
+const NAME_WIDTH: usize = 48;
+
+pub(super) fn write_compiles(out: &mut impl Write, pipelines: &PipelineReport) -> fmt::Result {
+    let (total, time) = (pipelines.total, Fitted(pipelines.total_time));
+    write!(out, "\n\npipeline compiles: {total} in {time}")?;
+    if pipelines.cache_hits > 0 {
+        write!(out, ", {} from the cache", pipelines.cache_hits)?;
+    }
+    write!(
+        out,
+        "\n  last second: {:.0} started, {:.1} ms of compiling, {:.1}% busy",
+        pipelines.per_second, pipelines.ms_per_second, pipelines.busy_percent
+    )?;
+    if !pipelines.slowest.is_empty() {
+        out.write_char('\n')?;
+        wrap(out, "  slowest:", "    ", compiles(&pipelines.slowest))?;
+    }
+    Ok(())
+}
+
+/// Writes by how much and on which side, and on the next line why.
+pub(super) fn write_hitch(out: &mut impl Write, hitch: &Hitch, indent: &str) -> fmt::Result {
+    let side = match hitch.side {
+        Side::Cpu => "CPU",
+        Side::Gpu => "GPU",
+    };
+    write!(
+        out,
+        "{indent}frame {} took {} on the {side}, {} more than the usual {}",
+        hitch.frame,
+        Fitted(hitch.time),
+        Fitted(hitch.time.saturating_sub(hitch.median)),
+        Fitted(hitch.median)
+    )?;
+
+    let mut causes = listed(hitch.sections.iter().map(growth));
+    if causes.is_empty() {
+        causes.push("no section explains it".to_owned());
+    }
+    if let (Some(last), [_, ..]) = (causes.last_mut(), &*hitch.compiles) {
+        last.push(';');
+        causes.push("compiling".to_owned());
+        causes.extend(compiles(&hitch.compiles));
+    }
+    out.write_char('\n')?;
+    let lead = format!("{indent} ");
+    wrap(out, &lead, &format!("{lead} "), causes)
+}
+
+fn growth(growth: &Growth) -> String {
+    format!(
+        "{} rose from {} to {}",
+        printable(&growth.path.join(" > "), NAME_WIDTH),
+        Fitted(growth.median),
+        Fitted(growth.time)
+    )
+}
+
+fn compiles(compiles: &[CompileTime]) -> Vec<String> {
+    listed(compiles.iter().map(|compile| {
+        let name = printable(&compile.name, NAME_WIDTH);
+        format!("{name} ({})", Fitted(compile.time))
+    }))
+}
+
+impl fmt::Display for Hitch {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_hitch(formatter, self, "")
+    }
+}

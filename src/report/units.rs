@@ -1,0 +1,74 @@
+//! Times in the unit that fits them.
+
+use std::fmt;
+use std::time::Duration;
+
+/// Displays a time to three digits, such as `850 ns`, `12.3 µs` or `1.20 ms`, in at most
+/// [`Fitted::WIDTH`] characters. It doesn't allocate, and it ignores the format's width.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fitted(pub(crate) Duration);
+
+impl Fitted {
+    pub(crate) const WIDTH: usize = 7;
+}
+
+const SECOND: u128 = 1_000_000_000;
+
+/// The nanoseconds in the last digit, the decimals shown, and the unit, from fine to coarse.
+const STEPS: [(u128, u32, &str); 12] = [
+    (1, 0, "ns"),
+    (10, 2, "µs"),
+    (100, 1, "µs"),
+    (1_000, 0, "µs"),
+    (10_000, 2, "ms"),
+    (100_000, 1, "ms"),
+    (1_000_000, 0, "ms"),
+    (SECOND / 100, 2, "s"),
+    (SECOND / 10, 1, "s"),
+    (SECOND, 0, "s"),
+    (60 * SECOND, 0, "min"),
+    (3600 * SECOND, 0, "h"),
+];
+
+impl fmt::Display for Fitted {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (step, decimals, unit) in STEPS {
+            // Rounding comes before the choice of unit, so that 999.6 µs is 1.00 ms.
+            let digits = (self.0.as_nanos() + step / 2) / step;
+            if digits < 1000 {
+                let value = digits as f64 / f64::from(10_u32.pow(decimals));
+                return write!(formatter, "{value:.*} {unit}", decimals as usize);
+            }
+        }
+        formatter.write_str(">999 h")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_gets_three_digits_in_the_unit_that_fits() {
+        for (nanos, expected) in [
+            (0, "0 ns"),
+            (999, "999 ns"),
+            (1_000, "1.00 µs"),
+            (9_995, "10.0 µs"),
+            (12_340, "12.3 µs"),
+            (999_499, "999 µs"),
+            (999_500, "1.00 ms"),
+            (16_666_667, "16.7 ms"),
+            (999_600_000, "1.00 s"),
+            (999_400_000_000, "999 s"),
+            (1_200_000_000_000, "20 min"),
+            (58_000_000_000_000, "967 min"),
+            (86_400_000_000_000, "24 h"),
+            (u64::MAX, ">999 h"),
+        ] {
+            let text = Fitted(Duration::from_nanos(nanos)).to_string();
+            assert_eq!(text, expected);
+            assert!(text.chars().count() <= Fitted::WIDTH);
+        }
+    }
+}
