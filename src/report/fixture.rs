@@ -5,12 +5,12 @@ use std::time::Duration;
 use super::*;
 use crate::loss::LossCause;
 
-pub(super) fn micros(micros: u64) -> Duration {
+pub(crate) fn micros(micros: u64) -> Duration {
     Duration::from_micros(micros)
 }
 
 /// Statistics in which every field differs.
-pub(super) fn stats(mean_micros: u64) -> Option<Stats> {
+pub(crate) fn stats(mean_micros: u64) -> Option<Stats> {
     let percent = |percent| micros(mean_micros) * percent / 100;
     Some(Stats {
         last: percent(101),
@@ -25,7 +25,7 @@ pub(super) fn stats(mean_micros: u64) -> Option<Stats> {
 }
 
 /// A section that runs once in every frame.
-pub(super) fn section(name: &str, gpu_micros: u64, children: &[SectionReport]) -> SectionReport {
+pub(crate) fn section(name: &str, gpu_micros: u64, children: &[SectionReport]) -> SectionReport {
     let covered = children.iter().filter_map(|child| child.gpu);
     let covered = covered.map(|gpu| gpu.mean).sum();
     SectionReport {
@@ -78,7 +78,7 @@ fn sections() -> Vec<SectionReport> {
     ]
 }
 
-pub(super) fn full_report() -> Report {
+pub(crate) fn full_report() -> Report {
     let compile = |name: &str, time| CompileTime {
         name: name.to_owned(),
         time: micros(time),

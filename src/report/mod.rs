@@ -3,9 +3,10 @@
 
 mod data;
 #[cfg(test)]
-mod fixture;
+pub(crate) mod fixture;
 #[cfg(feature = "serde")]
 mod json;
+mod share;
 mod stutter;
 mod text;
 pub(crate) mod units;
@@ -14,4 +15,5 @@ pub use data::{
     FrameStats, Loss, ProfilerState, QueueReport, RecentFrame, RecentSection, Report,
     SectionReport, Stats,
 };
+pub(crate) use share::share;
 pub use stutter::{CompileTime, Growth, Hitch, PipelineReport, Side};

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::columns::{PAGE_WIDTH, listed, printable, wrap};
 use super::{QUEUE_NAME_WIDTH, time_or_dash};
 use crate::report::units::Fitted;
-use crate::report::{Report, SectionReport};
+use crate::report::{Report, SectionReport, share};
 
 const TIME_WIDTH: usize = Fitted::WIDTH + 2;
 const BAR_WIDTH: usize = 8;
@@ -110,17 +110,6 @@ fn cells(report: &Report, tree: Tree, section: &SectionReport) -> [String; 7] {
         time_or_dash(section.cpu.map(|cpu| cpu.mean)),
         calls_cell(section.calls),
     ]
-}
-
-/// The section's part of its queue's GPU time over the whole window, so that the shares of
-/// siblings add up even if some run only now and then.
-fn share(report: &Report, section: &SectionReport) -> Option<f64> {
-    let frame = match section.queue {
-        Some(queue) => report.queues.get(queue)?.gpu?,
-        None => report.frame.gpu?,
-    };
-    let share = section.gpu?.mean.div_duration_f64(frame.mean) * section.frequency;
-    (section.frequency > 0.0 && share.is_finite()).then_some(share)
 }
 
 fn share_cell(share: Option<f64>) -> String {
