@@ -1,0 +1,161 @@
+//! Decides which slices, flows and counter values an event becomes, and on which tracks.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::time::Duration;
+
+use super::encoder::{Encoder, Slice, Track};
+use super::tracks::Tracks;
+use crate::sink::lanes::{Item, gpu_items, nanos, queue_track_name};
+use crate::sink::{CompileEvent, Event, Frame, Span};
+
+#[derive(Default)]
+pub(super) struct Layout {
+    tracks: Tracks,
+    last_flow: u64,
+    /// What the trace last said about each queue's placement.
+    calibrated: HashMap<String, bool>,
+}
+
+impl Layout {
+    pub(super) fn write(&mut self, out: &mut impl Encoder, event: &Event<'_>) {
+        match event {
+            Event::Start(_) => {}
+            Event::Frame(frame) => self.frame(out, frame),
+            Event::SingleShot(shot) => self.sections(out, shot.sections, None),
+            Event::Async(event) => {
+                let track = (Track::Async(event.track.to_owned()), event.track);
+                let slice = Slice {
+                    category: Some(event.category).filter(|category| !category.is_empty()),
+                    ..named(event.name)
+                };
+                self.lone_slice(out, track, &event.time, slice);
+            }
+            Event::Counter(counter) => {
+                let time = nanos(counter.time);
+                self.tracks.counter(out, counter.name, time, counter.value);
+            }
+            Event::Compile(compile) => self.compile(out, compile),
+        }
+    }
+
+    fn frame(&mut self, out: &mut impl Encoder, frame: &Frame<'_>) {
+        let name = format!("Frame {}", frame.number);
+        let track = (Track::Frames, "Frames");
+        self.lone_slice(out, track, &frame.interval, named(&name));
+        if let Some(gpu) = frame.gpu {
+            let (time, millis) = (nanos(frame.interval.start), nanos(gpu) as f64 / 1e6);
+            self.tracks.counter(out, "GPU frame time", time, millis);
+        }
+        self.sections(out, frame.sections, Some(frame.number));
+    }
+
+    fn compile(&mut self, out: &mut impl Encoder, compile: &CompileEvent<'_>) {
+        let thread = thread_name(compile.thread, compile.thread_name);
+        let slice = Slice {
+            thread: Some(&thread),
+            cache_hit: compile.cache_hit,
+            ..named(compile.name)
+        };
+        let track = (Track::Compiles, "Pipeline compiles");
+        self.lone_slice(out, track, &compile.time, slice);
+    }
+
+    fn sections(&mut self, out: &mut impl Encoder, spans: &[Span<'_>], frame: Option<u64>) {
+        let queues = gpu_items(spans);
+        let mut links = vec![Link::default(); spans.len()];
+        let outermost = queues.iter().flat_map(|(_, items)| items);
+        for item in outermost.filter(|item| item.parent.is_none()) {
+            links[item.index] = self.link(&spans[item.index], item, frame);
+        }
+
+        for (thread, mut items) in cpu_items(spans) {
+            let name = thread_name(thread, spans[items[0].index].thread_name);
+            let track = (Track::Thread(thread), &*name);
+            self.tracks.slices(out, track, &mut items, |index| Slice {
+                flow_out: links[index].flow,
+                ..named(spans[index].name)
+            });
+        }
+        for (queue, mut items) in queues {
+            let name = queue_track_name(queue);
+            let track = (Track::Queue(queue.to_owned()), &*name);
+            self.tracks.slices(out, track, &mut items, |index| Slice {
+                flow_in: links[index].flow,
+                frame: links[index].frame,
+                ..named(spans[index].name)
+            });
+            self.note_placement(out, &name, &spans[items[0].index], items[0].time.start);
+        }
+    }
+
+    fn link(&mut self, span: &Span<'_>, gpu: &Item, frame: Option<u64>) -> Link {
+        // Viewers can't draw an arrow back in time, as a small error of calibration would need.
+        let cpu_start = span.cpu.as_ref().map(|cpu| nanos(cpu.start));
+        if cpu_start.is_some_and(|start| start <= gpu.time.start) {
+            self.last_flow += 1;
+            let flow = Some(self.last_flow);
+            Link { flow, frame: None }
+        } else {
+            Link { flow: None, frame }
+        }
+    }
+
+    /// Marks where a queue's times start to be calibrated, or estimated.
+    fn note_placement(&mut self, out: &mut impl Encoder, queue: &str, span: &Span<'_>, time: u64) {
+        if self.calibrated.insert(queue.to_owned(), span.calibrated) != Some(span.calibrated) {
+            let how = if span.calibrated {
+                "calibrated"
+            } else {
+                "estimated"
+            };
+            let (name, time) = (format!("{queue}: {how}"), Duration::from_nanos(time));
+            let track = (Track::Timeline, "Timeline");
+            self.lone_slice(out, track, &(time..time), named(&name));
+        }
+    }
+
+    fn lone_slice(
+        &mut self,
+        out: &mut impl Encoder,
+        track: (Track, &str),
+        time: &Range<Duration>,
+        slice: Slice<'_>,
+    ) {
+        let items = &mut [Item::new(0, None, time)];
+        self.tracks.slices(out, track, items, |_| slice);
+    }
+}
+
+/// How an outermost GPU slice shows where it came from: by an arrow, or else by its frame's number.
+#[derive(Clone, Copy, Default)]
+struct Link {
+    flow: Option<u64>,
+    frame: Option<u64>,
+}
+
+/// The sections with CPU times, by thread.
+fn cpu_items(spans: &[Span<'_>]) -> BTreeMap<u32, Vec<Item>> {
+    let mut threads = BTreeMap::<_, Vec<_>>::new();
+    for (index, span) in spans.iter().enumerate() {
+        if let Some(time) = &span.cpu {
+            threads.entry(span.thread).or_default().push(Item {
+                // A thread's track is its call stack, whichever parents its sections named.
+                nests_anywhere: true,
+                ..Item::new(index, span.parent, time)
+            });
+        }
+    }
+    threads
+}
+
+fn named(name: &str) -> Slice<'_> {
+    Slice {
+        name,
+        ..Slice::default()
+    }
+}
+
+fn thread_name(number: u32, name: Option<&str>) -> String {
+    name.map_or_else(|| format!("thread {number}"), str::to_owned)
+}

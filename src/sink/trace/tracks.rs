@@ -1,0 +1,113 @@
+//! The tracks of a trace, of which only the recently used are remembered.
+
+use std::collections::HashMap;
+
+use super::encoder::{Encoder, Lane, Slice, Track};
+use crate::sink::lanes::{Item, Lanes, Step, lane_name};
+
+/// A track that is used again after it was forgotten gets new lanes under its old name.
+const MAX_TRACKS: usize = 4096;
+/// How far back on a lane a late slice can still go, in outermost slices.
+const REMEMBERED_SLICES: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Tracks {
+    known: HashMap<Track, State>,
+    last_lane: u64,
+    uses: u64,
+}
+
+struct State {
+    lanes: Lanes,
+    counter_lane: Option<u64>,
+    last_use: u64,
+}
+
+impl Tracks {
+    /// Writes one event's slices on a track. `describe` takes an item's index.
+    pub(super) fn slices<'a>(
+        &mut self,
+        out: &mut impl Encoder,
+        (track, name): (Track, &str),
+        items: &mut [Item],
+        describe: impl Fn(usize) -> Slice<'a>,
+    ) {
+        let (state, last_lane) = self.touch(&track);
+        state.lanes.place(items, last_lane, |step| match step {
+            Step::Open { lane: id, number } => out.lane(&Lane {
+                id,
+                track: &track,
+                number,
+                name: &lane_name(name, number),
+            }),
+            Step::Begin { lane, item } => out.begin(lane, &item.time, &describe(item.index)),
+            Step::End { lane, time } => out.end(lane, time),
+        });
+    }
+
+    pub(super) fn counter(&mut self, out: &mut impl Encoder, name: &str, time: u64, value: f64) {
+        let track = Track::Counter(name.to_owned());
+        let (state, last_lane) = self.touch(&track);
+        let lane = *state.counter_lane.get_or_insert_with(|| {
+            *last_lane += 1;
+            out.lane(&Lane {
+                id: *last_lane,
+                track: &track,
+                number: 1,
+                name,
+            });
+            *last_lane
+        });
+        out.counter(lane, name, time, value);
+    }
+
+    fn touch(&mut self, track: &Track) -> (&mut State, &mut u64) {
+        if self.known.len() >= MAX_TRACKS && !self.known.contains_key(track) {
+            self.forget_older_half();
+        }
+        let state = self.known.entry(track.clone()).or_insert_with(|| State {
+            lanes: Lanes::new(REMEMBERED_SLICES),
+            counter_lane: None,
+            last_use: 0,
+        });
+        self.uses += 1;
+        state.last_use = self.uses;
+        (state, &mut self.last_lane)
+    }
+
+    fn forget_older_half(&mut self) {
+        let mut uses: Vec<_> = self.known.values().map(|state| state.last_use).collect();
+        let median = *uses.select_nth_unstable(MAX_TRACKS / 2).1;
+        self.known.retain(|_, state| state.last_use >= median);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+
+    #[derive(Default)]
+    struct LaneNames(Vec<String>);
+
+    impl Encoder for LaneNames {
+        fn lane(&mut self, lane: &Lane<'_>) {
+            self.0.push(lane.name.to_owned());
+        }
+        fn begin(&mut self, _: u64, _: &Range<u64>, _: &Slice<'_>) {}
+        fn end(&mut self, _: u64, _: u64) {}
+        fn counter(&mut self, _: u64, _: &str, _: u64, _: f64) {}
+    }
+
+    #[test]
+    fn ever_new_tracks_are_forgotten_and_one_in_use_is_kept() {
+        let (mut tracks, mut names) = (Tracks::default(), LaneNames::default());
+        for time in 0..3 * MAX_TRACKS as u64 {
+            tracks.counter(&mut names, "steady", time, 0.0);
+            tracks.counter(&mut names, &time.to_string(), time, 0.0);
+            assert!(tracks.known.len() <= MAX_TRACKS);
+        }
+        assert_eq!(names.0.len(), 3 * MAX_TRACKS + 1);
+    }
+}

@@ -1,0 +1,120 @@
+//! Decides what the Tracy client is given, and when.
+
+use std::collections::HashMap;
+use std::io;
+
+use crate::sink::Span;
+use crate::sink::lanes::{Lanes, Step, gpu_items, lane_name, queue_track_name};
+
+/// A process has 255 GPU contexts for its whole life, and the program may need some.
+pub(super) const MAX_CONTEXTS: usize = 32;
+/// How many calls wait for a viewer, two to a zone. The client itself would keep them all.
+pub(super) const MAX_WAITING_CALLS: usize = 1 << 16;
+/// Tracy aborts on a name of 64 KiB.
+pub(super) const MAX_NAME_CHARS: usize = 4096;
+
+/// One call to the client. Contexts are numbered from 0 in the order of their creation.
+#[derive(Debug, PartialEq)]
+pub(super) enum Call {
+    NewContext {
+        name: String,
+    },
+    Begin {
+        context: usize,
+        name: String,
+        time: u64,
+    },
+    End {
+        context: usize,
+        time: u64,
+    },
+}
+
+pub(super) trait Session {
+    fn is_connected(&self) -> bool;
+    fn call(&mut self, call: Call) -> io::Result<()>;
+}
+
+/// Each lane of a queue is a context. Its times only move forward, because Tracy keeps zones in
+/// the order of their arrival and takes a step back for a wrap of the clock.
+pub(super) struct Zones<S> {
+    pub(super) session: S,
+    queues: HashMap<String, Lanes>,
+    last_lane: u64,
+    waiting: Vec<Call>,
+    has_had_viewer: bool,
+}
+
+impl<S: Session> Zones<S> {
+    pub(super) fn new(session: S) -> Self {
+        Self {
+            session,
+            queues: HashMap::new(),
+            last_lane: 0,
+            waiting: Vec::new(),
+            has_had_viewer: false,
+        }
+    }
+
+    /// Calls are made only while a viewer is connected. With Tracy's `ondemand`, one that connected
+    /// half way through a tree would otherwise get ends without their begins.
+    pub(super) fn write(&mut self, spans: &[Span<'_>]) -> io::Result<()> {
+        if self.session.is_connected() {
+            self.has_had_viewer = true;
+            self.lay_out(spans);
+            return self.hand_over();
+        }
+        if !self.has_had_viewer && self.waiting.len() < MAX_WAITING_CALLS {
+            self.lay_out(spans);
+        }
+        Ok(())
+    }
+
+    pub(super) fn hand_over(&mut self) -> io::Result<()> {
+        let mut calls = self.waiting.drain(..);
+        calls.try_for_each(|call| self.session.call(call))
+    }
+
+    fn lay_out(&mut self, spans: &[Span<'_>]) {
+        for (queue, mut items) in gpu_items(spans) {
+            let lanes = self.queues.entry(queue.to_owned());
+            let lanes = lanes.or_insert_with(|| Lanes::new(1));
+            lanes.place(&mut items, &mut self.last_lane, |step| {
+                self.waiting.extend(call_for(step, queue, spans));
+            });
+        }
+    }
+}
+
+fn call_for(step: Step<'_>, queue: &str, spans: &[Span<'_>]) -> Option<Call> {
+    let context = |lane: u64| (lane <= MAX_CONTEXTS as u64).then(|| lane as usize - 1);
+    Some(match step {
+        Step::Open { lane, number } => {
+            if lane == MAX_CONTEXTS as u64 + 1 {
+                log::warn!(
+                    target: "ash_profiler",
+                    "Overlapping sections need more than {MAX_CONTEXTS} Tracy contexts, so some \
+                     are left out. A Perfetto trace has room for all."
+                );
+            }
+            context(lane)?;
+            let name = for_tracy(&lane_name(&queue_track_name(queue), number));
+            Call::NewContext { name }
+        }
+        Step::Begin { lane, item } => Call::Begin {
+            context: context(lane)?,
+            name: for_tracy(spans[item.index].name),
+            time: item.time.start,
+        },
+        Step::End { lane, time } => Call::End {
+            context: context(lane)?,
+            time,
+        },
+    })
+}
+
+/// The viewer would end a name at its first NUL.
+fn for_tracy(name: &str) -> String {
+    let kept = name.chars().take(MAX_NAME_CHARS);
+    kept.map(|it| if it == '\0' { '␀' } else { it }).collect()
+}
