@@ -7,3 +7,9 @@ mod sink;
 pub use loss::LossCause;
 pub use report::*;
 pub use sink::*;
+
+#[cfg(test)]
+extern crate self as ash_profiler;
+#[cfg(all(test, feature = "enabled"))]
+#[path = "../tests/simulated/mod.rs"]
+mod simulated;

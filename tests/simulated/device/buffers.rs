@@ -1,0 +1,224 @@
+//! Command buffers, and the queues that run them.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use ash::vk::{self, Handle};
+
+use super::registry::BUFFER_MASK;
+use super::state::{Rule, State};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    /// In ticks.
+    Work(i64),
+    Reset(vk::QueryPool, Range<u32>),
+    /// It takes one query for each view of the render pass that it is in.
+    Timestamp(vk::QueryPool, Range<u32>, vk::PipelineStageFlags),
+    SetEvent(vk::Event),
+    /// The source and destination stages.
+    Barrier(vk::PipelineStageFlags, vk::PipelineStageFlags),
+    BeginLabel(String, [f32; 4]),
+    EndLabel,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Phase {
+    #[default]
+    Free,
+    Recording,
+    Pending,
+    Executable,
+}
+
+#[derive(Default)]
+pub struct Buffer {
+    phase: Phase,
+    queue: usize,
+    reusable: bool,
+    /// The view count, while it is inside a render pass.
+    pub views: Option<u32>,
+    pub commands: Vec<Command>,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    /// Each submitted buffer, with the tick at which it was submitted.
+    pending: VecDeque<(vk::CommandBuffer, u64)>,
+    /// The tick at which all that has run was finished.
+    finished: u64,
+    pub open_labels: usize,
+}
+
+fn index(cmd: vk::CommandBuffer) -> usize {
+    (cmd.as_raw() & BUFFER_MASK) as usize
+}
+
+impl State {
+    pub fn buffer(&mut self, cmd: vk::CommandBuffer) -> &mut Buffer {
+        &mut self.buffers[index(cmd)]
+    }
+
+    pub fn begin(&mut self, queue: u32, reusable: bool) -> vk::CommandBuffer {
+        let cmd = self.free_buffers.pop_front().unwrap_or_else(|| {
+            let number = self.buffers.len() as u64;
+            assert!(number <= BUFFER_MASK, "too many live command buffers");
+            self.buffers.push(Buffer::default());
+            vk::CommandBuffer::from_raw(self.id | number)
+        });
+        *self.buffer(cmd) = Buffer {
+            phase: Phase::Recording,
+            queue: queue as usize,
+            reusable,
+            ..Buffer::default()
+        };
+        cmd
+    }
+
+    pub fn begin_secondary(&mut self, primary: vk::CommandBuffer) -> vk::CommandBuffer {
+        let &mut Buffer { queue, views, .. } = self.buffer(primary);
+        let secondary = self.begin(queue as u32, false);
+        self.buffer(secondary).views = views;
+        secondary
+    }
+
+    pub fn execute(&mut self, primary: vk::CommandBuffer, secondary: vk::CommandBuffer) {
+        let commands = std::mem::take(&mut self.buffer(secondary).commands);
+        let open = self.labels_open_after(0, &commands);
+        self.require(open == 0, Rule::UnpairedLabel, "left open in a secondary");
+        self.buffer(primary).commands.extend(commands);
+        self.discard(secondary);
+    }
+
+    pub fn discard(&mut self, cmd: vk::CommandBuffer) {
+        let phase = std::mem::take(self.buffer(cmd)).phase;
+        assert!(matches!(phase, Phase::Recording | Phase::Executable));
+        self.free_buffers.push_back(cmd);
+    }
+
+    pub fn record(&mut self, cmd: vk::CommandBuffer, mut command: Command) {
+        let buffer = self.buffers.get(index(cmd));
+        let Some(&Buffer { queue, views, .. }) = buffer.filter(|it| it.phase == Phase::Recording)
+        else {
+            self.require(false, Rule::NotRecording, &command);
+            return;
+        };
+        let family = self.config.families[queue];
+        match &mut command {
+            Command::Work(_) => {}
+            Command::Reset(..) | Command::SetEvent(_) => {
+                let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+                let supported = family.flags.intersects(needed);
+                self.require(supported, Rule::UnsupportedByFamily, &command);
+                self.require(views.is_none(), Rule::InsideRenderPass, &command);
+            }
+            Command::Timestamp(_, range, _) => {
+                range.end = range.start + views.unwrap_or(1);
+                self.require(family.valid_bits > 0, Rule::UnsupportedByFamily, &command);
+            }
+            Command::Barrier(..) => {
+                self.require(views.is_none(), Rule::InsideRenderPass, &command);
+            }
+            Command::BeginLabel(..) | Command::EndLabel => {
+                self.require(self.config.debug_utils, Rule::NotEnabled, &command);
+            }
+        }
+        if self.require_live_objects(&command) {
+            self.buffer(cmd).commands.push(command);
+        }
+    }
+
+    fn require_live_objects(&mut self, command: &Command) -> bool {
+        let live = match command {
+            Command::Reset(pool, range) | Command::Timestamp(pool, range, _) => {
+                self.queries(*pool, range).is_some()
+            }
+            Command::SetEvent(event) => self.events.contains_key(event),
+            _ => true,
+        };
+        self.require(live, Rule::BadArgument, command)
+    }
+
+    fn labels_open_after(&mut self, mut open: usize, commands: &[Command]) -> usize {
+        for command in commands {
+            match command {
+                Command::BeginLabel(..) => open += 1,
+                Command::EndLabel => {
+                    self.require(open > 0, Rule::UnpairedLabel, command);
+                    open = open.saturating_sub(1);
+                }
+                _ => {}
+            }
+        }
+        open
+    }
+
+    /// Whether any command that is submitted and has not yet run matches.
+    pub fn is_in_flight(&self, matches: impl Fn(&Command) -> bool) -> bool {
+        let mut pending = self.queues.iter().flat_map(|queue| &queue.pending);
+        pending.any(|&(cmd, _)| self.buffers[index(cmd)].commands.iter().any(&matches))
+    }
+
+    pub fn submit(&mut self, cmd: vk::CommandBuffer) {
+        let &mut Buffer { queue, phase, .. } = self.buffer(cmd);
+        assert!(matches!(phase, Phase::Recording | Phase::Executable));
+        let commands = std::mem::take(&mut self.buffer(cmd).commands);
+        for command in &commands {
+            self.require_live_objects(command);
+            // Legal on one queue, but it would wipe results before anyone could read them.
+            if let Command::Reset(pool, range) = command {
+                self.require_idle_queries(*pool, range, Rule::ResetInFlight);
+            }
+        }
+        self.queues[queue].open_labels =
+            self.labels_open_after(self.queues[queue].open_labels, &commands);
+        self.buffer(cmd).commands = commands;
+        self.buffer(cmd).phase = Phase::Pending;
+        let now = self.config.ticks_in(self.now());
+        self.queues[queue].pending.push_back((cmd, now));
+    }
+
+    pub fn run(&mut self, queue: u32, keep: usize) {
+        let queue = queue as usize;
+        while self.queues[queue].pending.len() > keep {
+            let (cmd, submitted) = self.queues[queue].pending.pop_front().unwrap();
+            let commands = std::mem::take(&mut self.buffer(cmd).commands);
+            if !self.script.device_lost {
+                self.run_commands(queue, submitted, &commands);
+            }
+            self.buffer(cmd).commands = commands;
+            self.buffer(cmd).phase = Phase::Executable;
+            if !self.buffer(cmd).reusable {
+                self.discard(cmd);
+            }
+        }
+    }
+
+    fn run_commands(&mut self, queue: usize, submitted: u64, commands: &[Command]) {
+        let mut bottom = self.queues[queue].finished.max(submitted);
+        // The top of the pipe doesn't wait for the work before it to finish.
+        let mut top = bottom;
+        let mut finished = bottom;
+        for command in commands {
+            match command {
+                Command::Work(ticks) => {
+                    top = bottom;
+                    bottom = bottom.saturating_add_signed(*ticks);
+                    finished = finished.max(bottom);
+                }
+                Command::Reset(pool, range) => self.reset(*pool, range),
+                Command::Timestamp(pool, range, stage) => {
+                    let at_top = *stage == vk::PipelineStageFlags::TOP_OF_PIPE;
+                    let ticks = if at_top { top } else { bottom };
+                    self.write(*pool, range, self.config.counter(queue, ticks));
+                }
+                Command::SetEvent(event) => {
+                    self.events.entry(*event).and_modify(|set| *set = true);
+                }
+                Command::Barrier(..) | Command::BeginLabel(..) | Command::EndLabel => {}
+            }
+        }
+        self.queues[queue].finished = finished;
+        self.sleep_until(self.config.time_of(finished));
+    }
+}

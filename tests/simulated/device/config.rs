@@ -1,0 +1,117 @@
+//! What kind of device it is, and how its driver behaves.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use ash::vk;
+
+use super::Creation;
+
+/// What is fixed when the device is made.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub families: Vec<Family>,
+    /// The nanoseconds in a tick, as reported. If that is nonsense, a tick really takes one.
+    pub period: f32,
+    /// The GPU's counter when the device is made.
+    pub first_tick: u64,
+    /// How much faster than the CPU's clock the GPU's runs, in parts per million.
+    pub drift_ppm: f64,
+    // A function of something that is switched off can be looked up, but not called.
+    pub host_query_reset: bool,
+    pub debug_utils: bool,
+    pub calibrated_timestamps: bool,
+    pub creation_feedback: bool,
+    /// Names for which the loader returns null.
+    pub missing: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Family {
+    pub flags: vk::QueueFlags,
+    pub valid_bits: u32,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let compute = vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER;
+        let families = [
+            vk::QueueFlags::GRAPHICS | compute,
+            compute,
+            vk::QueueFlags::TRANSFER,
+        ];
+        Self {
+            families: Vec::from(families.map(|flags| Family {
+                flags,
+                valid_bits: 64,
+            })),
+            period: 1.0,
+            // Too large for an `f64` to hold to the tick.
+            first_tick: (1 << 60) + 12_345,
+            drift_ppm: 0.0,
+            host_query_reset: false,
+            debug_utils: true,
+            calibrated_timestamps: false,
+            creation_feedback: false,
+            missing: &[],
+        }
+    }
+}
+
+impl Config {
+    /// The default device without host query reset, then with it.
+    pub fn both_reset_modes() -> [Self; 2] {
+        [false, true].map(|host_query_reset| Self {
+            host_query_reset,
+            ..Self::default()
+        })
+    }
+
+    /// Gives every family this many valid bits.
+    pub fn valid_bits(mut self, bits: u32) -> Self {
+        for family in &mut self.families {
+            family.valid_bits = bits;
+        }
+        self
+    }
+
+    fn true_period(&self) -> f64 {
+        let reported = f64::from(self.period);
+        let is_usable = reported.is_normal() && reported > 0.0;
+        (if is_usable { reported } else { 1.0 }) / (1.0 + self.drift_ppm * 1e-6)
+    }
+
+    pub(super) fn ticks_in(&self, time: Duration) -> u64 {
+        (time.as_nanos() as f64 / self.true_period()).round() as u64
+    }
+
+    pub(super) fn time_of(&self, ticks: u64) -> Duration {
+        Duration::from_nanos((ticks as f64 * self.true_period()).round() as u64)
+    }
+
+    /// What a family's counter shows this many ticks after the device was made.
+    pub(super) fn counter(&self, family: usize, ticks: u64) -> u64 {
+        let unused_bits = 64 - self.families[family].valid_bits;
+        self.first_tick.wrapping_add(ticks) & u64::MAX.checked_shr(unused_bits).unwrap_or(0)
+    }
+}
+
+/// What a test can change while the device runs.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// How many reads still find a query unavailable after it was written.
+    pub availability_delay: u32,
+    pub pool_creation_fails: bool,
+    pub event_creation_fails: bool,
+    /// Reads of queries return out-of-memory.
+    pub reads_fail: bool,
+    /// Reads return device-lost, and running a queue completes its submits without their effects.
+    pub device_lost: bool,
+    /// The ticks by which calibration disagrees with the queries.
+    pub calibration_offset: i64,
+    /// The CPU time that a calibration takes. It samples the GPU's clock at the start.
+    pub calibration_time: Duration,
+    pub calibration_fails: bool,
+    /// The outcomes of the next pipelines to be created. Further ones succeed at once.
+    pub creations: VecDeque<Creation>,
+}

@@ -1,0 +1,188 @@
+//! Query pools and events.
+
+use std::ops::Range;
+
+use ash::prelude::VkResult;
+use ash::vk;
+
+use super::Command;
+use super::state::{Rule, State};
+
+/// MoltenVK returns zeros from larger pools.
+const MAX_POOL_SIZE: u32 = 4_096;
+
+pub struct Pool {
+    pub queries: Vec<Query>,
+    pub name: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Query {
+    NeverReset,
+    Reset,
+    Written {
+        value: u64,
+        hidden_reads: u32,
+    },
+    /// Taken by a later view of a multiview timestamp. As on lavapipe, it never turns available.
+    ExtraView,
+}
+
+impl State {
+    pub fn queries(&mut self, pool: vk::QueryPool, range: &Range<u32>) -> Option<&mut [Query]> {
+        let range = range.start as usize..range.end as usize;
+        self.pools.get_mut(&pool)?.queries.get_mut(range)
+    }
+
+    pub fn require_idle_queries(&mut self, pool: vk::QueryPool, range: &Range<u32>, rule: Rule) {
+        let busy = self.is_in_flight(|command| match command {
+            Command::Reset(used_pool, used) | Command::Timestamp(used_pool, used, _) => {
+                *used_pool == pool && used.start < range.end && range.start < used.end
+            }
+            _ => false,
+        });
+        self.require(!busy, rule, (pool, range));
+    }
+
+    pub fn create_pool(&mut self, kind: vk::QueryType, size: u32) -> VkResult<vk::QueryPool> {
+        let valid = kind == vk::QueryType::TIMESTAMP && size > 0;
+        self.require(valid, Rule::BadArgument, (kind, size));
+        self.require(size <= MAX_POOL_SIZE, Rule::PoolTooLarge, size);
+        if self.script.pool_creation_fails {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        }
+        let handle = self.new_handle();
+        let pool = Pool {
+            queries: vec![Query::NeverReset; size as usize],
+            name: None,
+        };
+        self.pools.insert(handle, pool);
+        Ok(handle)
+    }
+
+    pub fn destroy_pool(&mut self, pool: vk::QueryPool) {
+        self.require_idle_queries(pool, &(0..u32::MAX), Rule::DestroyInFlight);
+        let live = self.pools.remove(&pool).is_some();
+        self.require(
+            live || pool == vk::QueryPool::null(),
+            Rule::BadArgument,
+            pool,
+        );
+    }
+
+    pub fn reset(&mut self, pool: vk::QueryPool, range: &Range<u32>) {
+        if let Some(queries) = self.queries(pool, range) {
+            queries.fill(Query::Reset);
+        }
+    }
+
+    pub fn host_reset(&mut self, pool: vk::QueryPool, range: Range<u32>) {
+        self.require(self.config.host_query_reset, Rule::NotEnabled, "host reset");
+        let exists = self.queries(pool, &range).is_some();
+        self.require(exists, Rule::BadArgument, (pool, &range));
+        self.require_idle_queries(pool, &range, Rule::ResetInFlight);
+        self.reset(pool, &range);
+    }
+
+    pub fn write(&mut self, pool: vk::QueryPool, range: &Range<u32>, value: u64) {
+        let hidden_reads = self.script.availability_delay;
+        let Some(queries) = self.queries(pool, range) else {
+            return;
+        };
+        let mut views = queries.iter().enumerate();
+        let broken = views.find_map(|(view, query)| match (view, query) {
+            (_, Query::Reset) => None,
+            (_, Query::NeverReset) | (0, Query::Written { .. }) => Some(Rule::WriteWithoutReset),
+            _ => Some(Rule::OverlappingMultiviewQueries),
+        });
+        queries.fill(Query::ExtraView);
+        queries[0] = Query::Written {
+            value,
+            hidden_reads,
+        };
+        if let Some(rule) = broken {
+            self.require(false, rule, (pool, range));
+        }
+    }
+
+    /// Fills in a value and an availability for each query from `first` on. A query keeps its old
+    /// value until a reset has really run, and the value of an unavailable one is left alone.
+    pub fn read(
+        &mut self,
+        pool: vk::QueryPool,
+        first: u32,
+        results: &mut [[u64; 2]],
+    ) -> vk::Result {
+        if self.script.device_lost {
+            return vk::Result::ERROR_DEVICE_LOST;
+        }
+        if self.script.reads_fail {
+            // What a failed call leaves behind is undefined.
+            results.fill([0xbad, 1]);
+            return vk::Result::ERROR_OUT_OF_HOST_MEMORY;
+        }
+        let range = first..first + results.len() as u32;
+        let Some(queries) = self.queries(pool, &range) else {
+            self.require(false, Rule::BadArgument, (pool, range));
+            return vk::Result::ERROR_UNKNOWN;
+        };
+        let mut all_reset = true;
+        let mut status = vk::Result::SUCCESS;
+        for (query, result) in queries.iter_mut().zip(results) {
+            match query {
+                Query::Written {
+                    value,
+                    hidden_reads: 0,
+                } => {
+                    *result = [*value, 1];
+                    continue;
+                }
+                Query::Written { hidden_reads, .. } => *hidden_reads -= 1,
+                Query::NeverReset => all_reset = false,
+                Query::Reset | Query::ExtraView => {}
+            }
+            result[1] = 0;
+            status = vk::Result::NOT_READY;
+        }
+        self.require(all_reset, Rule::ReadBeforeReset, (pool, range));
+        status
+    }
+
+    pub fn create_event(&mut self) -> VkResult<vk::Event> {
+        if self.script.event_creation_fails {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        }
+        let event = self.new_handle();
+        self.events.insert(event, false);
+        Ok(event)
+    }
+
+    fn require_idle_event(&mut self, event: vk::Event, rule: Rule) -> bool {
+        let busy = self.is_in_flight(|command| *command == Command::SetEvent(event));
+        self.require(!busy, rule, event);
+        self.require(self.events.contains_key(&event), Rule::BadArgument, event)
+    }
+
+    pub fn destroy_event(&mut self, event: vk::Event) {
+        if event != vk::Event::null() {
+            self.require_idle_event(event, Rule::DestroyInFlight);
+            self.events.remove(&event);
+        }
+    }
+
+    pub fn reset_event(&mut self, event: vk::Event) {
+        if self.require_idle_event(event, Rule::ResetInFlight) {
+            self.events.insert(event, false);
+        }
+    }
+
+    pub fn event_status(&mut self, event: vk::Event) -> vk::Result {
+        let set = self.events.get(&event).copied();
+        self.require(set.is_some(), Rule::BadArgument, event);
+        match set {
+            _ if self.script.device_lost => vk::Result::ERROR_DEVICE_LOST,
+            Some(true) => vk::Result::EVENT_SET,
+            _ => vk::Result::EVENT_RESET,
+        }
+    }
+}

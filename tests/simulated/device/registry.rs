@@ -1,0 +1,61 @@
+//! Finds a device from a handle, so that no handle is a pointer that could dangle.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+use ash::vk::Handle;
+
+use super::Config;
+use super::state::{Call, Rule, State};
+
+/// The low bits of a dispatchable handle number a command buffer. The rest name its device.
+pub const BUFFER_MASK: u64 = 0xffff;
+
+static DEVICES: RwLock<BTreeMap<u64, Arc<Mutex<State>>>> = RwLock::new(BTreeMap::new());
+
+thread_local! {
+    static INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn add(config: Config) -> (u64, Arc<Mutex<State>>) {
+    static NEXT: AtomicU64 = AtomicU64::new(BUFFER_MASK + 1);
+    let id = NEXT.fetch_add(BUFFER_MASK + 1, Relaxed);
+    let state = Arc::new(Mutex::new(State::new(id, config)));
+    DEVICES.write().unwrap().insert(id, state.clone());
+    (id, state)
+}
+
+pub fn remove(id: u64) {
+    DEVICES.write().unwrap().remove(&id);
+}
+
+pub fn is_inside() -> bool {
+    INSIDE.get()
+}
+
+pub fn enter<R>(state: &Mutex<State>, action: impl FnOnce(&mut State) -> R) -> R {
+    INSIDE.set(true);
+    let result = action(&mut state.lock().unwrap_or_else(PoisonError::into_inner));
+    INSIDE.set(false);
+    result
+}
+
+/// Runs one Vulkan call on the device that `handle` belongs to. Once that device's test is over,
+/// the call does nothing.
+pub fn call<R: Default>(
+    handle: impl Handle,
+    call: Call,
+    action: impl FnOnce(&mut State) -> R,
+) -> R {
+    let id = handle.as_raw() & !BUFFER_MASK;
+    let Some(state) = DEVICES.read().unwrap().get(&id).cloned() else {
+        return R::default();
+    };
+    enter(&state, |state| {
+        state.calls[call as usize] += 1;
+        state.require(!state.destroyed, Rule::CallAfterDestroy, call);
+        action(state)
+    })
+}

@@ -1,0 +1,95 @@
+//! Safe names for the profiler's unsafe calls. They are sound on the simulated device, which checks
+//! every handle and state that a real driver would trust.
+
+use ash::vk;
+use ash_profiler::{
+    Error, Prerecorded, Profiler, ProfilerBuilder, Section, SectionId, SectionOptions,
+};
+
+use super::device::{Config, GRAPHICS, Gpu};
+
+/// A builder for the graphics queue that tells the truth about `config`.
+pub fn builder(gpu: &Gpu, config: &Config) -> ProfilerBuilder {
+    builder_on(gpu, GRAPHICS)
+        .debug_labels(config.debug_utils)
+        .host_query_reset(config.host_query_reset)
+        .calibrated_timestamps(config.calibrated_timestamps)
+        .pipeline_creation_feedback(config.creation_feedback)
+}
+
+pub fn builder_on(gpu: &Gpu, family: u32) -> ProfilerBuilder {
+    let (instance, device) = (&gpu.instance, &gpu.device);
+    Profiler::builder(&gpu.entry, instance, gpu.physical_device, device, family)
+}
+
+pub fn build(builder: ProfilerBuilder) -> Result<Profiler, Error> {
+    // SAFETY: see the module's comment.
+    unsafe { builder.build() }
+}
+
+pub fn before_submit(prerecorded: &Prerecorded) {
+    // SAFETY: see the module's comment.
+    unsafe { prerecorded.before_submit() }
+}
+
+pub fn continue_in(section: &mut Section, cmd: vk::CommandBuffer) {
+    // SAFETY: see the module's comment.
+    unsafe { section.continue_in(cmd) }
+}
+
+/// The calls that begin a GPU section, on a profiler or its options.
+pub trait Open {
+    fn open(&self, cmd: vk::CommandBuffer, name: &str) -> Section;
+    fn open_single_shot(&self, cmd: vk::CommandBuffer, name: &str) -> Section;
+    fn open_prerecorded(&self, cmd: vk::CommandBuffer, name: &str) -> (Section, Prerecorded);
+}
+
+macro_rules! impl_open {
+    ($($type:ty),*) => {$(
+        impl Open for $type {
+            fn open(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
+                // SAFETY: see the module's comment.
+                unsafe { self.section(cmd, name) }
+            }
+
+            fn open_single_shot(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
+                // SAFETY: see the module's comment.
+                unsafe { self.single_shot(cmd, name) }
+            }
+
+            fn open_prerecorded(
+                &self,
+                cmd: vk::CommandBuffer,
+                name: &str,
+            ) -> (Section, Prerecorded) {
+                // SAFETY: see the module's comment.
+                unsafe { self.prerecorded(cmd, name) }
+            }
+        }
+    )*};
+}
+
+impl_open!(Profiler, SectionOptions<'_>);
+
+pub trait Control {
+    fn start_frame(&self, cmd: vk::CommandBuffer);
+    fn give_up(&self, single_shot: SectionId);
+    fn shut_down(&self);
+}
+
+impl Control for Profiler {
+    fn start_frame(&self, cmd: vk::CommandBuffer) {
+        // SAFETY: see the module's comment.
+        unsafe { self.begin_frame(cmd) }
+    }
+
+    fn give_up(&self, single_shot: SectionId) {
+        // SAFETY: see the module's comment.
+        unsafe { self.discard_single_shot(single_shot) }
+    }
+
+    fn shut_down(&self) {
+        // SAFETY: see the module's comment.
+        unsafe { self.destroy() }
+    }
+}
