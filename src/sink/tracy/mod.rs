@@ -33,8 +33,9 @@ impl TracySink {
         if size_of::<GpuContext>() == 0 {
             return Err(io::Error::new(
                 io::ErrorKind::Unsupported,
-                "tracy-client is built without its feature `enable`; depend on it with that \
-                 feature, and check with `cargo tree -d` that there is only one version of it",
+                "ash-profiler's tracy-client is built without the feature `enable`; depend on \
+                 tracy-client with that feature and, if `cargo tree -d` shows two versions, make \
+                 them one with `cargo update tracy-client@OTHER --precise YOURS`",
             ));
         }
         let client = Client::running().ok_or_else(|| {
