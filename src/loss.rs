@@ -58,6 +58,9 @@ loss_causes! {
     FrameNotBegun "frame_not_begun"
         "`end_frame` was called with no frame begun. Call `begin_frame` first, and `end_frame` \
          on one handle only.",
+    FrameNotEnded "frame_not_ended"
+        "Sections were waiting for `end_frame` at `destroy`. End each frame, or use single-shots \
+         in a program without frames.",
     NoHeadroom "no_headroom"
         "More sections came than had queries reset for them; the next frame or single-shot has \
          room. Build with `host_query_reset(true)` to grow at once.",
@@ -71,8 +74,8 @@ loss_causes! {
         "Too many frames are waiting for the GPU; timing resumes when it catches up. Submit the \
          frames that you record, or raise `max_pending_frames`.",
     SingleShotLimit "single_shot_limit"
-        "Too many single-shots are unfinished. Submit them, call `discard_single_shot` for those \
-         thrown away, or raise `max_pending_single_shots`.",
+        "Too many single-shots and pre-recorded buffers hold queries. Submit them, call \
+         `discard_single_shot` for those thrown away, or raise `max_pending_single_shots`.",
     SectionLimit "section_limit"
         "A frame or single-shot had too many sections. Check that `end_frame` is called, or \
          raise `max_sections_per_frame`.",
@@ -124,6 +127,13 @@ impl Losses {
         if self.counts[cause as usize].fetch_add(1, Relaxed) == 0 {
             self.seen.fetch_or(1 << cause as u32, Relaxed);
         }
+    }
+
+    /// For a cause whose every case has something of its own to tell. Call it with no lock held.
+    pub(crate) fn count_and_log(&self, cause: LossCause, detail: &dyn fmt::Display) {
+        self.logged.fetch_or(1 << cause as u32, Relaxed);
+        self.count(cause);
+        log::warn!(target: "ash_profiler", "{cause}: {} The error: {detail}", cause.explanation());
     }
 
     /// Logs each cause the first time that it has a count. Call it with no lock held.

@@ -1,17 +1,23 @@
 //! Finished frames and events on their way out of the profiler.
 #![forbid(unsafe_code)]
 
+mod attached;
 mod event;
 #[cfg(any(feature = "chrome", feature = "perfetto", feature = "tracy"))]
 mod lanes;
+mod packet;
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 mod trace;
 #[cfg(feature = "tracy")]
 mod tracy;
+mod worker;
 
+pub use attached::SinkId;
+pub(crate) use attached::Sinks;
 pub use event::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start,
 };
+pub(crate) use packet::Packet;
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 pub use trace::*;
 #[cfg(feature = "tracy")]

@@ -1,0 +1,41 @@
+//! What can go wrong while setting up.
+
+/// Why a [`Profiler`](crate::Profiler) or a handle for another queue could not be made.
+///
+/// Nothing after set-up returns an error: see [`LossCause`](crate::LossCause).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The physical device has no queue family with this index.
+    #[error(
+        "there is no queue family {index}: the device has {count}. Pass the index of the family \
+         whose queue runs the profiled command buffers"
+    )]
+    #[non_exhaustive]
+    NoSuchQueueFamily {
+        /// The index that was given.
+        index: u32,
+        /// The number of families.
+        count: u32,
+    },
+    /// A setting is out of range.
+    #[error("`{setting}` must be {requirement}")]
+    #[non_exhaustive]
+    InvalidSetting {
+        /// The builder method or parameter.
+        setting: &'static str,
+        /// What it has to be.
+        requirement: &'static str,
+    },
+    /// A builder flag promised a Vulkan function that is not there.
+    #[error("`{setting}(true)` needs {function}, which is missing. {cure}, or leave the flag out")]
+    #[non_exhaustive]
+    MissingFunction {
+        /// The builder method.
+        setting: &'static str,
+        /// The function's name.
+        function: &'static str,
+        /// What to switch on.
+        cure: &'static str,
+    },
+}

@@ -1,0 +1,206 @@
+//! The flat list of section calls that recording appends to and every later stage reads.
+
+use std::collections::HashSet;
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use smallvec::SmallVec;
+
+use super::ThreadInfo;
+use crate::loss::LossCause;
+
+pub(crate) const NO_PARENT: u32 = u32::MAX;
+/// The `queue` of a call that has none.
+pub(crate) const CPU_ONLY: u8 = u8::MAX;
+
+/// Past this many distinct dropped calls, every path counts as incomplete.
+const MAX_DROPPED_KEYS: usize = 200_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallState {
+    Open,
+    Ended,
+    /// A submit of a pre-recorded buffer: it has no CPU time, and `cpu_begin` is the submit's.
+    Replayed,
+    /// An enclosing single-shot, repeated only to complete the path.
+    Context,
+}
+
+/// One call of a section.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call {
+    pub cpu_begin: u64,
+    pub cpu_end: u64,
+    /// Nanoseconds from the queue's [`QueueTimes::base_tick`], once read back.
+    pub gpu_begin: i64,
+    pub gpu_end: i64,
+    pub name_start: usize,
+    pub name_len: u16,
+    pub depth: u16,
+    pub parent: u32,
+    /// An index into [`Calls::threads`].
+    pub thread: u32,
+    /// The first query's position in its block. The end's query is `views` further on.
+    pub query: u32,
+    /// How many queries each end takes: 0 if the call has none.
+    pub views: u8,
+    pub queue: u8,
+    pub state: CallState,
+    pub lost: Option<LossCause>,
+    /// The user's own choice.
+    pub color: Option<[u8; 3]>,
+}
+
+impl Call {
+    #[inline]
+    pub(crate) fn cpu_time(&self) -> Option<u64> {
+        (self.state == CallState::Ended).then(|| self.cpu_end.saturating_sub(self.cpu_begin))
+    }
+
+    /// Whether it has GPU times, once read back.
+    #[inline]
+    pub(crate) fn is_timed(&self) -> bool {
+        self.views != 0 && self.lost.is_none()
+    }
+}
+
+/// Where a queue's times go on the CPU's timeline.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Placement {
+    /// The place of the GPU time `first`.
+    pub origin: i64,
+    pub first: i64,
+    /// The fraction by which times after `first` are drawn in, to follow a GPU clock that is fast.
+    pub squeeze: f64,
+    pub calibrated: bool,
+}
+
+impl Placement {
+    pub(crate) fn place(&self, gpu_time: i64) -> i64 {
+        let offset = gpu_time.saturating_sub(self.first);
+        let squeezed = offset - (offset as f64 * self.squeeze) as i64;
+        self.origin.saturating_add(squeezed)
+    }
+}
+
+/// What the calls on one queue have in common.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct QueueTimes {
+    pub queue: u8,
+    /// The raw timestamp that the calls' GPU times count from.
+    pub base_tick: u64,
+    /// First to last timestamp. Like `busy`, it is absent if it might miss a section.
+    pub span: Option<u64>,
+    pub busy: Option<u64>,
+    pub placement: Placement,
+}
+
+/// Calls in recording order, parents before their children.
+#[derive(Clone, Default)]
+pub(crate) struct Calls {
+    pub list: Vec<Call>,
+    pub names: String,
+    pub threads: SmallVec<[ThreadInfo; 1]>,
+    /// The queues with at least one timed call.
+    pub queues: SmallVec<[QueueTimes; 1]>,
+    /// Hashes of the name and depth of calls that the section limit kept out. A path that matches
+    /// one may be missing a call, so its sum is not to be trusted.
+    dropped: HashSet<u64, FixedState>,
+}
+
+impl Calls {
+    #[inline]
+    pub(crate) fn name(&self, call: &Call) -> &str {
+        &self.names[call.name_start..][..usize::from(call.name_len)]
+    }
+
+    /// Adds `call` under `name`, which the settings keep within 16 bits, and returns its index.
+    #[inline]
+    pub(crate) fn push(&mut self, name: &str, call: Call) -> u32 {
+        let index = self.list.len() as u32;
+        self.list.push(Call {
+            name_start: self.names.len(),
+            name_len: name.len() as u16,
+            ..call
+        });
+        self.names.push_str(name);
+        index
+    }
+
+    /// The index of `thread` in `threads`, where it is added if it is new.
+    pub(crate) fn thread_index(&mut self, thread: &ThreadInfo) -> u32 {
+        let known = self.threads.iter().rposition(|known| known.id == thread.id);
+        known.unwrap_or_else(|| {
+            self.threads.push(thread.clone());
+            self.threads.len() - 1
+        }) as u32
+    }
+
+    /// Adds copies of the calls of `other`, whose GPU times must already count from our bases.
+    pub(crate) fn append(&mut self, other: &Self) {
+        let calls = self.list.len() as u32;
+        let (names, threads) = (self.names.len(), self.threads.len() as u32);
+        self.list.extend(other.list.iter().map(|call| Call {
+            name_start: call.name_start + names,
+            thread: call.thread + threads,
+            parent: call.parent.saturating_add(calls),
+            ..*call
+        }));
+        self.names.push_str(&other.names);
+        self.threads.extend(other.threads.iter().cloned());
+        if other.is_truncated() {
+            let room = MAX_DROPPED_KEYS.saturating_sub(self.dropped.len());
+            let new: Vec<u64> = other
+                .dropped
+                .difference(&self.dropped)
+                .take(room)
+                .copied()
+                .collect();
+            self.dropped.extend(new);
+        }
+    }
+
+    /// Empties the list and keeps its allocations. The first thread is left for the next owner to
+    /// check, as it is usually right already.
+    pub(crate) fn clear(&mut self) {
+        self.threads.truncate(1);
+        self.list.clear();
+        self.names.clear();
+        self.queues.clear();
+        if self.is_truncated() {
+            self.dropped = HashSet::default();
+        }
+    }
+
+    pub(crate) fn note_dropped(&mut self, name: &str, depth: u16) {
+        if self.dropped.len() < MAX_DROPPED_KEYS {
+            self.dropped.insert(dropped_key(name, depth));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_truncated(&self) -> bool {
+        !self.dropped.is_empty()
+    }
+
+    /// Whether the section limit may have kept out another call with the same path.
+    pub(crate) fn may_miss_a_twin_of(&self, call: &Call) -> bool {
+        self.dropped.len() >= MAX_DROPPED_KEYS
+            || self
+                .dropped
+                .contains(&dropped_key(self.name(call), call.depth))
+    }
+
+    pub(crate) fn queue_times(&self, queue: u8) -> Option<&QueueTimes> {
+        self.queues.iter().find(|times| times.queue == queue)
+    }
+
+    /// Roughly the memory that a copy takes.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(self.list.as_slice()) + self.names.len() + self.dropped.len() * 16
+    }
+}
+
+fn dropped_key(name: &str, depth: u16) -> u64 {
+    FixedState::default().hash_one((name, depth))
+}

@@ -1,0 +1,27 @@
+//! Which thread recorded something.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ThreadInfo {
+    pub id: u32,
+    pub name: Option<Arc<str>>,
+}
+
+impl ThreadInfo {
+    pub(crate) fn current() -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+        thread_local! {
+            static CURRENT: ThreadInfo = ThreadInfo {
+                id: NEXT_ID.fetch_add(1, Relaxed),
+                name: std::thread::current().name().map(Arc::from),
+            };
+        }
+        // A thread that is exiting may have lost its entry already.
+        CURRENT.try_with(Self::clone).unwrap_or_else(|_| Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            name: None,
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! The history: each frame's calls summed by path, for as long as the window lasts. It only
+//! appends; statistics are worked out when a report is asked for.
+#![forbid(unsafe_code)]
+
+mod frames;
+mod hitches;
+mod sample;
+mod single_shots;
+mod tree;
+
+pub(crate) use frames::{FrameHistory, FrameSamples};
+pub(crate) use hitches::HitchRecord;
+pub(crate) use sample::{Sample, Total};
+pub(crate) use single_shots::{SingleShotHistory, SingleShotSamples};
+pub(crate) use tree::{NO_NODE, Node, ROOT};

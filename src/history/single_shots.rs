@@ -1,0 +1,63 @@
+//! The samples of single-shots. They have no frames, so each path keeps a window of its own.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::tree::{Tree, When};
+use super::{Node, Sample};
+use crate::frame::{Calls, Overlap};
+use crate::loss::Losses;
+use crate::settings::Settings;
+
+/// Oldest first. A report shares it, so that it can work without holding a lock.
+pub(crate) type SingleShotSamples = Arc<VecDeque<Sample>>;
+
+pub(crate) struct SingleShotHistory {
+    tree: Tree,
+    /// By node index.
+    samples: Vec<SingleShotSamples>,
+    window: usize,
+}
+
+impl SingleShotHistory {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            tree: Tree::new(settings.max_nodes),
+            samples: vec![SingleShotSamples::default()],
+            window: settings.window,
+        }
+    }
+
+    pub(crate) fn take_in(&mut self, calls: &Calls, overlap: &Overlap, losses: &Losses) {
+        // Two steps apart, so that no earlier single-shot is spared as "the frame before".
+        let when = When {
+            frame: 2 * (self.tree.intakes + 1),
+            time: 0,
+        };
+        let mut new = Vec::new();
+        self.tree.take_in(calls, overlap, when, &mut new, losses);
+        self.samples
+            .resize_with(self.tree.nodes.len(), Arc::default);
+        for sample in new {
+            let window = Arc::make_mut(&mut self.samples[sample.node as usize]);
+            if self.tree.nodes[sample.node as usize].born == self.tree.intakes {
+                *window = VecDeque::new();
+            }
+            if sample.calls > 0 {
+                if window.len() == self.window {
+                    window.pop_front();
+                }
+                window.push_back(sample);
+            }
+        }
+    }
+
+    pub(crate) fn nodes(&self) -> &[Node] {
+        &self.tree.nodes
+    }
+
+    /// By node index.
+    pub(crate) fn samples(&self) -> &[SingleShotSamples] {
+        &self.samples
+    }
+}

@@ -1,0 +1,161 @@
+//! Sections with options.
+
+use ash::vk;
+
+use super::{Prerecorded, Profiler};
+use crate::readback::Effort;
+use crate::record::{Kind, Options, Parent, Request, Section, SectionId};
+use crate::vulkan::MAX_VIEWS;
+
+/// The options of a section, from [`Profiler::options`]. Set some, then begin the section with the
+/// same method as on the profiler.
+///
+/// ```no_run
+/// # fn record(profiler: &ash_profiler::Profiler, cmd: ash::vk::CommandBuffer) {
+/// let _blur = unsafe { profiler.options().isolated(true).color([230, 159, 0]).section(cmd, "blur") };
+/// # }
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use = "options do nothing until a section begins with them"]
+pub struct SectionOptions<'a> {
+    profiler: &'a Profiler,
+    options: Options,
+}
+
+impl<'a> SectionOptions<'a> {
+    #[inline]
+    pub(super) fn new(profiler: &'a Profiler) -> Self {
+        Self {
+            profiler,
+            options: Options::default(),
+        }
+    }
+
+    /// Names the parent, for a section on a worker thread or in a secondary command buffer. The
+    /// section then belongs to its parent's frame or single-shot.
+    #[inline]
+    pub fn parent(mut self, parent: SectionId) -> Self {
+        self.options.parent = Parent::Named(parent);
+        self
+    }
+
+    /// Puts the section at the top level, whatever is open on this thread. In the command buffer of
+    /// an open single-shot or pre-recorded section, it stays inside that.
+    #[inline]
+    pub fn root(mut self) -> Self {
+        self.options.parent = Parent::Root;
+        self
+    }
+
+    /// Sets the colour of the label, in sRGB. By default it follows from the name.
+    #[inline]
+    pub fn color(mut self, color: [u8; 3]) -> Self {
+        self.options.color = Some(color);
+        self
+    }
+
+    /// States the most views of any multiview subpass in which this section, or one nested in it,
+    /// begins or ends. A timestamp there takes one query for each view. Default: the parent's, or 1.
+    #[inline]
+    pub fn view_count(mut self, views: u32) -> Self {
+        self.options.views = views.min(MAX_VIEWS) as u8;
+        self
+    }
+
+    /// Adds an execution barrier after each of the two timestamps, so that no other work overlaps
+    /// the section. Its time is then its own, and the frame may be slower. An isolated section must
+    /// begin and end outside a render pass. Default: `false`.
+    #[inline]
+    pub fn isolated(mut self, on: bool) -> Self {
+        self.options.isolated = on;
+        self
+    }
+
+    /// [`Profiler::section`] with these options.
+    ///
+    /// # Safety
+    /// As for [`Profiler::section`]. An [`isolated`](Self::isolated) section begins and ends outside
+    /// a render pass.
+    #[inline]
+    pub unsafe fn section(self, cmd: vk::CommandBuffer, name: &str) -> Section {
+        if self.profiler.recording.mode.get().is_idle() {
+            return Section::INERT;
+        }
+        // SAFETY: the same contract.
+        unsafe { self.begin(Kind::Plain, Some(cmd), name) }
+    }
+
+    /// [`Profiler::scope`] with these options.
+    ///
+    /// # Safety
+    /// As for [`section`](Self::section), where the guard is dropped when `record` returns or panics.
+    #[inline]
+    pub unsafe fn scope<R>(
+        self,
+        cmd: vk::CommandBuffer,
+        name: &str,
+        record: impl FnOnce() -> R,
+    ) -> R {
+        // SAFETY: the same contract.
+        let _section = unsafe { self.section(cmd, name) };
+        record()
+    }
+
+    /// [`Profiler::cpu_section`] with these options.
+    #[inline]
+    pub fn cpu_section(self, name: &str) -> Section {
+        if self.profiler.recording.mode.get().is_idle() {
+            return Section::INERT;
+        }
+        // SAFETY: with no command buffer, nothing is recorded.
+        unsafe { self.begin(Kind::Plain, None, name) }
+    }
+
+    /// [`Profiler::single_shot`] with these options.
+    ///
+    /// # Safety
+    /// As for [`Profiler::single_shot`]. An [`isolated`](Self::isolated) section begins and ends
+    /// outside a render pass.
+    pub unsafe fn single_shot(self, cmd: vk::CommandBuffer, name: &str) -> Section {
+        // SAFETY: the same contract.
+        unsafe { self.begin(Kind::SingleShot, Some(cmd), name) }
+    }
+
+    /// [`Profiler::cpu_single_shot`] with these options.
+    pub fn cpu_single_shot(self, name: &str) -> Section {
+        // SAFETY: with no command buffer, nothing is recorded.
+        unsafe { self.begin(Kind::SingleShot, None, name) }
+    }
+
+    /// [`Profiler::prerecorded`] with these options, other than a parent.
+    ///
+    /// # Safety
+    /// As for [`Profiler::prerecorded`]. An [`isolated`](Self::isolated) section begins and ends
+    /// outside a render pass.
+    pub unsafe fn prerecorded(self, cmd: vk::CommandBuffer, name: &str) -> (Section, Prerecorded) {
+        // SAFETY: the same contract.
+        let section = unsafe { self.begin(Kind::Prerecorded, Some(cmd), name) };
+        let prerecorded = Prerecorded::new(self.profiler, section.id());
+        (section, prerecorded)
+    }
+
+    /// # Safety
+    /// If there is a command buffer, the contract of the public method for `kind`.
+    unsafe fn begin(self, kind: Kind, cmd: Option<vk::CommandBuffer>, name: &str) -> Section {
+        let Self { profiler, options } = self;
+        // A program without frames may never have called `flush`.
+        if kind != Kind::Plain && profiler.recording.jobs_are_at_limit() {
+            profiler.with_stages(|stages| profiler.poll_single_shots(stages, Effort::Routine));
+        }
+        let target = cmd.map(|cmd| (cmd, &profiler.queue));
+        // SAFETY: the same contract.
+        unsafe {
+            profiler.recording.begin(Request {
+                kind,
+                name,
+                target,
+                options,
+            })
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Recording: sections from any thread become lists of calls, and timestamps in command buffers.
+
+mod begin;
+mod collect;
+mod compiles;
+mod jobs;
+mod log;
+mod mode;
+mod place;
+mod recorder;
+mod section;
+mod stack;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+pub(crate) use begin::{Kind, Options, Request};
+pub(crate) use compiles::{CompileRates, Compiles, Outcome};
+pub(crate) use jobs::Job;
+pub(crate) use mode::Switch;
+pub(crate) use place::Parent;
+pub use place::SectionId;
+pub use section::Section;
+
+use crate::clock::Clock;
+use crate::lock::Lock;
+use crate::loss::{LossCause, Losses};
+use crate::settings::Settings;
+use crate::vulkan::Device;
+
+/// What every recording thread of one profiler shares.
+///
+/// Locks are taken in this order: `threads`, a thread's log, `jobs`, a queue's own.
+pub(crate) struct Recording {
+    pub mode: mode::Mode,
+    pub settings: Settings,
+    pub clock: Clock,
+    pub device: Device,
+    pub losses: Arc<Losses>,
+    /// Tells this profiler's section ids from another's.
+    id: u32,
+    /// The sections that the open frame may still take.
+    budget: AtomicUsize,
+    threads: Lock<collect::Threads>,
+    jobs: Lock<jobs::Jobs>,
+    has_finished_jobs: AtomicBool,
+}
+
+impl Recording {
+    pub(crate) fn new(settings: Settings, clock: Clock, device: Device) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+        let mode = mode::Mode::default();
+        mode.set(Switch::Measuring, true);
+        mode.set(Switch::Labels, device.labels.is_some());
+        Self {
+            mode,
+            settings,
+            clock,
+            device,
+            losses: Arc::default(),
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            budget: AtomicUsize::new(settings.max_sections_per_frame),
+            threads: Lock::default(),
+            jobs: Lock::default(),
+            has_finished_jobs: AtomicBool::new(false),
+        }
+    }
+
+    /// Cuts a name that is over the limit, between two characters.
+    #[inline]
+    pub(crate) fn limit_name<'a>(&self, name: &'a str) -> &'a str {
+        let limit = self.settings.max_name_bytes;
+        if name.len() <= limit {
+            return name;
+        }
+        self.losses.count(LossCause::NameCut);
+        (0..=limit)
+            .rev()
+            .find_map(|end| name.get(..end))
+            .unwrap_or_default()
+    }
+
+    /// Takes up to `wanted` sections from the open frame's budget, and says how many it got.
+    pub(crate) fn take_budget(&self, wanted: usize) -> usize {
+        let take = |left: usize| Some(left.saturating_sub(wanted));
+        self.budget
+            .fetch_update(Relaxed, Relaxed, take)
+            .map_or(0, |left| left.min(wanted))
+    }
+
+    /// Whether calls that record must do nothing. After `destroy`, that is also counted.
+    #[inline]
+    pub(crate) fn is_over(&self) -> bool {
+        if !crate::ENABLED {
+            return true;
+        }
+        let destroyed = self.mode.get().has(Switch::Destroyed);
+        if destroyed {
+            self.losses.count(LossCause::UsedAfterDestroy);
+            self.losses.log_new();
+        }
+        destroyed
+    }
+}

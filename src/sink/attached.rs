@@ -1,0 +1,138 @@
+//! The sinks that are attached to one profiler.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use super::worker::Worker;
+use super::{Packet, Sink, Start};
+use crate::lock::Lock;
+use crate::loss::{LossCause, Losses};
+
+/// Names an attached [`Sink`], for [`Profiler::detach`](crate::Profiler::detach).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SinkId(u64);
+
+#[derive(Default)]
+pub(crate) struct Sinks {
+    list: Lock<List>,
+    any_open: AtomicBool,
+}
+
+#[derive(Default)]
+struct List {
+    attached: Vec<Attached>,
+    /// Errors of sinks that are gone, kept for `detach`.
+    failures: Vec<(SinkId, io::Error)>,
+}
+
+struct Attached {
+    id: SinkId,
+    worker: Worker,
+    frames_left: u64,
+}
+
+/// Enough for any program that asks, and a bound for one that never does.
+const FAILURES_KEPT: usize = 64;
+
+impl Sinks {
+    /// Whether it is worth making a packet.
+    #[inline]
+    pub(crate) fn are_listening(&self) -> bool {
+        self.any_open.load(Relaxed)
+    }
+
+    pub(crate) fn attach(
+        &self,
+        sink: Box<dyn Sink>,
+        frames: u64,
+        start: Start,
+        losses: &Arc<Losses>,
+    ) -> SinkId {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = SinkId(NEXT_ID.fetch_add(1, Relaxed));
+        self.join(|attached| attached.worker.has_stopped());
+        let mut worker = Worker::spawn(sink, start, losses);
+        if frames == 0 {
+            worker.close();
+        }
+        self.change(|list| {
+            list.attached.push(Attached {
+                id,
+                worker,
+                frames_left: frames,
+            })
+        });
+        id
+    }
+
+    pub(crate) fn detach(&self, id: SinkId) -> io::Result<()> {
+        self.join(|attached| attached.id == id);
+        let failures = &mut self.list.lock().failures;
+        let position = failures.iter().position(|&(failed, _)| failed == id);
+        position.map_or(Ok(()), |position| Err(failures.remove(position).1))
+    }
+
+    pub(crate) fn finish_all(&self) {
+        self.join(|_| true);
+    }
+
+    /// Removes the chosen sinks and waits, with no lock held, for them to finish.
+    fn join(&self, chosen: impl Fn(&Attached) -> bool) {
+        let leaving: Vec<_> = self.change(|list| {
+            list.attached
+                .extract_if(.., |attached| chosen(attached))
+                .collect()
+        });
+        for Attached { id, worker, .. } in leaving {
+            if let Err(error) = worker.join() {
+                let failures = &mut self.list.lock().failures;
+                if failures.len() == FAILURES_KEPT {
+                    failures.remove(0);
+                }
+                failures.push((id, error));
+            }
+        }
+    }
+
+    /// Queues `packet` for every sink that has room for it.
+    pub(crate) fn publish(&self, packet: Packet, losses: &Losses) {
+        let (bytes, is_frame) = (packet.bytes(), matches!(packet, Packet::Frame(..)));
+        let packet = Arc::new(packet);
+        self.change(|list| {
+            for Attached {
+                worker,
+                frames_left,
+                ..
+            } in &mut list.attached
+            {
+                if !worker.is_open() {
+                    continue;
+                }
+                if worker.has_room(bytes) {
+                    worker.send(packet.clone());
+                } else if worker.has_stopped() {
+                    worker.close();
+                } else {
+                    losses.count(LossCause::SinkOverflow);
+                }
+                *frames_left -= u64::from(is_frame);
+                if *frames_left == 0 {
+                    worker.close();
+                }
+            }
+        });
+    }
+
+    fn change<R>(&self, change: impl FnOnce(&mut List) -> R) -> R {
+        let mut list = self.list.lock();
+        let result = change(&mut list);
+        self.any_open.store(
+            list.attached
+                .iter()
+                .any(|attached| attached.worker.is_open()),
+            Relaxed,
+        );
+        result
+    }
+}
