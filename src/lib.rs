@@ -6,6 +6,8 @@ mod frame;
 mod history;
 mod lock;
 mod loss;
+#[cfg(feature = "overlay")]
+mod overlay;
 mod profiler;
 mod readback;
 mod record;
@@ -16,6 +18,8 @@ mod vulkan;
 
 pub use error::Error;
 pub use loss::LossCause;
+#[cfg(feature = "overlay")]
+pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
 pub use record::{Section, SectionId};
 pub use report::*;

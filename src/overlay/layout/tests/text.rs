@@ -1,0 +1,160 @@
+//! What the panel says.
+
+use super::*;
+use crate::loss::LossCause;
+use crate::report::ProfilerState;
+
+fn rows_of(sections: Vec<SectionReport>) -> Vec<String> {
+    rows(&arranged(&report_of(sections), Settings::default(), ROOMY))
+}
+
+#[test]
+fn a_report_with_one_of_everything_is_shown_in_full() {
+    let panel = arranged(&full_report(), Settings::default(), ROOMY);
+    let expected = [
+        "Frame rate GPU CPU Interval",
+        "60.0 fps 8.00 ms 3.20 ms 16.7 ms",
+        "min 40.0 fps max 12.0 ms max 4.80 ms max 25.0 ms",
+        "20",
+        "10",
+        "ms",
+        "╌ budget 16.7 ms ▼ hitch ◆ compile ■ interval",
+        "Section GPU CPU GPU share",
+        "culling – 410 µs CPU only",
+        "scene 6.00 ms 60.0 µs 75%",
+        "shadows 2.00 ms 20.0 µs 25%",
+        "cascade ×4 1.90 ms 19.0 µs 24%",
+        "opaque 3.50 ms 35.0 µs 44%",
+        "decals 0 ns 0 ns 0%",
+        "sky probe just now 4.04 ms 40.4 µs 5%",
+        "post 1.10 ms 11.0 µs 14%",
+        "bloom 1.00 ms 10.0 µs 12%",
+        "blur ×5.5 900 µs 9.00 µs 11%",
+        "tone map 30.0 µs 0 ns <1%",
+        "particles 2.00 ms 20.0 µs 80%",
+        "sort 500 µs 5.00 µs 20%",
+        "bake light maps… 12 s ago 96.0 ms 960 µs",
+        "picking – 9.00 µs never_ran",
+        "– never_ran: A section's timestamps never arrived, so its",
+        "command buffer was thrown away.",
+        "◆ Compiles 12 2/s 200.0 ms/s 15% busy",
+        "▼ Worst hitch 96.7 ms CPU, compiling glass",
+        "! Lost 2 never_ran",
+        "2.50 ms on queue compute",
+    ];
+    assert_eq!(lines(&panel), expected);
+
+    let alphabet: Vec<_> = panel.metrics.alphabet().collect();
+    for (_, advance, character) in glyphs(&panel.still).into_values().flatten() {
+        assert!(alphabet.contains(&(character, advance)), "{character}");
+    }
+}
+
+#[test]
+fn a_bar_is_as_long_as_its_share() {
+    for (gpu_micros, frequency, share) in [
+        (2_000, 1.0, 0.25),
+        (8_000, 1.0, 1.0),
+        (8_000, 0.5, 0.5),
+        (16_000, 1.0, 1.0),
+    ] {
+        let pass = SectionReport {
+            color: [200, 100, 50],
+            frequency,
+            ..section("pass", gpu_micros, &[])
+        };
+        let panel = arranged(&report_of(vec![pass]), Settings::default(), ROOMY);
+        let track = fills(&panel.still, style::TRACK)[0];
+        let [_swatch, bar] = fills(&panel.still, [200, 100, 50, 255])[..] else {
+            panic!("a row has a swatch and a bar");
+        };
+        assert_eq!(bar.x, track.x);
+        assert!((f64::from(bar.width) - share * f64::from(track.width)).abs() <= 0.5);
+    }
+}
+
+#[test]
+fn a_section_that_stopped_shows_its_last_time_while_still_in_the_window() {
+    let stopped = SectionReport {
+        frequency: 0.5,
+        age: micros(2_340_000),
+        ..section("bake", 1_000, &[])
+    };
+    assert_eq!(
+        rows_of(vec![stopped]),
+        ["bake 2.3 s ago 1.01 ms 10.1 µs 6%"]
+    );
+}
+
+#[test]
+fn every_cause_of_an_absent_time_is_explained_in_whole_words() {
+    for &cause in LossCause::ALL {
+        let untimed = SectionReport {
+            gpu: None,
+            lost: Some(cause),
+            ..section("pass", 100, &[])
+        };
+        let note = rows_of(vec![untimed])[1..].join(" ");
+        let sentence = note.strip_prefix(&format!("– {cause}: ")).unwrap();
+        assert!(sentence.ends_with('.'), "{note}");
+        assert!(
+            cause.explanation().replace('`', "").starts_with(sentence),
+            "{note}"
+        );
+    }
+}
+
+#[test]
+fn a_pre_recorded_section_says_why_it_has_no_cpu_time() {
+    let replayed = SectionReport {
+        cpu: None,
+        ..section("replayed", 4_000, &[])
+    };
+    assert_eq!(
+        rows_of(vec![replayed]),
+        [
+            "replayed 4.00 ms – 50%",
+            "– A pre-recorded section has no CPU time."
+        ]
+    );
+}
+
+#[test]
+fn with_no_frame_yet_there_are_dashes_and_no_zeros() {
+    let lines = lines(&arranged(&Report::default(), Settings::default(), ROOMY));
+    assert_eq!(lines[1], "– – – –");
+    assert!(lines.contains(&"Waiting for the first frame".to_owned()));
+}
+
+#[test]
+fn old_times_are_marked_while_profiling_is_off() {
+    let report = Report {
+        state: ProfilerState::Disabled,
+        ..full_report()
+    };
+    let lines = lines(&arranged(&report, Settings::default(), ROOMY));
+    assert!(
+        lines
+            .iter()
+            .any(|line| line.starts_with("Profiling is off"))
+    );
+}
+
+#[test]
+fn odd_names_stay_on_their_own_rows() {
+    let long = SectionReport {
+        calls: 3.0,
+        ..section(&"影".repeat(300), 800, &[])
+    };
+    let rows = rows_of(vec![
+        section("a\nb\0{}", 800, &[]),
+        section("", 800, &[]),
+        long,
+    ]);
+    let names = [
+        "a\nb\0{}".to_owned(),
+        "\"\"".to_owned(),
+        "影".repeat(21) + "… ×3",
+    ];
+    assert_eq!(rows, names.map(|name| name + " 800 µs 8.00 µs 10%"));
+}
