@@ -109,7 +109,7 @@ impl Graph {
             let y = plot.bottom() - self.pixels(self.budget.as_secs_f64()).max(stroke);
             for x in (plot.x..plot.right()).step_by(cell as usize) {
                 // The shadow keeps the line visible over pale bars.
-                canvas.fill(Rect::new(x, y, cell, stroke), [0, 0, 0, 170]);
+                canvas.fill(Rect::new(x, y, cell, stroke), WELL);
                 canvas.fill(Rect::new(x, y, cell * 4 / 7, stroke), SOFT_TEXT);
             }
         }

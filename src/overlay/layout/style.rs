@@ -4,7 +4,7 @@
 pub(in crate::overlay) type Color = [u8; 4];
 
 pub(super) const PANEL: Color = [13, 15, 20, 230];
-pub(super) const WELL: Color = [0, 0, 0, 110];
+pub(super) const WELL: Color = [7, 8, 11, 255];
 pub(super) const TEXT: Color = [236, 239, 244, 255];
 pub(super) const SOFT_TEXT: Color = [190, 197, 209, 255];
 pub(super) const DIM_TEXT: Color = [146, 155, 171, 255];
