@@ -10,8 +10,12 @@ use std::{fmt, io};
 use tracy_client::{Client, GpuContext, GpuContextType};
 
 use self::zones::{Call, Session, Zones};
-use super::lanes::nanos;
 use super::{Event, Sink};
+use crate::clock::Clock;
+
+/// A thread that is held up while it tells Tracy the time would shift every zone that follows.
+const SYNC_TOLERANCE_NANOS: i64 = 20_000;
+const SYNC_TRIES: usize = 4;
 
 /// A [`Sink`] that shows GPU sections as zones in [Tracy](https://github.com/wolfpld/tracy), beside
 /// the zones that the program already has.
@@ -44,7 +48,8 @@ impl TracySink {
         let zones = Zones::new(LiveSession {
             client,
             contexts: Vec::new(),
-            zero: Instant::now(),
+            clock: Clock::start(),
+            clock_start: 0,
         });
         Ok(Self { zones })
     }
@@ -53,7 +58,7 @@ impl TracySink {
 impl Sink for TracySink {
     fn write(&mut self, event: &Event<'_>) -> io::Result<()> {
         match event {
-            Event::Start(start) => self.zones.session.zero = start.zero,
+            Event::Start(start) => self.zones.session.start(start.zero),
             Event::Frame(frame) => self.zones.write(frame.sections)?,
             Event::SingleShot(shot) => self.zones.write(shot.sections)?,
             Event::Async(_) | Event::Counter(_) | Event::Compile(_) => {}
@@ -80,7 +85,21 @@ impl fmt::Debug for TracySink {
 struct LiveSession {
     client: Client,
     contexts: Vec<GpuContext>,
-    zero: Instant,
+    /// It runs at the timeline's rate, from which `Instant` drifts by milliseconds a minute.
+    clock: Clock,
+    /// Where `clock` started on the timeline.
+    clock_start: i64,
+}
+
+impl LiveSession {
+    fn start(&mut self, timeline_zero: Instant) {
+        self.clock_start = -self.clock.time_of(timeline_zero) as i64;
+    }
+
+    /// The timeline poses as a GPU clock of one tick a nanosecond.
+    fn now(&self) -> i64 {
+        self.clock_start + self.clock.now() as i64
+    }
 }
 
 impl Session for LiveSession {
@@ -88,13 +107,24 @@ impl Session for LiveSession {
         Client::is_connected()
     }
 
+    fn sync_clocks(&mut self) {
+        for context in &self.contexts {
+            for _ in 0..SYNC_TRIES {
+                let before = self.now();
+                context.sync_gpu_time(before);
+                if self.now() - before <= SYNC_TOLERANCE_NANOS {
+                    break;
+                }
+            }
+        }
+    }
+
     fn call(&mut self, call: Call) -> io::Result<()> {
         // A query's time follows it at once, which frees its id for the next.
         const QUERY: u16 = 0;
         match call {
             Call::NewContext { name } => {
-                // Our timeline poses as a GPU clock of one tick a nanosecond.
-                let (client, now) = (self.client.clone(), nanos(self.zero.elapsed()) as i64);
+                let (client, now) = (self.client.clone(), self.now());
                 let context = client.new_gpu_context(Some(&name), GpuContextType::Vulkan, now, 1.0);
                 self.contexts.push(context.map_err(|error| {
                     io::Error::other(format!("{error} Keep one `TracySink` attached instead."))

@@ -9,11 +9,17 @@ use crate::sink::Span;
 struct Recorder {
     connected: bool,
     calls: Vec<String>,
+    /// How many calls had been made at each sync.
+    syncs: Vec<usize>,
 }
 
 impl Session for Recorder {
     fn is_connected(&self) -> bool {
         self.connected
+    }
+
+    fn sync_clocks(&mut self) {
+        self.syncs.push(self.calls.len());
     }
 
     fn call(&mut self, call: Call) -> io::Result<()> {
@@ -31,8 +37,10 @@ impl Session for Recorder {
 }
 
 fn zones(connected: bool) -> Zones<Recorder> {
-    let calls = Vec::new();
-    Zones::new(Recorder { connected, calls })
+    Zones::new(Recorder {
+        connected,
+        ..Recorder::default()
+    })
 }
 
 fn span(name: &str, parent: Option<usize>, start: u64, end: u64) -> Span<'_> {
@@ -71,6 +79,7 @@ fn each_queue_is_a_context_and_its_gpu_sections_are_nested_zones() {
         "0: end at 70",
     ];
     assert_eq!(zones.session.calls, expected);
+    assert_eq!(zones.session.syncs, [0, 8]);
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub(super) enum Call {
 
 pub(super) trait Session {
     fn is_connected(&self) -> bool;
+    /// Ties each context's clock to Tracy's anew, as the two drift apart.
+    fn sync_clocks(&mut self);
     fn call(&mut self, call: Call) -> io::Result<()>;
 }
 
@@ -71,6 +73,8 @@ impl<S: Session> Zones<S> {
     }
 
     pub(super) fn hand_over(&mut self) -> io::Result<()> {
+        // Only between trees, so that no zone's length changes.
+        self.session.sync_clocks();
         let mut calls = self.waiting.drain(..);
         calls.try_for_each(|call| self.session.call(call))
     }
