@@ -5,6 +5,8 @@ use ash_profiler::Overlay;
 use super::screen::Screen;
 use super::{Context, FRAMES_IN_FLIGHT, Frame, Result};
 
+const YELLOW: [u8; 3] = [240, 228, 66];
+
 pub struct Hud {
     overlay: Overlay,
 }
@@ -45,7 +47,7 @@ impl Hud {
         } = frame;
         // SAFETY: the caller's promise. Every screen's pass is compatible with the first one's.
         unsafe {
-            let _overlay = profiler.section(cmd, "overlay");
+            let _overlay = profiler.options().color(YELLOW).section(cmd, "overlay");
             let framebuffer = &screen.targets[target].framebuffer;
             screen
                 .pass

@@ -106,8 +106,12 @@ impl Screen {
         let layouts = [vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL];
         // SAFETY: the caller's promise.
         unsafe {
-            self.gpu
-                .transition(cmd, self.targets[target].image, self.format, layouts)
+            self.gpu.transition(
+                cmd,
+                self.targets[target].image,
+                vk::ImageAspectFlags::COLOR,
+                layouts,
+            )
         };
     }
 
@@ -133,7 +137,10 @@ impl Screen {
         };
         let layouts = [vk::ImageLayout::GENERAL, vk::ImageLayout::PRESENT_SRC_KHR];
         // SAFETY: the caller's promise.
-        unsafe { self.gpu.transition(cmd, image, self.format, layouts) };
+        unsafe {
+            self.gpu
+                .transition(cmd, image, vk::ImageAspectFlags::COLOR, layouts)
+        };
         commands.end()?;
         chain.present(commands, slot, target)
     }

@@ -165,12 +165,12 @@ impl Gpu {
         &self,
         cmd: vk::CommandBuffer,
         image: vk::Image,
-        format: vk::Format,
+        aspect: vk::ImageAspectFlags,
         [from, to]: [vk::ImageLayout; 2],
     ) {
         let barrier = vk::ImageMemoryBarrier::default()
             .image(image)
-            .subresource_range(super::memory::whole_image(format))
+            .subresource_range(super::memory::whole_image(aspect))
             .old_layout(from)
             .new_layout(to)
             .src_access_mask(WRITES)

@@ -101,7 +101,7 @@ impl Gpu {
     }
 
     /// A builder that knows what this device has switched on.
-    pub fn profiler_builder(&self) -> ProfilerBuilder {
+    pub fn profiler_builder(&self) -> ProfilerBuilder<'_> {
         let Self {
             instance, device, ..
         } = self;

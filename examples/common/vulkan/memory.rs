@@ -122,22 +122,23 @@ impl Buffer {
         extent: vk::Extent2D,
     ) {
         let gpu = &self.raw.gpu;
+        let (general, source) = (
+            vk::ImageLayout::GENERAL,
+            vk::ImageLayout::TRANSFER_SRC_OPTIMAL,
+        );
+        let color = vk::ImageAspectFlags::COLOR;
         let layers = vk::ImageSubresourceLayers::default()
-            .aspect_mask(vk::ImageAspectFlags::COLOR)
+            .aspect_mask(color)
             .layer_count(1);
         let region = vk::BufferImageCopy::default()
             .image_subresource(layers)
             .image_extent(extent.into());
         // SAFETY: the caller's promise.
         unsafe {
-            gpu.barrier(cmd);
-            gpu.device.cmd_copy_image_to_buffer(
-                cmd,
-                image,
-                vk::ImageLayout::GENERAL,
-                *self.raw,
-                &[region],
-            );
+            gpu.transition(cmd, image, color, [general, source]);
+            gpu.device
+                .cmd_copy_image_to_buffer(cmd, image, source, *self.raw, &[region]);
+            gpu.transition(cmd, image, color, [source, general]);
             gpu.barrier(cmd);
         }
     }
@@ -188,7 +189,7 @@ impl Image {
                 memory.allocation.offset(),
             )?;
             let layouts = [vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL];
-            gpu.run_once(|cmd| gpu.transition(cmd, *raw, format, layouts))?;
+            gpu.run_once(|cmd| gpu.transition(cmd, *raw, aspect(format), layouts))?;
             let view = gpu.view(*raw, format)?;
             Ok(Self {
                 view,
@@ -212,7 +213,7 @@ impl Gpu {
             .image(image)
             .view_type(vk::ImageViewType::TYPE_2D)
             .format(format)
-            .subresource_range(whole_image(format));
+            .subresource_range(whole_image(aspect(format)));
         // SAFETY: the caller's promise.
         Ok(unsafe {
             self.own(
@@ -223,11 +224,14 @@ impl Gpu {
     }
 }
 
-pub(super) fn whole_image(format: vk::Format) -> vk::ImageSubresourceRange {
-    let aspect = match format {
+fn aspect(format: vk::Format) -> vk::ImageAspectFlags {
+    match format {
         vk::Format::D16_UNORM | vk::Format::D32_SFLOAT => vk::ImageAspectFlags::DEPTH,
         _ => vk::ImageAspectFlags::COLOR,
-    };
+    }
+}
+
+pub(super) fn whole_image(aspect: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
     vk::ImageSubresourceRange::default()
         .aspect_mask(aspect)
         .level_count(1)

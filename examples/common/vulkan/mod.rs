@@ -11,6 +11,7 @@ mod memory;
 mod owned;
 mod pipeline;
 mod render_pass;
+mod workload;
 
 pub use bindings::{Binding, Bindings, linear_sampler};
 pub use commands::Commands;
@@ -20,6 +21,7 @@ pub use memory::{Buffer, Image};
 pub use owned::Owned;
 pub use pipeline::{Graphics, Pipeline, Shader};
 pub use render_pass::{Attachments, Framebuffer, RenderPass};
+pub use workload::Workload;
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 

@@ -120,11 +120,27 @@ impl RenderPass {
         target: &Framebuffer,
         draw: impl FnOnce() -> T,
     ) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.record_area(cmd, target, target.extent.into(), draw) }
+    }
+
+    /// Like `record`, for a part of `target`.
+    ///
+    /// # Safety
+    /// As for `record`, and `area` lies inside `target`.
+    pub unsafe fn record_area<T>(
+        &self,
+        cmd: vk::CommandBuffer,
+        target: &Framebuffer,
+        area: vk::Rect2D,
+        draw: impl FnOnce() -> T,
+    ) -> T {
         let gpu = &self.raw.gpu;
-        let vk::Extent2D { width, height } = target.extent;
         let viewport = vk::Viewport::default()
-            .width(width as f32)
-            .height(height as f32)
+            .x(area.offset.x as f32)
+            .y(area.offset.y as f32)
+            .width(area.extent.width as f32)
+            .height(area.extent.height as f32)
             .max_depth(1.0);
         let black = vk::ClearValue {
             color: vk::ClearColorValue {
@@ -141,7 +157,7 @@ impl RenderPass {
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(*self.raw)
             .framebuffer(*target.raw)
-            .render_area(target.extent.into())
+            .render_area(area)
             .clear_values(&clear);
         // SAFETY: the caller's promise.
         unsafe {
@@ -149,7 +165,7 @@ impl RenderPass {
             gpu.device
                 .cmd_begin_render_pass(cmd, &info, vk::SubpassContents::INLINE);
             gpu.device.cmd_set_viewport(cmd, 0, &[viewport]);
-            gpu.device.cmd_set_scissor(cmd, 0, &[target.extent.into()]);
+            gpu.device.cmd_set_scissor(cmd, 0, &[area]);
             let value = draw();
             gpu.device.cmd_end_render_pass(cmd);
             value
