@@ -37,7 +37,7 @@ pub fn validate(setup: Setup, test: impl FnOnce(&Arc<Gpu>)) {
 /// after a wait and a flush.
 pub fn profile(
     setup: Setup,
-    configure: impl FnOnce(ProfilerBuilder) -> ProfilerBuilder,
+    configure: impl FnOnce(ProfilerBuilder<'_>) -> ProfilerBuilder<'_>,
     test: impl FnOnce(&Arc<Gpu>, &Profiler),
 ) -> Report {
     let mut report = Report::default();
