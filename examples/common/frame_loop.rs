@@ -67,6 +67,12 @@ pub fn run<A: App>(
         Some(window) => Context::new(&window.instance, surface, &flags.profiler)?,
         None => Context::headless(&flags.profiler)?,
     };
+    if window.is_none() && !flags.headless {
+        writeln!(
+            stdout(),
+            "There is no display that it can draw to, so it renders offscreen."
+        )?;
+    }
     let Context { gpu, profiler, .. } = &context;
     let new_screen = |size| Screen::new(gpu, surface, size, flags.screenshot.is_some());
     let mut screen = new_screen(flags.size)?;

@@ -31,7 +31,7 @@ pub struct Window {
 }
 
 impl Window {
-    /// Returns `None` where there is no display.
+    /// Returns `None` where there is no display, or no driver can draw to it.
     pub fn open(title: &str, size: vk::Extent2D) -> Result<Option<Self>> {
         let Ok(mut event_loop) = EventLoop::new() else {
             return Ok(None);
@@ -61,7 +61,10 @@ impl Window {
                 .iter()
                 .map(|&name| CStr::from_ptr(name))
                 .collect();
-            let instance = Instance::new(vk::API_VERSION_1_2, &extensions, Default::default())?;
+            let Ok(instance) = Instance::new(vk::API_VERSION_1_2, &extensions, Default::default())
+            else {
+                return Ok(None);
+            };
             let surface =
                 ash_window::create_surface(&instance.entry, &instance, display, window, None)?;
             Ok(Some(Self {

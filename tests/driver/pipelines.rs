@@ -18,6 +18,7 @@ type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
 struct Parts {
     module: Owned<vk::ShaderModule>,
     layout: Owned<vk::PipelineLayout>,
+    _bindings: Bindings,
 }
 
 impl Parts {
@@ -28,6 +29,7 @@ impl Parts {
         Self {
             module,
             layout: bindings.pipeline_layout().unwrap(),
+            _bindings: bindings,
         }
     }
 

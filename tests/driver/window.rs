@@ -74,15 +74,19 @@ fn the_window_is_resized_shows_the_overlay_on_a_key_and_closes_on_escape() {
     }
     xdotool("key --window 0 Escape");
 
-    let rest = lines.last().unwrap();
-    let seconds: f64 = rest.split(' ').nth(5).unwrap().parse().unwrap();
-    assert!(seconds < 120.0, "Escape did not close the window: {rest}");
+    let rest: Vec<_> = lines.collect();
     let status = program.0.wait().unwrap();
     example.check_success(&Output {
         status,
-        stdout: rest.into(),
+        stdout: rest.join("\n").into(),
         stderr: Vec::new(),
     });
+    let summary = rest
+        .iter()
+        .find(|line| line.starts_with("Wall clock"))
+        .unwrap();
+    let seconds: f64 = summary.split(' ').nth(5).unwrap().parse().unwrap();
+    assert!(seconds < 120.0, "Escape did not close the window");
     let (width, height, _) = example.png("a.png");
     assert_eq!((width, height), (500, 300));
 }

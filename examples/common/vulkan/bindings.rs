@@ -29,7 +29,7 @@ impl Binding<'_> {
 /// other that has the same kinds of binding.
 pub struct Bindings {
     pub(super) set: vk::DescriptorSet,
-    pub(super) layout: Owned<vk::DescriptorSetLayout>,
+    pub(super) layout: Arc<Owned<vk::DescriptorSetLayout>>,
     _pool: Owned<vk::DescriptorPool>,
 }
 
@@ -97,7 +97,7 @@ impl Bindings {
             }
             Ok(Self {
                 set,
-                layout,
+                layout: Arc::new(layout),
                 _pool: pool,
             })
         }

@@ -28,6 +28,8 @@ pub struct Graphics<'a> {
 pub struct Pipeline {
     raw: Owned<vk::Pipeline>,
     layout: Owned<vk::PipelineLayout>,
+    /// It must last as long as `layout`, though the `Bindings` that it came from may not.
+    _set_layout: Arc<Owned<vk::DescriptorSetLayout>>,
     bind_point: vk::PipelineBindPoint,
 }
 
@@ -158,6 +160,7 @@ impl Pipeline {
         Ok(Self {
             raw,
             layout,
+            _set_layout: bindings.layout.clone(),
             bind_point,
         })
     }
@@ -235,7 +238,7 @@ type Created = std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Re
 impl Bindings {
     pub fn pipeline_layout(&self) -> Result<Owned<vk::PipelineLayout>> {
         let gpu = &self.layout.gpu;
-        let sets = [*self.layout];
+        let sets = [**self.layout];
         let ranges = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::ALL)
             .size(PUSH_CONSTANT_BYTES)];
