@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::canvas::{Canvas, Rect};
+use super::stacks::{Axis, MAX_FRAMES, Stacks};
 use super::style::{
     COMPILE, COMPILE_MARK, Color, DIM_TEXT, HITCH_INTERVAL, HITCH_MARK, INTERVAL, Metrics, RULE,
-    SOFT_TEXT, WARNING, WELL, label_color, shade,
+    SOFT_TEXT, WARNING, WELL,
 };
 use crate::report::units::Fitted;
 use crate::report::{FrameStats, RecentFrame};
 
-const MAX_FRAMES: i32 = 128;
 const AXIS_COLUMNS: i32 = 4;
 const PLOT_LINES: i32 = 5;
 
@@ -45,18 +45,20 @@ pub(super) fn axis_top(frame: &FrameStats, budget: Duration, previous: Duration)
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Graph {
     plot: Rect,
-    top: Duration,
+    axis: Axis,
     budget: Duration,
 }
 
 impl Graph {
     /// Draws the parts that stand still.
     pub fn new(canvas: &mut Canvas, y: i32, top: Duration, budget: Duration) -> Self {
-        let Metrics { cell, line, .. } = canvas.metrics;
+        let Metrics {
+            cell, line, stroke, ..
+        } = canvas.metrics;
         let lane = lane_height(canvas.metrics);
         let y = y + lane;
-        let axis = canvas.columns - AXIS_COLUMNS;
-        let plot = Rect::new(canvas.left, y, axis * cell, PLOT_LINES * line);
+        let plot_columns = canvas.columns - AXIS_COLUMNS;
+        let plot = Rect::new(canvas.left, y, plot_columns * cell, PLOT_LINES * line);
         canvas.fill(plot, WELL);
 
         let (unit, nanoseconds) = match top.as_micros() {
@@ -65,7 +67,7 @@ impl Graph {
             _ => ("s", 1e9),
         };
         let value = top.as_nanos() as f64 / nanoseconds;
-        let (from, to) = (axis + 1, canvas.columns);
+        let (from, to) = (plot_columns + 1, canvas.columns);
         canvas.pen(y - cell / 2, from, to).text(DIM_TEXT, value);
         canvas
             .pen(y + (plot.height - line) / 2, from, to)
@@ -88,14 +90,19 @@ impl Graph {
         key(WARNING, HITCH_MARK, format_args!("hitch"));
         key(COMPILE, COMPILE_MARK, format_args!("compile"));
         key(RULE, '■', format_args!("interval"));
-        Self { plot, top, budget }
+        let axis = Axis {
+            top,
+            height: plot.height,
+            thinnest_band: stroke,
+        };
+        Self { plot, axis, budget }
     }
 
     /// Draws the newest frames, the last at the right edge.
-    pub fn draw_frames(&self, canvas: &mut Canvas, frames: &[RecentFrame]) {
+    pub fn draw_frames(&self, canvas: &mut Canvas, frames: &[RecentFrame], stacks: &mut Stacks) {
         let Metrics { cell, stroke, .. } = canvas.metrics;
         let plot = self.plot;
-        let slots = (plot.width / (2 * stroke)).min(MAX_FRAMES);
+        let slots = (plot.width / (2 * stroke)).min(MAX_FRAMES as i32);
         let edge = |slot| plot.x + slot * plot.width / slots;
         let columns = (0..slots)
             .rev()
@@ -103,10 +110,25 @@ impl Graph {
         let columns = columns.zip(frames.iter().rev());
 
         for ((x, width), frame) in columns.clone() {
-            self.draw_stack(canvas, x, width, frame);
+            let mut drawn = 0;
+            let mut fill_up_to = |top, color| {
+                canvas.fill(Rect::new(x, plot.bottom() - top, width, top - drawn), color);
+                drawn = top;
+            };
+            for band in stacks.bands(frame, self.axis) {
+                fill_up_to(band.top, band.color);
+            }
+            if let Some(interval) = frame.interval {
+                let color = if frame.hitch {
+                    HITCH_INTERVAL
+                } else {
+                    INTERVAL
+                };
+                fill_up_to(self.axis.pixels(interval.as_secs_f64()), color);
+            }
         }
-        if !self.budget.is_zero() && self.budget <= self.top {
-            let y = plot.bottom() - self.pixels(self.budget.as_secs_f64()).max(stroke);
+        if !self.budget.is_zero() && self.budget <= self.axis.top {
+            let y = plot.bottom() - self.axis.pixels(self.budget.as_secs_f64()).max(stroke);
             for x in (plot.x..plot.right()).step_by(cell as usize) {
                 // The shadow keeps the line visible over pale bars.
                 canvas.fill(Rect::new(x, y, cell, stroke), WELL);
@@ -121,49 +143,6 @@ impl Graph {
             if frame.compiles > 0 {
                 draw_mark(canvas, COMPILE_MARK, x, plot.bottom() + stroke, COMPILE);
             }
-        }
-    }
-
-    fn pixels(&self, seconds: f64) -> i32 {
-        ((seconds / self.top.as_secs_f64()).min(1.0) * f64::from(self.plot.height) + 0.5) as i32
-    }
-
-    fn draw_stack(&self, canvas: &mut Canvas, x: i32, width: i32, frame: &RecentFrame) {
-        let stroke = canvas.metrics.stroke;
-        let band = |from: i32, to: i32| Rect::new(x, self.plot.bottom() - to, width, to - from);
-
-        // Sections that overlap must not add up to more than the frame took.
-        let sum: f64 = frame
-            .sections
-            .iter()
-            .map(|section| section.gpu.as_secs_f64())
-            .sum();
-        let squeeze = frame
-            .gpu
-            .map_or(1.0, |span| (span.as_secs_f64() / sum).min(1.0));
-
-        let (mut seconds, mut drawn, mut below) = (0.0, 0, None);
-        for section in &frame.sections {
-            seconds += section.gpu.as_secs_f64() * squeeze;
-            let height = self.pixels(seconds);
-            // A thinner band goes to the next section, which bounds the number of shapes.
-            if height - drawn < stroke {
-                continue;
-            }
-            let mut color = label_color(section.color);
-            if below == Some(color) {
-                color = shade(color);
-            }
-            canvas.fill(band(drawn, height), color);
-            (drawn, below) = (height, Some(color));
-        }
-        if let Some(interval) = frame.interval {
-            let color = if frame.hitch {
-                HITCH_INTERVAL
-            } else {
-                INTERVAL
-            };
-            canvas.fill(band(drawn, self.pixels(interval.as_secs_f64())), color);
         }
     }
 }

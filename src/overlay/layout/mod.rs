@@ -6,6 +6,7 @@ mod footer;
 mod graph;
 mod header;
 mod pruning;
+mod stacks;
 mod style;
 mod table;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::time::Duration;
 use canvas::Canvas;
 pub(super) use canvas::{Rect, Shape};
 use graph::Graph;
+use stacks::Stacks;
 pub(super) use style::{Metrics, cap_height};
 
 use super::settings::{Corner, Settings};
@@ -44,6 +46,7 @@ pub(super) struct Panel {
     columns: i32,
     graph: Option<Graph>,
     graph_top: Duration,
+    stacks: Stacks,
 }
 
 impl Panel {
@@ -158,10 +161,8 @@ impl Panel {
     pub fn scroll(&mut self, frames: &[RecentFrame]) {
         self.moving.clear();
         if let Some(graph) = &self.graph {
-            graph.draw_frames(
-                &mut canvas(&mut self.moving, self.metrics, self.columns),
-                frames,
-            );
+            let canvas = &mut canvas(&mut self.moving, self.metrics, self.columns);
+            graph.draw_frames(canvas, frames, &mut self.stacks);
         }
     }
 }

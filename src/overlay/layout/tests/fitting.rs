@@ -127,7 +127,7 @@ fn crowded_frames() -> Vec<RecentFrame> {
         compiles: 1,
         ..RecentFrame::default()
     };
-    vec![frame; 200]
+    numbered(&vec![frame; 200])
 }
 
 proptest! {

@@ -21,7 +21,7 @@ fn frame(sections: &[(Color, u64)]) -> RecentFrame {
 /// The plot's area, and what is drawn in and around it.
 fn plotted(frames: &[RecentFrame], settings: Settings) -> (Rect, Vec<Shape>) {
     let mut panel = arranged(&report_of(Vec::new()), settings, ROOMY);
-    panel.scroll(frames);
+    panel.scroll(&numbered(frames));
     (fills(&panel.still, style::WELL)[0], panel.moving)
 }
 
@@ -119,6 +119,21 @@ fn the_budget_line_is_level_with_a_frame_that_just_meets_it() {
     );
     assert_eq!(fills(&with_budget(Duration::ZERO), style::SOFT_TEXT), []);
     assert_eq!(fills(&with_budget(Duration::MAX), style::SOFT_TEXT), []);
+}
+
+#[test]
+fn frames_already_in_the_graph_are_redrawn_when_the_axis_changes() {
+    let mut panel = Panel::new();
+    let heights = [16_000, 33_000].map(|budget| {
+        let settings = Settings {
+            budget: micros(budget),
+            ..Settings::default()
+        };
+        panel.arrange(&report_of(Vec::new()), &settings, ROOMY);
+        panel.scroll(&[frame(&[(RED, 5_000)])]);
+        fills(&panel.moving, RED)[0].height
+    });
+    assert_eq!(heights, [20, 10]);
 }
 
 #[test]

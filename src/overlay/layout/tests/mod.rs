@@ -29,6 +29,14 @@ fn report_of(sections: Vec<SectionReport>) -> Report {
     }
 }
 
+fn numbered(frames: &[RecentFrame]) -> Vec<RecentFrame> {
+    let number = |(number, frame): (u64, &RecentFrame)| RecentFrame {
+        number,
+        ..frame.clone()
+    };
+    (0..).zip(frames).map(number).collect()
+}
+
 /// The x, width and character of each glyph, by baseline and from the left.
 fn glyphs(shapes: &[Shape]) -> BTreeMap<i32, Vec<(i32, i32, char)>> {
     let mut lines = BTreeMap::<_, Vec<_>>::new();
