@@ -11,6 +11,10 @@ mod example;
 mod examples;
 #[cfg(feature = "enabled")]
 mod held_queue;
+#[cfg(all(feature = "enabled", feature = "overlay"))]
+mod overlay;
+#[cfg(all(not(feature = "enabled"), feature = "overlay"))]
+mod overlay_compiled_out;
 #[cfg(feature = "enabled")]
 mod patterns;
 #[cfg(feature = "enabled")]
@@ -18,6 +22,8 @@ mod pipelines;
 #[cfg(feature = "enabled")]
 mod renderdoc;
 mod support;
+#[cfg(feature = "enabled")]
+mod ultrasound;
 mod validated;
 #[allow(dead_code, unused_imports, reason = "the examples use the rest")]
 #[path = "../../examples/common/vulkan/mod.rs"]
