@@ -1,6 +1,50 @@
 //! Scenarios on a simulated device, with exact times. They are part of the library's own test build
 //! only to give the profiler the device's clock; all else goes through the public interface.
 
-#[allow(dead_code, unused_imports)]
+mod capture;
 mod device;
+mod logs;
+mod recording;
+mod rig;
+
+mod building;
+mod compiles;
 mod device_rules;
+mod faults;
+mod frames;
+mod hitches;
+mod labels;
+mod late_results;
+mod limits;
+mod patterns;
+mod pipeline_wrappers;
+mod prerecorded;
+mod queues;
+mod random_programs;
+mod reports;
+mod reset_and_reuse;
+mod single_shots;
+mod sinks;
+mod threads;
+mod ticks;
+mod timeline;
+mod tree;
+
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+/// Checks a property on the same inputs in every run. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` in
+/// the environment ask for more, or others.
+fn seeded<S: Strategy>(cases: u32, inputs: S, check: impl Fn(S::Value)) {
+    let config = proptest::test_runner::contextualize_config(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    });
+    let outcome = TestRunner::new(config).run(&inputs, |input| {
+        check(input);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}

@@ -9,7 +9,7 @@ use ash_profiler::{
 use super::device::{Config, GRAPHICS, Gpu};
 
 /// A builder for the graphics queue that tells the truth about `config`.
-pub fn builder(gpu: &Gpu, config: &Config) -> ProfilerBuilder {
+pub fn builder<'a>(gpu: &'a Gpu, config: &Config) -> ProfilerBuilder<'a> {
     builder_on(gpu, GRAPHICS)
         .debug_labels(config.debug_utils)
         .host_query_reset(config.host_query_reset)
@@ -17,12 +17,12 @@ pub fn builder(gpu: &Gpu, config: &Config) -> ProfilerBuilder {
         .pipeline_creation_feedback(config.creation_feedback)
 }
 
-pub fn builder_on(gpu: &Gpu, family: u32) -> ProfilerBuilder {
+pub fn builder_on(gpu: &Gpu, family: u32) -> ProfilerBuilder<'_> {
     let (instance, device) = (&gpu.instance, &gpu.device);
     Profiler::builder(&gpu.entry, instance, gpu.physical_device, device, family)
 }
 
-pub fn build(builder: ProfilerBuilder) -> Result<Profiler, Error> {
+pub fn build(builder: ProfilerBuilder<'_>) -> Result<Profiler, Error> {
     // SAFETY: see the module's comment.
     unsafe { builder.build() }
 }

@@ -17,6 +17,8 @@ pub struct Config {
     pub first_tick: u64,
     /// How much faster than the CPU's clock the GPU's runs, in parts per million.
     pub drift_ppm: f64,
+    /// The one clock that can be calibrated.
+    pub time_domain: vk::TimeDomainKHR,
     // A function of something that is switched off can be looked up, but not called.
     pub host_query_reset: bool,
     pub debug_utils: bool,
@@ -49,6 +51,7 @@ impl Default for Config {
             // Too large for an `f64` to hold to the tick.
             first_tick: (1 << 60) + 12_345,
             drift_ppm: 0.0,
+            time_domain: vk::TimeDomainKHR::DEVICE,
             host_query_reset: false,
             debug_utils: true,
             calibrated_timestamps: false,

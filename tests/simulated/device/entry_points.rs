@@ -66,6 +66,13 @@ fn look_up(handle: impl Handle, name: &CStr) -> vk::PFN_vkVoidFunction {
         "vkGetCalibratedTimestampsKHR" | "vkGetCalibratedTimestampsEXT" => {
             erase!(PFN_vkGetCalibratedTimestampsKHR, calibrate)
         }
+        "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR"
+        | "vkGetPhysicalDeviceCalibrateableTimeDomainsEXT" => {
+            erase!(
+                PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR,
+                time_domains
+            )
+        }
         "vkCreateGraphicsPipelines" => erase!(PFN_vkCreateGraphicsPipelines, create_graphics),
         "vkCreateComputePipelines" => erase!(PFN_vkCreateComputePipelines, create_compute),
         "vkDeviceWaitIdle" => erase!(PFN_vkDeviceWaitIdle, device_wait_idle),
@@ -297,6 +304,22 @@ entry_points! {
         vk::Result::SUCCESS
     }
 
+    fn time_domains(
+        device: vk::PhysicalDevice,
+        count: *mut u32,
+        out: *mut vk::TimeDomainKHR,
+    ) -> vk::Result {
+        let domain = call(device, Call::GetProperties, |state| state.config.time_domain);
+        // SAFETY: `count` can be written and, unless `out` is null, holds the room in `out`.
+        unsafe {
+            if !out.is_null() && *count > 0 {
+                out.write(domain);
+            }
+            count.write(1);
+        }
+        vk::Result::SUCCESS
+    }
+
     fn calibrate(
         device: vk::Device,
         count: u32,
@@ -306,7 +329,8 @@ entry_points! {
     ) -> vk::Result {
         // SAFETY: there are `count` infos and timestamps, at least one, and one deviation.
         call(device, Call::GetCalibratedTimestamps, |state| unsafe {
-            let device_alone = count == 1 && (*infos).time_domain == vk::TimeDomainKHR::DEVICE;
+            let domains = [(*infos).time_domain, state.config.time_domain];
+            let device_alone = count == 1 && domains == [vk::TimeDomainKHR::DEVICE; 2];
             state.require(device_alone, Rule::BadArgument, "time domains");
             max_deviation.write(state.script.calibration_time.as_nanos() as u64);
             hand_over(state.calibrate(), timestamps)

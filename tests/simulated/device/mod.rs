@@ -15,7 +15,7 @@ use std::time::Duration;
 use ash::vk::{self, Handle};
 
 pub use buffers::Command;
-pub use config::{Config, Family, Script};
+pub use config::{Config, Script};
 pub use pipelines::Creation;
 pub use state::{Call, Rule};
 
@@ -65,6 +65,7 @@ impl Gpu {
     }
 
     /// Whether this thread is inside a device, so that an allocation is not the library's.
+    #[allow(dead_code, reason = "only the memory tests ask")]
     pub fn is_allocating() -> bool {
         registry::is_inside()
     }

@@ -1,0 +1,160 @@
+//! In any program that keeps the contract, each section is reported with its exact time or counted
+//! as lost, no rule is broken, and timing comes back.
+
+mod plan;
+mod player;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use ash_profiler::LossCause::{NeverRan, NoHeadroom, PendingFrameLimit};
+use ash_profiler::{Report, Stats};
+
+use super::capture::{Capture, Trace, gpu_time, path_of};
+use super::device::Config;
+use super::recording::Control;
+use super::rig::{Rig, gpu, losses, node, paths, us};
+use super::seeded;
+use plan::{BufferPlan, FramePlan, Kind, Program, Step};
+use player::{Call, Player, Reusable};
+
+#[test]
+fn random_programs_match_the_reference_model() {
+    seeded(128, plan::program(), |program| check(&program));
+}
+
+fn check(program: &Program) {
+    let mut config = Config {
+        host_query_reset: program.host_query_reset,
+        first_tick: program.wrap_after.wrapping_neg(),
+        ..Config::default()
+    };
+    for (family, bits) in config.families.iter_mut().zip(program.valid_bits) {
+        family.valid_bits = bits;
+    }
+    let rig = Rig::with(config, |builder| {
+        let builder = builder.frame_delay(program.frame_delay);
+        builder.max_pending_frames(program.max_pending_frames)
+    });
+    let capture = Capture::attach(&rig);
+    let (mut player, mut reusable) = (Player::new(&rig), Reusable::default());
+    for frame in &program.frames {
+        player.play(frame, &mut reusable);
+    }
+    rig.set_enabled(true);
+    player.enabled = true;
+    for name in ['y'; 32].into_iter().chain(['z'; 4]) {
+        player.play(&healthy_frame(name), &mut reusable);
+    }
+    assert_eq!(gpu(&rig.settle(), "z"), (4, us(2)));
+    rig.shut_down();
+
+    let report = rig.report();
+    let mut truth = player.calls;
+    let trace = capture.finish();
+    let mut traced = traced_calls(&trace);
+    for calls in [&mut truth, &mut traced] {
+        calls.sort_by_key(|it| (it.frame, it.cpu.clone().map(|it| it.start), it.path.clone()));
+    }
+    compare_calls(&truth, &traced, &report);
+    compare_statistics(&traced, &report);
+}
+
+fn healthy_frame(name: char) -> FramePlan {
+    let buffer = BufferPlan {
+        steps: vec![Step::Section(Kind::Gpu, name, vec![Step::Work(1_000)])],
+        delay: Some(0),
+    };
+    FramePlan {
+        buffers: [vec![buffer.clone()], vec![buffer]],
+        lag: [Some(0); 2],
+        ..FramePlan::default()
+    }
+}
+
+fn traced_calls(trace: &Trace) -> Vec<Call> {
+    let frames = trace.frames.iter().map(|it| (Some(it.number), it.sections));
+    let shots = trace.single_shots.iter().map(|it| (None, it.sections));
+    let calls = frames.chain(shots).flat_map(|(frame, spans)| {
+        spans.iter().enumerate().map(move |(index, span)| Call {
+            frame,
+            path: path_of(spans, index),
+            cpu: span.cpu.clone(),
+            gpu: gpu_time(span),
+            missing: span.queue.is_some() && span.gpu.is_none(),
+        })
+    });
+    calls.collect()
+}
+
+fn compare_calls(truth: &[Call], traced: &[Call], report: &Report) {
+    let (mut thrown_away, mut ran_untimed) = (0, 0);
+    for (truth, traced) in truth.iter().zip(traced) {
+        assert_eq!(
+            (traced.frame, &traced.path, &traced.cpu),
+            (truth.frame, &truth.path, &truth.cpu)
+        );
+        match (truth.gpu, traced.gpu) {
+            (Some(_), None) if truth.missing => thrown_away += 1,
+            (Some(_), None) => ran_untimed += 1,
+            (expected, got) => {
+                assert_eq!(got, expected.filter(|_| !truth.missing), "{truth:?}")
+            }
+        }
+    }
+    assert_eq!(traced.len(), truth.len());
+
+    let (mut never_ran, mut no_room) = (0, 0);
+    for (cause, count) in losses(report) {
+        match cause {
+            NeverRan => never_ran += count,
+            NoHeadroom | PendingFrameLimit => no_room += count,
+            _ => panic!("{count} lost to {cause}"),
+        }
+    }
+    assert_eq!(never_ran + no_room, thrown_away + ran_untimed);
+    assert!(never_ran <= thrown_away, "work that ran was written off");
+}
+
+/// The report must hold the per-frame sums of the calls, which were just found to be right.
+fn compare_statistics(calls: &[Call], report: &Report) {
+    let mut frames = BTreeMap::<&str, BTreeMap<u64, Vec<&Call>>>::new();
+    for call in calls {
+        if let Some(frame) = call.frame {
+            let path = frames.entry(&call.path).or_default();
+            path.entry(frame).or_default().push(call);
+        }
+    }
+    let mut reported = paths(&report.sections);
+    reported.sort();
+    assert!(reported.iter().eq(frames.keys()));
+
+    for (path, frames) in frames {
+        let cpu = frames.values().filter_map(|calls| {
+            let times = calls
+                .iter()
+                .map(|it| it.cpu.as_ref().map(|it| it.end - it.start));
+            times.sum()
+        });
+        let gpu = frames.values().filter_map(|calls| {
+            let is_whole = calls.iter().all(|call| !call.missing);
+            let sum = calls.iter().filter_map(|it| it.gpu).reduce(|a, b| a + b);
+            sum.filter(|_| is_whole)
+        });
+        assert_statistics(node(report, path).cpu, cpu.collect(), path);
+        assert_statistics(node(report, path).gpu, gpu.collect(), path);
+    }
+}
+
+#[track_caller]
+fn assert_statistics(stats: Option<Stats>, mut samples: Vec<Duration>, path: &str) {
+    assert_eq!(stats.map(|it| it.last), samples.last().copied(), "{path}");
+    let Some(stats) = stats else { return };
+    samples.sort();
+    let count = samples.len();
+    let rank = |percent: usize| samples[(count * percent).div_ceil(100).max(1) - 1];
+    let ranks = [stats.min, stats.p50, stats.p95, stats.p99, stats.max];
+    assert_eq!(ranks, [0, 50, 95, 99, 100].map(rank), "{path}");
+    let mean = samples.iter().sum::<Duration>() / count as u32;
+    assert!(stats.samples == count && stats.mean.abs_diff(mean).as_nanos() <= 1);
+}

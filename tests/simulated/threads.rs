@@ -1,0 +1,184 @@
+//! Many threads at once.
+
+use std::cell::RefCell;
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+
+use ash_profiler::{Compile, LossCause, Prerecorded, Profiler, Section, SectionId};
+
+use super::device::Config;
+use super::recording::{Control, Open};
+use super::rig::{Rig, cpu, gpu, losses, ms, node, paths, us};
+
+const _: () = {
+    const fn shareable<T: Send + Sync + 'static>() {}
+    const fn sendable<T: Send>() {}
+    shareable::<Profiler>();
+    shareable::<Prerecorded>();
+    sendable::<SectionId>();
+    sendable::<Compile>();
+};
+
+#[test]
+fn eight_threads_of_1000_sections_run_past_65536_queries() {
+    for rig in Rig::both() {
+        for _ in 0..6 {
+            rig.frame(|primary| {
+                let scene = rig.open(primary, "scene");
+                let (rig, parent, start) = (&rig, scene.id(), &Barrier::new(8));
+                let record = |worker: u64| {
+                    let cmd = rig.gpu.begin_secondary(primary);
+                    start.wait();
+                    let name = format!("worker {worker}");
+                    let _job = rig.options().parent(parent).open(cmd, &name);
+                    (1..1_000).for_each(|_| rig.pass(cmd, "draw", us(worker)));
+                    cmd
+                };
+                let secondaries = thread::scope(|scope| {
+                    let workers = [1, 2, 3, 4, 5, 6, 7, 8].map(|n| scope.spawn(move || record(n)));
+                    workers.map(|worker| worker.join().unwrap())
+                });
+                for secondary in secondaries {
+                    rig.gpu.execute(primary, secondary);
+                }
+            });
+        }
+        let report = rig.settle();
+        assert_eq!(paths(&report.sections).len(), 17);
+        assert_eq!(gpu(&report, "scene"), (6, us(36 * 999)));
+        for worker in 1..=8 {
+            let path = format!("scene/worker {worker}/draw");
+            let (samples, time) = gpu(&report, &path);
+            assert_eq!(time, us(worker * 999));
+            assert_eq!(samples, if rig.config.host_query_reset { 6 } else { 5 });
+            assert_eq!(node(&report, &path).calls, 999.0);
+        }
+    }
+}
+
+#[test]
+fn a_section_open_on_another_thread_is_not_a_parent() {
+    let rig = Rig::new(Config::default());
+    rig.frame(|_| {
+        let _main = rig.cpu_section("main");
+        thread::scope(|scope| _ = scope.spawn(|| rig.cpu_section("worker").end()));
+    });
+    assert_eq!(paths(&rig.settle().sections), ["main", "worker"]);
+}
+
+#[test]
+fn frames_begin_and_end_on_different_threads() {
+    for rig in Rig::both() {
+        for _ in 0..10 {
+            let cmd = rig.gpu.begin();
+            thread::scope(|scope| _ = scope.spawn(|| rig.start_frame(cmd)));
+            rig.pass(cmd, "pass", ms(1));
+            thread::scope(|scope| _ = scope.spawn(|| rig.end_frame()));
+            rig.gpu.submit(cmd);
+            rig.gpu.run();
+        }
+        assert_eq!(gpu(&rig.settle(), "pass"), (10, ms(1)));
+        rig.assert_lost(&[]);
+    }
+}
+
+#[test]
+fn each_section_that_races_with_end_frame_is_reported_or_counted() {
+    let rig = Rig::with(Config::default(), |builder| builder.window(1_000_000));
+    let calls = 30_000;
+    thread::scope(|scope| {
+        let audio = scope.spawn(|| (0..calls).for_each(|_| rig.cpu_section("audio").end()));
+        while !audio.is_finished() {
+            rig.frames_of(1, "pass", ms(1));
+        }
+    });
+    rig.frames_of(1, "pass", ms(1));
+    let report = rig.settle();
+    assert_eq!(gpu(&report, "pass"), (report.frames as usize, ms(1)));
+    let audio = node(&report, "audio");
+    let reported = audio.calls * audio.frequency * report.frames as f64;
+    assert_eq!(reported.round(), f64::from(calls));
+    assert!(matches!(
+        losses(&report)[..],
+        [] | [(LossCause::LeftOpen, _)]
+    ));
+}
+
+#[test]
+fn reports_flushes_and_uploads_on_other_threads_disturb_no_frame() {
+    for rig in Rig::both_with(|builder| builder.window(1_000)) {
+        let done = AtomicBool::new(false);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !done.load(Relaxed) {
+                    rig.flush();
+                    let stats = rig.report().section(&["pass"]).and_then(|it| it.gpu);
+                    assert!(stats.is_none_or(|stats| stats.mean == ms(1)));
+                }
+            });
+            let loader = scope.spawn(|| {
+                for _ in 0..500 {
+                    let cmd = rig.gpu.begin();
+                    let upload = rig.open_single_shot(cmd, "upload");
+                    rig.pass(cmd, "copy", us(7));
+                    upload.end();
+                    rig.gpu.submit(cmd);
+                }
+            });
+            let frames = scope.spawn(|| rig.frames_of(1_000, "pass", ms(1)));
+            let outcomes = [loader.join(), frames.join()];
+            done.store(true, Relaxed);
+            assert!(outcomes.iter().all(Result::is_ok));
+        });
+        let report = rig.settle();
+        assert_eq!(gpu(&report, "pass"), (1_000, ms(1)));
+        assert_eq!(gpu(&report, "upload/copy"), (500, us(7)));
+        rig.assert_lost(&[]);
+    }
+}
+
+#[test]
+fn destroy_races_safely_with_flush() {
+    for rig in (0..20).flat_map(|_| Rig::both()) {
+        rig.frames_of(4, "pass", ms(1));
+        let start = Barrier::new(2);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                start.wait();
+                (0..50).for_each(|_| rig.flush());
+            });
+            start.wait();
+            rig.shut_down();
+            rig.gpu.destroy_device();
+        });
+        assert_eq!(gpu(&rig.report(), "pass"), (4, ms(1)));
+    }
+}
+
+#[test]
+fn the_profiler_can_be_used_while_a_thread_shuts_down() {
+    struct AtExit(Profiler, Option<Section>);
+    impl Drop for AtExit {
+        fn drop(&mut self) {
+            self.1.take();
+            self.0.cpu_section("at exit").end();
+            self.0.cpu_single_shot("at exit").end();
+            self.0.compile("at exit").end();
+        }
+    }
+    thread_local!(static STORED: RefCell<Option<AtExit>> = const { RefCell::new(None) });
+
+    let rig = Rig::new(Config::default());
+    rig.frame(|_| {
+        let profiler = rig.profiler.clone();
+        // Touched first, so that it is destroyed after whatever the profiler keeps for the thread.
+        let store = move || {
+            STORED.with_borrow_mut(|stored| {
+                *stored = Some(AtExit(profiler.clone(), Some(profiler.cpu_section("held"))));
+            });
+        };
+        thread::spawn(store).join().unwrap();
+    });
+    assert_eq!(cpu(&rig.settle(), "held").0, 1);
+}
