@@ -9,7 +9,7 @@ use gpu_allocator::MemoryLocation;
 use crate::support::{
     EmptyPass, FRAMES, assert_whole, gpu_samples, gpu_stats, losses, record_frame, run_frames,
 };
-use crate::validated::{BOTH_RESET_MODES, Setup, messages_from, profile};
+use crate::validated::{BOTH_RESET_MODES, Setup, messages_from, profiled};
 use crate::vulkan::{Buffer, Commands, Workload};
 
 #[test]
@@ -37,20 +37,16 @@ fn the_layer_is_loaded_and_reports_a_missing_barrier() {
 #[test]
 fn work_of_one_two_and_four_units_comes_out_in_that_order() {
     for setup in BOTH_RESET_MODES {
-        let report = profile(
-            setup,
-            |builder| builder,
-            |gpu, profiler| {
-                let work = Workload::new(gpu, profiler).unwrap();
-                // SAFETY: `cmd` is recording until after the guards drop.
-                run_frames(gpu, profiler, FRAMES, |cmd, _| unsafe {
-                    let _all = profiler.section(cmd, "all");
-                    for (name, units) in [("four", 4), ("one", 1), ("two", 2)] {
-                        profiler.scope(cmd, name, || work.record(cmd, 3 * units));
-                    }
-                });
-            },
-        );
+        let report = profiled(setup, |gpu, profiler| {
+            let work = Workload::new(gpu, profiler).unwrap();
+            // SAFETY: `cmd` is recording until after the guards drop.
+            run_frames(gpu, profiler, FRAMES, |cmd, _| unsafe {
+                let _all = profiler.section(cmd, "all");
+                for (name, units) in [("four", 4), ("one", 1), ("two", 2)] {
+                    profiler.scope(cmd, name, || work.record(cmd, 3 * units));
+                }
+            });
+        });
         assert_whole(&report, &["all", "all/four", "all/one", "all/two"], FRAMES);
         // A busy machine only ever adds time, so the shortest samples are the ones to compare.
         let [one, two, four] =
@@ -69,58 +65,50 @@ fn work_of_one_two_and_four_units_comes_out_in_that_order() {
 #[test]
 fn a_section_lasts_as_long_as_the_wall_clock_says() {
     for setup in BOTH_RESET_MODES {
-        profile(
-            setup,
-            |builder| builder,
-            |gpu, profiler| {
-                let work = Workload::new(gpu, profiler).unwrap();
-                let mut commands = Commands::new(gpu).unwrap();
-                let mut share_of_wall_time = || {
-                    // SAFETY: `cmd` is recording.
-                    record_frame(&mut commands, profiler, |cmd| unsafe {
-                        profiler
-                            .options()
-                            .isolated(true)
-                            .scope(cmd, "work", || work.record(cmd, 30));
-                    });
-                    let start = Instant::now();
-                    commands.submit().unwrap();
-                    commands.wait().unwrap();
-                    let wall = start.elapsed();
-                    profiler.flush();
-                    gpu_stats(&profiler.report(), &["work"])
-                        .last
-                        .div_duration_f64(wall)
-                };
-                let best = (0..10).map(|_| share_of_wall_time()).fold(0.0, f64::max);
-                assert!(
-                    (0.6..=1.01).contains(&best),
-                    "the GPU time is {best} of the wall time"
-                );
-            },
-        );
+        profiled(setup, |gpu, profiler| {
+            let work = Workload::new(gpu, profiler).unwrap();
+            let mut commands = Commands::new(gpu).unwrap();
+            let mut share_of_wall_time = || {
+                // SAFETY: `cmd` is recording.
+                record_frame(&mut commands, profiler, |cmd| unsafe {
+                    profiler
+                        .options()
+                        .isolated(true)
+                        .scope(cmd, "work", || work.record(cmd, 30));
+                });
+                let start = Instant::now();
+                commands.submit().unwrap();
+                commands.wait().unwrap();
+                let wall = start.elapsed();
+                profiler.flush();
+                gpu_stats(&profiler.report(), &["work"])
+                    .last
+                    .div_duration_f64(wall)
+            };
+            let best = (0..10).map(|_| share_of_wall_time()).fold(0.0, f64::max);
+            assert!(
+                (0.6..=1.01).contains(&best),
+                "the GPU time is {best} of the wall time"
+            );
+        });
     }
 }
 
 #[test]
 fn sections_inside_a_render_pass_and_in_some_frames_only_are_timed() {
     for setup in BOTH_RESET_MODES {
-        let report = profile(
-            setup,
-            |builder| builder,
-            |gpu, profiler| {
-                let pass = EmptyPass::new(gpu, 1);
-                // SAFETY: `cmd` is recording until after the guards drop.
-                run_frames(gpu, profiler, FRAMES, |cmd, frame| unsafe {
-                    let _pass = profiler.section(cmd, "pass");
-                    pass.record(cmd, vk::SubpassContents::INLINE, || {
-                        if frame % 3 == 0 {
-                            profiler.section(cmd, "sometimes").end();
-                        }
-                    });
+        let report = profiled(setup, |gpu, profiler| {
+            let pass = EmptyPass::new(gpu, 1);
+            // SAFETY: `cmd` is recording until after the guards drop.
+            run_frames(gpu, profiler, FRAMES, |cmd, frame| unsafe {
+                let _pass = profiler.section(cmd, "pass");
+                pass.record(cmd, vk::SubpassContents::INLINE, || {
+                    if frame % 3 == 0 {
+                        profiler.section(cmd, "sometimes").end();
+                    }
                 });
-            },
-        );
+            });
+        });
         let expected = [
             ("pass".into(), FRAMES),
             ("pass/sometimes".into(), FRAMES / 3),
@@ -133,22 +121,18 @@ fn sections_inside_a_render_pass_and_in_some_frames_only_are_timed() {
 #[test]
 fn a_program_without_frames_times_its_single_shots() {
     for setup in BOTH_RESET_MODES {
-        let report = profile(
-            setup,
-            |builder| builder,
-            |gpu, profiler| {
-                let work = Workload::new(gpu, profiler).unwrap();
-                for _ in 0..3 {
-                    // SAFETY: `cmd` is recording until after the guards drop.
-                    let job = |cmd| unsafe {
-                        let _job = profiler.single_shot(cmd, "job");
-                        profiler.scope(cmd, "step", || work.record(cmd, 1));
-                    };
-                    gpu.run_once(job).unwrap();
-                    profiler.flush();
-                }
-            },
-        );
+        let report = profiled(setup, |gpu, profiler| {
+            let work = Workload::new(gpu, profiler).unwrap();
+            for _ in 0..3 {
+                // SAFETY: `cmd` is recording until after the guards drop.
+                let job = |cmd| unsafe {
+                    let _job = profiler.single_shot(cmd, "job");
+                    profiler.scope(cmd, "step", || work.record(cmd, 1));
+                };
+                gpu.run_once(job).unwrap();
+                profiler.flush();
+            }
+        });
         assert_eq!(
             gpu_samples(&report.single_shots),
             [("job".into(), 3), ("job/step".into(), 3)]
@@ -160,19 +144,15 @@ fn a_program_without_frames_times_its_single_shots() {
 #[test]
 fn switching_profiling_and_labels_in_an_open_section_stays_valid() {
     for setup in BOTH_RESET_MODES {
-        let report = profile(
-            setup,
-            |builder| builder,
-            |gpu, profiler| {
-                // SAFETY: `cmd` is recording until after the guards drop.
-                run_frames(gpu, profiler, FRAMES, |cmd, frame| unsafe {
-                    let _outer = profiler.section(cmd, "outer");
-                    profiler.set_enabled(frame % 2 == 1);
-                    profiler.set_debug_labels(frame % 3 == 0);
-                    profiler.section(cmd, "inner").end();
-                });
-            },
-        );
+        let report = profiled(setup, |gpu, profiler| {
+            // SAFETY: `cmd` is recording until after the guards drop.
+            run_frames(gpu, profiler, FRAMES, |cmd, frame| unsafe {
+                let _outer = profiler.section(cmd, "outer");
+                profiler.set_enabled(frame % 2 == 1);
+                profiler.set_debug_labels(frame % 3 == 0);
+                profiler.section(cmd, "inner").end();
+            });
+        });
         assert_whole(&report, &["outer", "outer/inner"], FRAMES / 2);
     }
 }
@@ -181,19 +161,15 @@ fn switching_profiling_and_labels_in_an_open_section_stays_valid() {
 fn ten_sections_grow_to_five_thousand_inside_a_render_pass() {
     for setup in BOTH_RESET_MODES {
         let counts = [10, 5000, 5000];
-        let report = profile(
-            setup,
-            |builder| builder,
-            |gpu, profiler| {
-                let pass = EmptyPass::new(gpu, 1);
-                // SAFETY: `cmd` is recording.
-                run_frames(gpu, profiler, counts.len(), |cmd, frame| unsafe {
-                    pass.record(cmd, vk::SubpassContents::INLINE, || {
-                        (0..counts[frame]).for_each(|_| profiler.section(cmd, "draw").end());
-                    });
+        let report = profiled(setup, |gpu, profiler| {
+            let pass = EmptyPass::new(gpu, 1);
+            // SAFETY: `cmd` is recording.
+            run_frames(gpu, profiler, counts.len(), |cmd, frame| unsafe {
+                pass.record(cmd, vk::SubpassContents::INLINE, || {
+                    (0..counts[frame]).for_each(|_| profiler.section(cmd, "draw").end());
                 });
-            },
-        );
+            });
+        });
         if setup == Setup::HostReset {
             assert_whole(&report, &["draw"], 3);
         } else {

@@ -7,7 +7,7 @@ use ash_profiler::{Profiler, Report};
 use gpu_allocator::MemoryLocation;
 
 use crate::shader;
-use crate::validated::{Setup, profile};
+use crate::validated::{Setup, profiled};
 use crate::vulkan::{
     Attachments, Binding, Bindings, Buffer, Gpu, Graphics, Owned, Pipeline, RenderPass,
 };
@@ -117,23 +117,19 @@ fn compiled(report: &Report) -> Vec<&str> {
 #[test]
 fn a_graphics_pipeline_is_counted_under_its_name_with_and_without_feedback() {
     for setup in [Setup::Bare, Setup::HostReset] {
-        let report = profile(
-            setup,
-            |builder| builder,
-            |gpu, profiler| {
-                let tint = Buffer::with_data(gpu, &[1.0_f32; 4]).unwrap();
-                let attachments =
-                    Attachments::color(vk::Format::R8G8B8A8_UNORM, vk::AttachmentLoadOp::CLEAR);
-                let graphics = Graphics {
-                    vertex: shader!("fullscreen.vert"),
-                    fragment: Some(shader!("material.frag")),
-                    pass: &RenderPass::new(gpu, attachments).unwrap(),
-                    bindings: &Bindings::new(gpu, &[Binding::UniformBuffer(&tint)]).unwrap(),
-                    constants: &[],
-                };
-                Pipeline::graphics(profiler, "stone", graphics).unwrap();
-            },
-        );
+        let report = profiled(setup, |gpu, profiler| {
+            let tint = Buffer::with_data(gpu, &[1.0_f32; 4]).unwrap();
+            let attachments =
+                Attachments::color(vk::Format::R8G8B8A8_UNORM, vk::AttachmentLoadOp::CLEAR);
+            let graphics = Graphics {
+                vertex: shader!("fullscreen.vert"),
+                fragment: Some(shader!("material.frag")),
+                pass: &RenderPass::new(gpu, attachments).unwrap(),
+                bindings: &Bindings::new(gpu, &[Binding::UniformBuffer(&tint)]).unwrap(),
+                constants: &[],
+            };
+            Pipeline::graphics(profiler, "stone", graphics).unwrap();
+        });
         assert_eq!(
             (report.pipelines.total, compiled(&report)),
             (1, vec!["stone"])
@@ -146,35 +142,31 @@ fn a_graphics_pipeline_is_counted_under_its_name_with_and_without_feedback() {
 fn the_users_own_feedback_is_still_filled_in_and_cache_hits_are_the_drivers() {
     use vk::PipelineCreationFeedbackFlags as Flags;
     let mut hits = 0;
-    let report = profile(
-        Setup::HostReset,
-        |builder| builder,
-        |gpu, profiler| {
-            let parts = Parts::new(gpu);
-            let twice = |profiler| {
-                let cache = parts.empty_cache();
-                [(); 2].map(|()| parts.feedback(profiler, *cache))
-            };
-            let direct = twice(None);
-            assert!(direct[0].contains(Flags::VALID));
-            assert_eq!(twice(Some(profiler)), direct);
-
-            // The same again, with only the profiler's feedback in the chain.
+    let report = profiled(Setup::HostReset, |gpu, profiler| {
+        let parts = Parts::new(gpu);
+        let twice = |profiler| {
             let cache = parts.empty_cache();
-            for _ in 0..2 {
-                assert_eq!(
-                    parts.create(Some(profiler), *cache, &[parts.info()]),
-                    (vec![true], None)
-                );
-            }
-            let hit = |flags: &&Flags| flags.contains(Flags::APPLICATION_PIPELINE_CACHE_HIT);
-            hits = 2 * direct.iter().filter(hit).count() as u64;
-            assert!(
-                hits > 0 || !gpu.name().contains("SwiftShader"),
-                "SwiftShader has a cache"
+            [(); 2].map(|()| parts.feedback(profiler, *cache))
+        };
+        let direct = twice(None);
+        assert!(direct[0].contains(Flags::VALID));
+        assert_eq!(twice(Some(profiler)), direct);
+
+        // The same again, with only the profiler's feedback in the chain.
+        let cache = parts.empty_cache();
+        for _ in 0..2 {
+            assert_eq!(
+                parts.create(Some(profiler), *cache, &[parts.info()]),
+                (vec![true], None)
             );
-        },
-    );
+        }
+        let hit = |flags: &&Flags| flags.contains(Flags::APPLICATION_PIPELINE_CACHE_HIT);
+        hits = 2 * direct.iter().filter(hit).count() as u64;
+        assert!(
+            hits > 0 || !gpu.name().contains("SwiftShader"),
+            "SwiftShader has a cache"
+        );
+    });
     assert_eq!(
         (report.pipelines.total, report.pipelines.cache_hits),
         (4, hits)
@@ -183,25 +175,21 @@ fn the_users_own_feedback_is_still_filled_in_and_cache_hits_are_the_drivers() {
 
 #[test]
 fn a_batch_in_which_one_must_not_compile_returns_what_ash_returns() {
-    profile(
-        Setup::HostReset,
-        |builder| builder,
-        |gpu, profiler| {
-            let parts = Parts::new(gpu);
-            let refuse = vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
-            let infos = [parts.info().flags(refuse), parts.info()];
-            let direct = parts.create(None, *parts.empty_cache(), &infos);
-            assert_eq!(
-                direct,
-                (
-                    vec![false, true],
-                    Some(vk::Result::PIPELINE_COMPILE_REQUIRED)
-                )
-            );
-            assert_eq!(
-                parts.create(Some(profiler), *parts.empty_cache(), &infos),
-                direct
-            );
-        },
-    );
+    profiled(Setup::HostReset, |gpu, profiler| {
+        let parts = Parts::new(gpu);
+        let refuse = vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
+        let infos = [parts.info().flags(refuse), parts.info()];
+        let direct = parts.create(None, *parts.empty_cache(), &infos);
+        assert_eq!(
+            direct,
+            (
+                vec![false, true],
+                Some(vk::Result::PIPELINE_COMPILE_REQUIRED)
+            )
+        );
+        assert_eq!(
+            parts.create(Some(profiler), *parts.empty_cache(), &infos),
+            direct
+        );
+    });
 }

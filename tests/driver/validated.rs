@@ -54,6 +54,11 @@ pub fn profile(
     report
 }
 
+/// Like [`profile`], with the default settings.
+pub fn profiled(setup: Setup, test: impl FnOnce(&Arc<Gpu>, &Profiler)) -> Report {
+    profile(setup, |builder| builder, test)
+}
+
 /// The layer's warnings and errors, from the creation of the device to its destruction.
 pub fn messages_from(setup: Setup, test: impl FnOnce(&Arc<Gpu>)) -> Vec<String> {
     use vk::{
