@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// It has cache lines of its own, so that taking it doesn't slow threads that read its neighbours.
 #[derive(Default)]
+#[repr(align(128))]
 pub(crate) struct Lock<T>(Mutex<T>);
 
 impl<T> Lock<T> {

@@ -62,8 +62,9 @@ loss_causes! {
         "Sections were waiting for `end_frame` at `destroy`. End each frame, or use single-shots \
          in a program without frames.",
     NoHeadroom "no_headroom"
-        "More sections came than had queries reset for them; the next frame or single-shot has \
-         room. Build with `host_query_reset(true)` to grow at once.",
+        "More sections came than had queries reset for them; the next frame, or the next \
+         single-shot or pre-recorded buffer of that name, has room. Build with \
+         `host_query_reset(true)` to grow at once.",
     NeverRan "never_ran"
         "A section's timestamps never arrived, so its command buffer was thrown away. If you \
          submit that late on purpose, raise `submit_deadline`.",

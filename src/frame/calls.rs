@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
-use super::ThreadInfo;
+use super::{ThreadInfo, Union};
 use crate::loss::LossCause;
 
 pub(crate) const NO_PARENT: u32 = u32::MAX;
@@ -34,6 +34,8 @@ pub(crate) struct Call {
     /// Nanoseconds from the queue's [`QueueTimes::base_tick`], once read back.
     pub gpu_begin: i64,
     pub gpu_end: i64,
+    /// What its children on the same queue cover of it, counted from `gpu_begin`.
+    pub children: Union,
     pub name_start: usize,
     pub name_len: u16,
     pub depth: u16,
@@ -96,7 +98,7 @@ pub(crate) struct QueueTimes {
 }
 
 /// Calls in recording order, parents before their children.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Calls {
     pub list: Vec<Call>,
     pub names: String,
@@ -114,17 +116,19 @@ impl Calls {
         &self.names[call.name_start..][..usize::from(call.name_len)]
     }
 
-    /// Adds `call` under `name`, which the settings keep within 16 bits, and returns its index.
+    /// For comparing, which needs no check of character boundaries.
     #[inline]
-    pub(crate) fn push(&mut self, name: &str, call: Call) -> u32 {
-        let index = self.list.len() as u32;
-        self.list.push(Call {
-            name_start: self.names.len(),
-            name_len: name.len() as u16,
-            ..call
-        });
+    pub(crate) fn name_bytes(&self, call: &Call) -> &[u8] {
+        &self.names.as_bytes()[call.name_start..][..usize::from(call.name_len)]
+    }
+
+    /// Adds a name, and a NUL so that Vulkan can read it in place. Gives where it starts.
+    #[inline(always)]
+    pub(crate) fn push_name(&mut self, name: &str) -> usize {
+        let start = self.names.len();
         self.names.push_str(name);
-        index
+        self.names.push('\0');
+        start
     }
 
     /// The index of `thread` in `threads`, where it is added if it is new.
@@ -195,9 +199,9 @@ impl Calls {
         self.queues.iter().find(|times| times.queue == queue)
     }
 
-    /// Roughly the memory that a copy takes.
+    /// Roughly the memory that it holds.
     pub(crate) fn bytes(&self) -> usize {
-        size_of_val(self.list.as_slice()) + self.names.len() + self.dropped.len() * 16
+        self.list.capacity() * size_of::<Call>() + self.names.capacity() + self.dropped.len() * 16
     }
 }
 

@@ -12,12 +12,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub(crate) use calls::{CPU_ONLY, Call, CallState, Calls, NO_PARENT, Placement, QueueTimes};
-pub(crate) use color::{PALETTE, color_of, palette_index};
-pub(crate) use overlap::Overlap;
+pub(crate) use color::{NameScan, PALETTE, color_of};
+pub(crate) use overlap::{Overlap, Union};
 pub(crate) use thread::ThreadInfo;
 
 /// All that happened from one `end_frame` to the next.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct FrameRecord {
     pub number: u64,
     /// When the previous frame ended.

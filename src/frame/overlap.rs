@@ -1,143 +1,136 @@
 //! The times that depend on how calls overlap: self time, and each queue's span and busy time.
 
-use super::{Call, Calls, NO_PARENT};
+use super::{Call, Calls};
 
-/// How much of a stretch of time is covered by intervals that arrive in order of their begins.
-#[derive(Clone, Copy)]
-struct Union {
+/// How much time is covered by intervals that arrive in order of their begins. Its times count from
+/// a start of the owner's choosing, and what lies before that is left out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Union {
     until: i64,
     covered: u64,
 }
 
 impl Union {
-    #[inline]
-    fn starting_at(begin: i64) -> Self {
-        Self {
-            until: begin,
-            covered: 0,
-        }
-    }
+    /// Nothing can be added to this, and it covers more than any call lasts.
+    const UNKNOWN: Self = Self {
+        until: i64::MAX,
+        covered: u64::MAX,
+    };
 
     #[inline]
     fn add(&mut self, begin: i64, end: i64) {
         let from = begin.max(self.until);
         if end > from {
-            self.covered += end.abs_diff(from);
+            self.covered += (end - from) as u64;
             self.until = end;
         }
     }
+
+    /// The part of `time` that it leaves uncovered, if that is known.
+    #[inline]
+    pub(crate) fn rest_of(&self, time: u64) -> Option<u64> {
+        time.checked_sub(self.covered)
+    }
 }
 
-#[derive(Clone, Copy)]
-struct Cover {
-    /// The union of the call's children, clipped to the call.
-    children: Union,
-    /// The nearest ancestor on the same queue.
-    ancestor: u32,
-    /// False if a child has no time.
-    complete: bool,
-}
-
-/// Keeps its buffers from frame to frame.
+/// Keeps its buffer from frame to frame.
 #[derive(Default)]
 pub(crate) struct Overlap {
-    covers: Vec<Cover>,
-    by_begin: Vec<u32>,
+    by_begin: Vec<(i64, u32)>,
 }
 
-impl Overlap {
-    /// Fills in the span and busy time of each queue, and prepares [`Self::self_time`].
-    pub(crate) fn measure(&mut self, calls: &mut Calls) {
-        let whole = !calls.is_truncated();
-        let list = calls.list.as_slice();
-        self.covers.clear();
-        if calls.queues.is_empty() {
-            return;
-        }
-        self.covers.extend(list.iter().map(|call| Cover {
-            children: Union::starting_at(call.gpu_begin),
-            ancestor: ancestor_on_same_queue(list, call),
-            complete: whole,
-        }));
-        for times in &mut calls.queues {
-            let totals = self
-                .sweep(list, times.queue, 0..list.len())
-                .unwrap_or_else(|OutOfOrder| self.sort_and_sweep(list, times.queue))
-                .filter(|_| whole);
-            times.span = totals.map(|(span, _)| span);
-            times.busy = totals.map(|(_, busy)| busy);
-        }
-    }
-
-    /// The part of a timed call's GPU time that its children leave uncovered.
-    #[inline]
-    pub(crate) fn self_time(&self, index: usize, gpu_time: u64) -> Option<u64> {
-        let cover = &self.covers[index];
-        cover.complete.then(|| gpu_time - cover.children.covered)
-    }
-
-    /// Gives the span and busy time, or `None` if an outermost call has no time.
-    fn sweep(
-        &mut self,
-        list: &[Call],
-        queue: u8,
-        order: impl Iterator<Item = usize>,
-    ) -> Result<Option<(u64, u64)>, OutOfOrder> {
-        let mut all = Union::starting_at(i64::MIN);
-        let (mut first, mut latest) = (i64::MAX, i64::MIN);
-        let mut complete = true;
-        for index in order {
-            let call = &list[index];
-            if call.queue != queue {
-                continue;
-            }
-            let ancestor = self.covers[index].ancestor as usize;
-            let cover = self.covers.get_mut(ancestor);
-            if !call.is_timed() {
-                *cover.map_or(&mut complete, |cover| &mut cover.complete) = false;
-                continue;
-            }
-            if call.gpu_begin < latest {
-                return Err(OutOfOrder);
-            }
-            latest = call.gpu_begin;
-            first = first.min(latest);
-            all.add(call.gpu_begin, call.gpu_end);
-            if let Some(cover) = cover {
-                let end = call.gpu_end.min(list[ancestor].gpu_end);
-                cover.children.add(call.gpu_begin, end);
-            }
-        }
-        Ok(complete.then(|| (all.until.abs_diff(first), all.covered)))
-    }
-
-    /// For buffers that ran in another order than they were recorded in.
-    fn sort_and_sweep(&mut self, list: &[Call], queue: u8) -> Option<(u64, u64)> {
-        let mut order = std::mem::take(&mut self.by_begin);
-        order.clear();
-        for (index, (call, cover)) in list.iter().zip(&mut self.covers).enumerate() {
-            if call.queue == queue {
-                cover.children = Union::starting_at(call.gpu_begin);
-                order.push(index as u32);
-            }
-        }
-        order.sort_unstable_by_key(|&index| list[index as usize].gpu_begin);
-        let totals = self.sweep(list, queue, order.iter().map(|&index| index as usize));
-        self.by_begin = order;
-        totals.ok().flatten()
-    }
-}
+/// A queue's span and busy time, or `None` if an outermost call has no time.
+type Totals = Option<(u64, u64)>;
 
 struct OutOfOrder;
 
-#[inline]
-fn ancestor_on_same_queue(list: &[Call], call: &Call) -> u32 {
-    let mut index = call.parent;
-    while let Some(ancestor) = list.get(index as usize) {
-        if ancestor.queue == call.queue {
-            return index;
+impl Overlap {
+    /// Fills in the span and busy time of each queue, and what each call's children cover of it.
+    pub(crate) fn measure(&mut self, calls: &mut Calls) {
+        let truncated = calls.is_truncated();
+        let list = calls.list.as_mut_slice();
+        for times in &mut calls.queues {
+            let totals = sweep(list, times.queue, 0..list.len())
+                .unwrap_or_else(|OutOfOrder| self.sort_and_sweep(list, times.queue))
+                .filter(|_| !truncated);
+            times.span = totals.map(|(span, _)| span);
+            times.busy = totals.map(|(_, busy)| busy);
         }
-        index = ancestor.parent;
+        if truncated {
+            list.iter_mut()
+                .for_each(|call| call.children = Union::UNKNOWN);
+        }
     }
-    NO_PARENT
+
+    /// For buffers that ran in another order than they were recorded in.
+    fn sort_and_sweep(&mut self, list: &mut [Call], queue: u8) -> Totals {
+        self.by_begin.clear();
+        for (index, call) in list
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, call)| call.queue == queue)
+        {
+            call.children = Union::default();
+            self.by_begin.push((call.gpu_begin, index as u32));
+        }
+        self.by_begin.sort_unstable();
+        sweep(
+            list,
+            queue,
+            self.by_begin.iter().map(|&(_, index)| index as usize),
+        )
+        .ok()?
+    }
+}
+
+fn sweep(
+    list: &mut [Call],
+    queue: u8,
+    order: impl Iterator<Item = usize>,
+) -> Result<Totals, OutOfOrder> {
+    let mut all = Union::default();
+    let (mut first, mut latest, mut span) = (None, i64::MIN, 0);
+    for index in order {
+        let call = &list[index];
+        if call.queue != queue {
+            continue;
+        }
+        let (begin, end, timed) = (call.gpu_begin, call.gpu_end, call.is_timed());
+        let ancestor = nearest_on_queue(list, call.parent, queue);
+        if !timed {
+            *ancestor.map_or(&mut all, |ancestor| &mut ancestor.children) = Union::UNKNOWN;
+            continue;
+        }
+        if begin < latest {
+            return Err(OutOfOrder);
+        }
+        latest = begin;
+        // Only ticks from a broken driver can wrap here.
+        let first = *first.get_or_insert(begin);
+        span = end.wrapping_sub(first).max(span);
+        all.add(begin.wrapping_sub(first), end.wrapping_sub(first));
+        if let Some(Call {
+            gpu_begin,
+            gpu_end,
+            children,
+            ..
+        }) = ancestor
+        {
+            children.add(
+                begin.wrapping_sub(*gpu_begin),
+                end.min(*gpu_end).wrapping_sub(*gpu_begin),
+            );
+        }
+    }
+    let span = span as u64;
+    Ok(all.rest_of(span).map(|_| (span, all.covered)))
+}
+
+/// The call at `index`, or else its nearest ancestor, that is on `queue`.
+#[inline]
+fn nearest_on_queue(list: &mut [Call], mut index: u32, queue: u8) -> Option<&mut Call> {
+    while list.get(index as usize)?.queue != queue {
+        index = list[index as usize].parent;
+    }
+    list.get_mut(index as usize)
 }

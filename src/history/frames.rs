@@ -9,7 +9,7 @@ use super::hitches::{BASELINE_FRAMES, Hitches};
 use super::tree::{Tree, When};
 use super::{HitchRecord, Node, Sample};
 use crate::clock::nanos;
-use crate::frame::{FrameRecord, Overlap};
+use crate::frame::FrameRecord;
 use crate::loss::Losses;
 use crate::settings::Settings;
 
@@ -73,7 +73,7 @@ impl FrameHistory {
         };
     }
 
-    pub(crate) fn take_in(&mut self, record: &FrameRecord, overlap: &Overlap, losses: &Losses) {
+    pub(crate) fn take_in(&mut self, record: &FrameRecord, losses: &Losses) {
         self.taken_in += 1;
         if record.number < self.first_counted {
             return;
@@ -103,7 +103,7 @@ impl FrameHistory {
             time: record.end,
         };
         self.tree
-            .take_in(&record.calls, overlap, when, &mut frame.samples, losses);
+            .take_in(&record.calls, when, &mut frame.samples, losses);
         frame.intake = self.tree.intakes;
         frame.hitch = self
             .hitches

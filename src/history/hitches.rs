@@ -17,6 +17,8 @@ pub(super) const BASELINE_FRAMES: usize = 32;
 const WORST_KEPT: usize = 5;
 /// Slow frames beyond this many in a row are a change of load, not hitches.
 const LONGEST_RUN: u32 = 3;
+/// A program with this many frames in flight waits for a slow frame's GPU work that much later.
+const ECHO_FRAMES: u64 = 4;
 const CAUSES_KEPT: usize = 3;
 /// A section is named if it explains one part in this many of the rise.
 const LEAST_PART: u64 = 5;
@@ -53,6 +55,8 @@ pub(crate) struct GrownSection {
 pub(super) struct Hitches {
     pub worst: Vec<Arc<HitchRecord>>,
     slow_in_a_row: u32,
+    /// The number and the excess of the latest GPU hitch that no later frame has waited for.
+    unawaited: Option<(u64, u64)>,
 }
 
 impl Hitches {
@@ -77,6 +81,9 @@ impl Hitches {
             return false;
         };
         self.slow_in_a_row += 1;
+        if self.is_echo(frame.number, rise, record) {
+            return false;
+        }
         if self.slow_in_a_row > LONGEST_RUN && !rise.sudden {
             return false;
         }
@@ -94,6 +101,20 @@ impl Hitches {
             self.worst.insert(position, Arc::new(hitch));
         }
         true
+    }
+
+    /// Whether a long interval is only the wait for a GPU hitch that is already known.
+    fn is_echo(&mut self, frame: u64, rise: Rise, record: &FrameRecord) -> bool {
+        if rise.on_gpu {
+            self.unawaited = Some((frame, rise.excess()));
+            return false;
+        }
+        let explains = |&mut (earlier, excess): &mut (u64, u64)| {
+            (earlier..=earlier + ECHO_FRAMES).contains(&frame)
+                && rise.excess() <= excess + excess / 2
+        };
+        record.compiles.busy < rise.excess() / LEAST_PART
+            && self.unawaited.take_if(explains).is_some()
     }
 }
 

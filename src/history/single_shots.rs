@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::tree::{Tree, When};
 use super::{Node, Sample};
-use crate::frame::{Calls, Overlap};
+use crate::frame::Calls;
 use crate::loss::Losses;
 use crate::settings::Settings;
 
@@ -28,14 +28,14 @@ impl SingleShotHistory {
         }
     }
 
-    pub(crate) fn take_in(&mut self, calls: &Calls, overlap: &Overlap, losses: &Losses) {
+    pub(crate) fn take_in(&mut self, calls: &Calls, losses: &Losses) {
         // Two steps apart, so that no earlier single-shot is spared as "the frame before".
         let when = When {
             frame: 2 * (self.tree.intakes + 1),
             time: 0,
         };
         let mut new = Vec::new();
-        self.tree.take_in(calls, overlap, when, &mut new, losses);
+        self.tree.take_in(calls, when, &mut new, losses);
         self.samples
             .resize_with(self.tree.nodes.len(), Arc::default);
         for sample in new {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 
 use super::{Sample, Total};
-use crate::frame::{CPU_ONLY, Call, CallState, Calls, Overlap};
+use crate::frame::{CPU_ONLY, Call, CallState, Calls};
 use crate::loss::{LossCause, Losses};
 
 /// The parent of the top-level nodes.
@@ -131,7 +131,7 @@ impl Tree {
     pub(super) fn take_in(
         &mut self,
         calls: &Calls,
-        overlap: &Overlap,
+
         when: When,
         samples: &mut Vec<Sample>,
         losses: &Losses,
@@ -142,9 +142,9 @@ impl Tree {
         node_of.clear();
         let truncated = calls.is_truncated();
         let mut previous = ROOT;
-        for (index, call) in calls.list.iter().enumerate() {
+        for call in &calls.list {
             let parent = node_of.get(call.parent as usize).copied().unwrap_or(ROOT);
-            let id = self.resolve(previous, parent, calls.name(call), when);
+            let id = self.resolve(previous, parent, calls, call, when);
             node_of.push(id);
             if id == NO_NODE {
                 losses.count(LossCause::NodeLimit);
@@ -169,14 +169,7 @@ impl Tree {
                     samples,
                 );
             } else {
-                self.add(
-                    sample_of(id, call, index, overlap),
-                    parent,
-                    call,
-                    call.lost,
-                    when,
-                    samples,
-                );
+                self.add(sample_of(id, call), parent, call, call.lost, when, samples);
             }
         }
         self.node_of = node_of;
@@ -226,15 +219,23 @@ impl Tree {
 
     /// The node of a call, or [`NO_NODE`] if there is no room for it.
     #[inline(always)]
-    fn resolve(&mut self, previous: u32, parent: u32, name: &str, when: When) -> u32 {
+    fn resolve(
+        &mut self,
+        previous: u32,
+        parent: u32,
+        calls: &Calls,
+        call: &Call,
+        when: When,
+    ) -> u32 {
         if parent == NO_NODE {
             return NO_NODE;
         }
         let guess = self.nodes[previous as usize].next;
         let node = &self.nodes[guess as usize];
-        if node.parent == parent && *node.name == *name {
+        if node.parent == parent && node.name.as_bytes() == calls.name_bytes(call) {
             return guess;
         }
+        let name = calls.name(call);
         let known = self.children[parent as usize].get(name).copied();
         let Some(id) = known.or_else(|| self.create(parent, name, when)) else {
             return NO_NODE;
@@ -310,7 +311,7 @@ impl Tree {
 }
 
 #[inline(always)]
-fn sample_of(node: u32, call: &Call, index: usize, overlap: &Overlap) -> Sample {
+fn sample_of(node: u32, call: &Call) -> Sample {
     let mut sample = Sample::empty(node);
     sample.calls = u32::from(call.state != CallState::Context);
     if matches!(call.state, CallState::Open | CallState::Ended) {
@@ -319,9 +320,9 @@ fn sample_of(node: u32, call: &Call, index: usize, overlap: &Overlap) -> Sample 
     if call.queue != CPU_ONLY {
         let gpu = call
             .is_timed()
-            .then(|| call.gpu_end.abs_diff(call.gpu_begin));
+            .then(|| call.gpu_end.wrapping_sub(call.gpu_begin) as u64);
         sample.gpu = Total::or_lost(gpu);
-        sample.gpu_self = Total::or_lost(gpu.and_then(|gpu| overlap.self_time(index, gpu)));
+        sample.gpu_self = Total::or_lost(gpu.and_then(|gpu| call.children.rest_of(gpu)));
     }
     sample
 }

@@ -81,13 +81,15 @@ impl Profiler {
         });
     }
 
-    /// Switches measuring off or on: at once between frames, or else when the open frame ends.
-    /// Reports keep their numbers meanwhile. Labels have [their own switch](Self::set_debug_labels).
+    /// Switches measuring off or on: at once between frames, or else when the open frame ends, so
+    /// that each frame is measured whole or not at all. Reports keep their numbers meanwhile.
+    /// Labels have [their own switch](Self::set_debug_labels).
     pub fn set_enabled(&self, on: bool) {
         let frame = &mut self.shared.stages.lock().frame;
-        if frame.begun.is_some() {
-            frame.next_switch = Some(on);
-        } else {
+        let under_way =
+            frame.begun.is_some() || (on && frame.number > 0 && self.recording.missed_a_section());
+        frame.next_switch = under_way.then_some(on);
+        if !under_way {
             self.recording.mode.set(Switch::Measuring, on);
         }
     }

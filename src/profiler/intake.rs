@@ -45,19 +45,16 @@ impl Intake {
 
     pub(super) fn frame(&mut self, recording: &Recording, sinks: &Sinks, record: &mut FrameRecord) {
         self.overlap.measure(&mut record.calls);
-        self.frames
-            .take_in(record, &self.overlap, &recording.losses);
+        self.frames.take_in(record, &recording.losses);
         if sinks.are_listening() {
             self.place(recording, &mut record.calls, Stream::Frames);
-            let packet = Packet::Frame(Box::new(record.clone()), self.queue_names.clone());
-            sinks.publish(packet, &recording.losses);
+            sinks.publish_frame(record, &self.queue_names, &recording.losses);
         }
     }
 
     pub(super) fn single_shot(&mut self, recording: &Recording, sinks: &Sinks, calls: &mut Calls) {
         self.overlap.measure(calls);
-        self.single_shots
-            .take_in(calls, &self.overlap, &recording.losses);
+        self.single_shots.take_in(calls, &recording.losses);
         if sinks.are_listening() {
             self.place(recording, calls, Stream::SingleShots);
             let packet =

@@ -4,7 +4,7 @@ use ash::vk;
 
 use super::{Prerecorded, Profiler};
 use crate::readback::Effort;
-use crate::record::{Kind, Options, Parent, Request, Section, SectionId};
+use crate::record::{Kind, Options, Parent, Request, Section, SectionId, Switch};
 use crate::vulkan::MAX_VIEWS;
 
 /// The options of a section, from [`Profiler::options`]. Set some, then begin the section with the
@@ -104,7 +104,11 @@ impl<'a> SectionOptions<'a> {
     /// [`Profiler::cpu_section`] with these options.
     #[inline]
     pub fn cpu_section(self, name: &str) -> Section {
-        if self.profiler.recording.mode.get().is_idle() {
+        let switches = self.profiler.recording.mode.get();
+        if !switches.has(Switch::Measuring) {
+            self.profiler.recording.note_missed_section();
+        }
+        if switches.is_idle() {
             return Section::INERT;
         }
         // SAFETY: with no command buffer, nothing is recorded.

@@ -62,7 +62,7 @@ impl Progress {
                 })
             } else {
                 // SAFETY: the same contract.
-                let block = unsafe { queue.open_block(device, cmd) };
+                let block = unsafe { queue.open_block(device, cmd, "", false) };
                 block.map(|block| Mark::Timestamps {
                     block,
                     cursor: Cursor::default(),
@@ -91,7 +91,9 @@ impl Progress {
                 if epochs.last().is_some_and(|last| epoch < last + pause) {
                     return;
                 }
-                let Ok((query, _)) = cursor.take(1, || queue.claim(device, block, 1)) else {
+                let Ok((query, _)) =
+                    cursor.take(1, |shortfall| queue.claim(device, block, shortfall))
+                else {
                     return;
                 };
                 block.used = cursor.position;

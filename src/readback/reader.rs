@@ -127,7 +127,7 @@ impl Reader {
             }
             let start = ticks.between(*base.get_or_insert(begin), begin);
             call.gpu_begin = ticks.to_nanos(start);
-            call.gpu_end = ticks.to_nanos(start.saturating_add(length));
+            call.gpu_end = ticks.to_nanos(start.wrapping_add(length));
         }
         calls.queues.extend(base.map(|base_tick| QueueTimes {
             queue: queue.index,

@@ -1,122 +1,26 @@
 //! Beginning a section: deciding where it belongs, and recording its label and first timestamp.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
+use super::jobs::NewSection;
 use super::log::{ForeignParent, ThreadLog};
-use super::place::{Parent, Place, Scope, Slot};
+use super::place::{Parent, Scope, Slot};
 use super::recorder::Recorder;
-use super::section::{OpenSection, Section};
-use super::stack::Nest;
+use super::request::{Kind, Request, Site};
+use super::section::Section;
 use super::{Recording, Switch};
-use crate::frame::{CPU_ONLY, Call, CallState, NO_PARENT, ThreadInfo};
+use crate::frame::NO_PARENT;
 use crate::loss::LossCause;
-use crate::vulkan::{Query, Queue};
+use crate::vulkan::Query;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Plain,
-    SingleShot,
-    Prerecorded,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Options {
-    pub parent: Parent,
-    pub color: Option<[u8; 3]>,
-    /// At most [`MAX_VIEWS`](crate::vulkan::MAX_VIEWS); 0 if not stated.
-    pub views: u8,
-    pub isolated: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Request<'a> {
-    pub kind: Kind,
-    pub name: &'a str,
-    /// `None` for a CPU-only section.
-    pub target: Option<(vk::CommandBuffer, &'a Arc<Queue>)>,
-    pub options: Options,
-}
-
-/// A request, with what it inherits.
-#[derive(Clone, Copy)]
-pub(super) struct NewSection<'a> {
-    pub request: Request<'a>,
-    pub nest: Nest,
-    pub thread: &'a ThreadInfo,
-    pub measuring: bool,
-}
-
-impl NewSection<'_> {
-    #[inline(always)]
-    fn views(&self) -> u8 {
-        self.nest.views.max(self.request.options.views)
-    }
-
-    #[inline(always)]
-    pub(super) fn queries(&self) -> u32 {
-        2 * u32::from(self.views())
-    }
-
-    #[inline(always)]
-    pub(super) fn depth(&self) -> u16 {
-        self.nest
-            .parent
-            .map_or(1, |parent| parent.depth.saturating_add(1))
-    }
-
-    #[inline(always)]
-    pub(super) fn place(&self, scope: Scope, slot: Slot) -> Place {
-        Place {
-            scope,
-            slot,
-            thread: self.thread.id,
-            depth: self.depth(),
-            views: self.views(),
-        }
-    }
-
-    /// The index of the parent's call, or else what becomes of this section instead of a call.
-    #[inline(always)]
-    pub(super) fn parent_call(&self, recording: &Recording) -> Result<u32, Slot> {
-        match self.nest.parent.map(|parent| parent.slot) {
-            None => Ok(NO_PARENT),
-            Some(Slot::Recorded(_)) if usize::from(self.depth()) > recording.settings.max_depth => {
-                Err(Slot::Dropped(LossCause::DepthLimit))
-            }
-            Some(Slot::Recorded(index)) => Ok(index),
-            Some(unrecorded) => Err(unrecorded),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn call(&self, parent: u32, thread: u32, now: u64) -> Call {
-        Call {
-            cpu_begin: now,
-            cpu_end: now,
-            gpu_begin: 0,
-            gpu_end: 0,
-            name_start: 0,
-            name_len: 0,
-            depth: self.depth(),
-            parent,
-            thread,
-            query: 0,
-            views: self.views(),
-            queue: self
-                .request
-                .target
-                .map_or(CPU_ONLY, |(_, queue)| queue.index),
-            state: CallState::Open,
-            lost: None,
-            color: self.request.options.color,
-        }
-    }
-}
+/// A section's serial in its thread's stack, and the query of its first timestamp.
+type Entered = (u64, Query);
 
 impl Recording {
-    /// It is inlined into the few callers so that their constant options fold away.
+    /// It is inlined into its two callers, so that the one with no options pays for none.
     ///
     /// # Safety
     /// If there is a target, the contract of the public method for this kind of section.
@@ -129,27 +33,39 @@ impl Recording {
             return Section::INERT;
         };
         let switches = self.mode.get();
-        let cmd = request
-            .target
-            .map_or(vk::CommandBuffer::null(), |(cmd, _)| cmd);
+        let cmd = request.cmd();
         request.name = self.limit_name(request.name);
 
-        let mut labelled = false;
+        let mut log = recorder.log.lock();
+        let now = self.clock.now();
+        // The one copy of the name serves the label as well.
+        let name_start = log.log.calls.push_name(request.name);
+        let mut label_cmd = vk::CommandBuffer::null();
         if let Some(labels) = &self.device.labels
             && request.target.is_some()
             && switches.has(Switch::Labels)
         {
-            let mut text = recorder.label_text.take();
-            // SAFETY: the caller promises that `cmd` is recording.
-            unsafe { labels.begin(cmd, request.name, request.options.color, &mut text) };
-            recorder.label_text.set(text);
-            labelled = true;
+            let text = &log.log.calls.names.as_bytes()[name_start..];
+            // SAFETY: the caller promises that `cmd` is recording, and `text` is the name and a NUL.
+            unsafe { labels.begin(cmd, request.name, text, request.options.color) };
+            label_cmd = cmd;
         }
 
-        // SAFETY: the same contract.
-        let (place, serial, query) =
-            unsafe { self.enter(&recorder, request, cmd, switches.has(Switch::Measuring)) };
-        if let Some(query) = query {
+        let measuring = switches.has(Switch::Measuring);
+        let site = match self.usual_site(&log, &request) {
+            Some(site) if measuring => ControlFlow::Continue(site),
+            // SAFETY: the same contract.
+            _ => unsafe { self.find_site(&mut log, request, name_start, measuring) },
+        };
+        let (serial, query) = match site {
+            ControlFlow::Continue(site) => {
+                self.add_to_frame(&mut log, &request, site, name_start, now)
+            }
+            ControlFlow::Break(entered) => entered,
+        };
+        drop(log);
+
+        if query.is_some() {
             // SAFETY: the caller promises that a timestamp is legal here, and submits `cmd` after
             // the reset of the block that this query was claimed from.
             unsafe {
@@ -158,109 +74,140 @@ impl Recording {
             };
         }
         self.losses.log_new();
-        Section::new(OpenSection {
-            recorder,
-            serial,
-            cmd,
-            place,
-            end_query: query.map(|query| Query {
-                index: query.index + u32::from(place.views),
-                ..query
-            }),
-            labelled,
-            isolated: request.options.isolated,
+        Section::new(recorder, serial, label_cmd)
+    }
+
+    /// A shortcut to what [`Self::find_site`] would say of nearly every section: that it goes in the
+    /// frame, under the top of the stack, and is within all limits.
+    #[inline(always)]
+    fn usual_site(&self, log: &ThreadLog, request: &Request<'_>) -> Option<Site> {
+        if request.kind != Kind::Plain
+            || !matches!(request.options.parent, Parent::Innermost)
+            || log.budget == 0
+        {
+            return None;
+        }
+        let views = request.options.views;
+        let Some(top) = log.stack.top() else {
+            return Some(Site {
+                parent: NO_PARENT,
+                depth: 1,
+                views: views.max(1),
+            });
+        };
+        let (Scope::Frame(_), Slot::Recorded(parent)) = (top.place.scope, top.place.slot) else {
+            return None;
+        };
+        let cmd = request.cmd();
+        let fits = (top.cmd == cmd || cmd.is_null())
+            && usize::from(top.place.depth) < self.settings.max_depth;
+        fits.then_some(Site {
+            parent,
+            depth: top.place.depth + 1,
+            views: views.max(top.place.views),
         })
     }
 
-    /// Adds the section to its list of calls and to the thread's stack.
+    /// Gives the section's site in the frame. If it has none, this deals with the section itself.
     ///
     /// # Safety
     /// As for [`Self::begin`].
-    #[inline(always)]
-    unsafe fn enter(
+    #[inline(never)]
+    unsafe fn find_site(
         &self,
-        recorder: &Recorder,
+        log: &mut ThreadLog,
         request: Request<'_>,
-        cmd: vk::CommandBuffer,
+        name_start: usize,
         measuring: bool,
-    ) -> (Place, u64, Option<Query>) {
-        let mut stack = recorder.stack.borrow_mut();
-        let mut log = recorder.log.lock();
-        let now = self.clock.now();
-        stack.enter_frame(log.frame);
-        let plain = request.kind == Kind::Plain;
-        let nest = stack.nest(cmd, request.options.parent, !plain, self.id);
-        let section = NewSection {
-            request,
-            nest,
-            thread: &recorder.thread,
-            measuring,
-        };
+    ) -> ControlFlow<Entered, Site> {
+        let (cmd, options, plain) = (request.cmd(), request.options, request.kind == Kind::Plain);
+        let nest = log
+            .stack
+            .nest(cmd, options.parent, !plain, log.frame, self.id);
         let (place, query) = if plain
             && nest
                 .parent
                 .is_none_or(|parent| parent.scope.job().is_none())
         {
-            let added = self.add_to_frame(&mut log, &section, now);
-            drop(log);
-            added
+            let over_limit = Slot::Dropped(LossCause::SectionLimit);
+            let (site, nested) = Site::within(&nest, &request, self.settings.max_depth);
+            let slot = match nested {
+                _ if !measuring => Slot::Skipped,
+                Ok(()) if log.has_budget(self) => {
+                    return ControlFlow::Continue(link_to_other_thread(log, site, options.parent));
+                }
+                Ok(()) => over_limit,
+                Err(slot) => slot,
+            };
+            if slot == over_limit {
+                log.log.calls.note_dropped(request.name, site.depth);
+            }
+            (site.place(Scope::Frame(log.frame), slot), Query::NONE)
         } else {
-            drop(log);
             // SAFETY: the same contract.
-            unsafe { self.add_to_job(section) }
+            unsafe {
+                self.add_to_job(NewSection {
+                    request,
+                    nest,
+                    thread: &log.thread,
+                    measuring,
+                })
+            }
         };
+        log.log.calls.names.truncate(name_start);
         if let Slot::Dropped(cause) = place.slot {
             self.losses.count(cause);
-            // Its children will find the entry of its parent, which is too deep as well. Leaving
-            // it out keeps the stack bounded.
-            if usize::from(place.depth) > self.settings.max_depth + 1
-                && matches!(request.options.parent, Parent::Innermost)
-            {
-                return (place, 0, None);
-            }
         }
-        (place, stack.push(cmd, place), query)
+        // Its children will find the entry of its parent, which is too deep as well. Leaving it out
+        // keeps the stack bounded.
+        if usize::from(place.depth) > self.settings.max_depth + 1
+            && matches!(options.parent, Parent::Innermost)
+        {
+            return ControlFlow::Break((0, Query::NONE));
+        }
+        ControlFlow::Break((log.stack.push(cmd, place, query, options.isolated), query))
     }
 
     #[inline(always)]
     fn add_to_frame(
         &self,
         log: &mut ThreadLog,
-        section: &NewSection<'_>,
+        request: &Request<'_>,
+        site: Site,
+        name_start: usize,
         now: u64,
-    ) -> (Place, Option<Query>) {
-        let scope = Scope::Frame(log.frame);
-        let name = section.request.name;
-        let over_limit = Slot::Dropped(LossCause::SectionLimit);
-        let admitted = match section.parent_call(self) {
-            _ if !section.measuring => Err(Slot::Skipped),
-            Ok(_) if !log.admit(self) => Err(over_limit),
-            other => other,
-        };
-        let mut parent = match admitted {
-            Ok(parent) => parent,
-            Err(slot) => {
-                if slot == over_limit {
-                    log.log.calls.note_dropped(name, section.depth());
-                }
-                return (section.place(scope, slot), None);
-            }
-        };
-        if let Some(place) = section.nest.parent
-            && place.thread != section.thread.id
-        {
+    ) -> Entered {
+        log.budget -= 1;
+        let queries = request
+            .target
+            .map(|(_, queue)| log.take_queries(self, queue, site.queries()));
+        let call = request.call(site, 0, now);
+        let (index, query) = log
+            .log
+            .begin(call, name_start, site.views, queries, &self.losses);
+        let place = site.place(Scope::Frame(log.frame), Slot::Recorded(index));
+        (
+            log.stack
+                .push(request.cmd(), place, query, request.options.isolated),
+            query,
+        )
+    }
+}
+
+/// The index of a parent on another thread means nothing until the threads' logs are merged.
+fn link_to_other_thread(log: &mut ThreadLog, site: Site, parent: Parent) -> Site {
+    match parent {
+        Parent::Named(id) if id.thread != log.thread.id => {
             log.foreign_parents.push(ForeignParent {
                 child: log.log.calls.list.len() as u32,
-                parent_thread: place.thread,
-                parent,
+                parent_thread: id.thread,
+                parent: site.parent,
             });
-            parent = NO_PARENT;
+            Site {
+                parent: NO_PARENT,
+                ..site
+            }
         }
-        let target = section.request.target;
-        let queries = target.map(|(_, queue)| log.take_queries(self, queue, section.queries()));
-        let (index, query) =
-            log.log
-                .begin(name, section.call(parent, 0, now), queries, &self.losses);
-        (section.place(scope, Slot::Recorded(index)), query)
+        _ => site,
     }
 }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Recording;
-use super::log::{ForeignParent, ThreadLog};
+use super::log::{ForeignParent, LogLock, ThreadLog};
 use crate::frame::{Calls, ThreadInfo};
-use crate::lock::Lock;
 
 #[derive(Default)]
 pub(super) struct Threads {
@@ -18,7 +17,7 @@ pub(super) struct Threads {
 }
 
 struct Registered {
-    log: Arc<Lock<ThreadLog>>,
+    log: Arc<LogLock>,
     had_foreign_parents: bool,
 }
 
@@ -29,13 +28,13 @@ impl Registered {
 }
 
 impl Recording {
-    pub(super) fn register_thread(&self, thread: ThreadInfo) -> Arc<Lock<ThreadLog>> {
+    pub(super) fn register_thread(&self, thread: ThreadInfo) -> Arc<LogLock> {
         let mut threads = self.threads.lock();
         // Without frames, nothing else would ever remove the threads that have exited.
         threads
             .logs
             .retain(|entry| !(entry.thread_is_gone() && entry.log.lock().is_empty()));
-        let log = Arc::new(Lock::new(ThreadLog::new(threads.frame, thread)));
+        let log = Arc::new(LogLock::new(ThreadLog::new(threads.frame, thread)));
         threads.logs.push(Registered {
             log: log.clone(),
             had_foreign_parents: false,
@@ -54,7 +53,9 @@ impl Recording {
         } = &mut *self.threads.lock();
         *frame += 1;
         self.budget
+            .0
             .store(self.settings.max_sections_per_frame, Relaxed);
+        self.missed_a_section.store(false, Relaxed);
         offsets.clear();
         logs.retain_mut(|entry| {
             // Asked first: a thread that is gone now cannot record after the hand-over.
@@ -62,6 +63,8 @@ impl Recording {
             let log = &mut *entry.log.lock();
             log.frame = *frame;
             log.budget = 0;
+            log.stack
+                .end_frame(frame.saturating_sub(self.settings.submit_deadline.into()));
             if !log.is_empty() {
                 for (queue, cursor) in log.cursors.iter_mut().enumerate() {
                     note_used(queue, std::mem::take(cursor).position);

@@ -5,12 +5,21 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Recording;
-use super::begin::{Kind, NewSection};
 use super::log::Log;
 use super::place::{Place, Scope, SectionId, Slot};
-use crate::frame::{CPU_ONLY, Call, CallState, Calls, NO_PARENT};
+use super::request::{Kind, Request, Site};
+use super::stack::Nest;
+use crate::frame::{CPU_ONLY, Call, CallState, Calls, NO_PARENT, ThreadInfo};
 use crate::loss::LossCause;
 use crate::vulkan::{Block, Cursor, Query, Queue};
+
+/// A section that may belong to a job, with what it inherits.
+pub(super) struct NewSection<'a> {
+    pub request: Request<'a>,
+    pub nest: Nest,
+    pub thread: &'a ThreadInfo,
+    pub measuring: bool,
+}
 
 pub(crate) struct Job {
     pub id: u64,
@@ -39,20 +48,24 @@ impl Jobs {
 }
 
 impl Recording {
-    /// Adds a section to its parent's job, or starts a job with it.
+    /// Adds a section to its parent's job, or starts a job with it. Gives its place and its first
+    /// query.
     ///
     /// # Safety
     /// As for [`Self::begin`].
-    #[inline(never)]
-    pub(super) unsafe fn add_to_job(&self, mut section: NewSection<'_>) -> (Place, Option<Query>) {
+    pub(super) unsafe fn add_to_job(&self, mut section: NewSection<'_>) -> (Place, Query) {
         let kind = section.request.kind;
-        let parent = section
+        section
             .nest
             .parent
-            .filter(|parent| parent.scope.job().is_some() && kind != Kind::Prerecorded);
-        section.nest.parent = parent;
+            .take_if(|parent| parent.scope.job().is_none() || kind == Kind::Prerecorded);
+        let (site, nested) = Site::within(&section.nest, &section.request, self.settings.max_depth);
+        let placed = |scope: Scope, added: Added| match added {
+            Ok((index, query)) => (site.place(scope, Slot::Recorded(index)), query),
+            Err(slot) => (site.place(scope, slot), Query::NONE),
+        };
         let mut jobs = self.jobs.lock();
-        if let Some(Place { scope, .. }) = parent {
+        if let Some(Place { scope, .. }) = section.nest.parent {
             let job = scope.job().and_then(|id| jobs.recording(id));
             let shares_queries = match (section.request.target, &job) {
                 (None, _) => true,
@@ -64,35 +77,49 @@ impl Recording {
                 (Some(_), None) => true,
             };
             if shares_queries {
-                let parent = section.parent_call(self);
                 let added = match job {
-                    Some(job) => job.add(self, &section, parent),
-                    None => parent.and(Err(Slot::Dropped(LossCause::ParentEnded))),
+                    Some(job)
+                        if job.log.calls.list.len() >= self.settings.max_sections_per_frame =>
+                    {
+                        job.log.calls.note_dropped(section.request.name, site.depth);
+                        Err(Slot::Dropped(LossCause::SectionLimit))
+                    }
+                    Some(job) => nested.map(|()| job.begin(self, &section, site)),
+                    None => nested.and(Err(Slot::Dropped(LossCause::ParentEnded))),
                 };
-                return placed(&section, scope, added);
+                return placed(scope, added);
             }
         }
         jobs.last_id += 1;
         let id = jobs.last_id;
-        let scope = if section.request.target.is_some() {
-            Scope::GpuJob(id)
-        } else {
-            Scope::CpuJob(id)
+        let added = match nested {
+            // A pre-recorded buffer may be submitted long after measuring is switched on again.
+            _ if !section.measuring && kind != Kind::Prerecorded => Err(Slot::Skipped),
+            // SAFETY: the same contract.
+            Ok(()) => unsafe { self.start_job(&mut jobs, id, &section, site) },
+            Err(slot) => Err(slot),
         };
-        // SAFETY: the same contract.
-        let added = unsafe { self.start_job(&mut jobs, id, &section) };
-        placed(&section, scope, added)
+        let on_gpu = section.request.target.is_some();
+        placed(
+            if on_gpu {
+                Scope::GpuJob(id)
+            } else {
+                Scope::CpuJob(id)
+            },
+            added,
+        )
     }
 
     /// # Safety
     /// As for [`Self::begin`].
-    unsafe fn start_job(&self, jobs: &mut Jobs, id: u64, section: &NewSection<'_>) -> Added {
+    unsafe fn start_job(
+        &self,
+        jobs: &mut Jobs,
+        id: u64,
+        section: &NewSection<'_>,
+        mut site: Site,
+    ) -> Added {
         let kind = section.request.kind;
-        // A pre-recorded buffer may be submitted long after measuring is switched on again.
-        if !section.measuring && kind != Kind::Prerecorded {
-            return Err(Slot::Skipped);
-        }
-        let mut parent = section.parent_call(self)?;
         if jobs.unfinished >= self.settings.max_pending_single_shots {
             return Err(Slot::Dropped(LossCause::SingleShotLimit));
         }
@@ -101,7 +128,7 @@ impl Recording {
             let outer = jobs
                 .recording(outer)
                 .ok_or(Slot::Dropped(LossCause::ParentEnded))?;
-            parent = copy_path(&outer.log.calls, parent, &mut log.calls);
+            site.parent = copy_path(&outer.log.calls, site.parent, &mut log.calls);
         }
         let gpu = section.request.target.map(|(cmd, queue)| {
             // A plain section may be inside a render pass, where no reset can be recorded.
@@ -110,7 +137,14 @@ impl Recording {
             } else {
                 // SAFETY: single-shots and pre-recorded buffers begin outside a render pass unless
                 // there is host reset.
-                unsafe { queue.open_block(&self.device, cmd) }
+                unsafe {
+                    queue.open_block(
+                        &self.device,
+                        cmd,
+                        section.request.name,
+                        kind == Kind::Prerecorded,
+                    )
+                }
             };
             (queue.clone(), block)
         });
@@ -128,13 +162,12 @@ impl Recording {
             .held
             .entry(id)
             .or_insert(job)
-            .begin(self, section, parent))
+            .begin(self, section, site))
     }
 
     /// Gives whether the job was still there to take the end.
     #[inline(never)]
-    pub(super) fn end_in_job(&self, id: u64, index: u32) -> bool {
-        let now = self.clock.now();
+    pub(super) fn end_in_job(&self, id: u64, index: u32, now: u64) -> bool {
         let mut jobs = self.jobs.lock();
         let Some(job) = jobs.recording(id) else {
             return false;
@@ -204,58 +237,43 @@ impl Recording {
 }
 
 /// A call's index and first query, or what became of the section instead.
-type Added = Result<(u32, Option<Query>), Slot>;
-
-fn placed(section: &NewSection<'_>, scope: Scope, added: Added) -> (Place, Option<Query>) {
-    match added {
-        Ok((index, query)) => (section.place(scope, Slot::Recorded(index)), query),
-        Err(slot) => (section.place(scope, slot), None),
-    }
-}
+type Added = Result<(u32, Query), Slot>;
 
 impl Job {
-    fn add(
-        &mut self,
-        recording: &Recording,
-        section: &NewSection<'_>,
-        parent: Result<u32, Slot>,
-    ) -> Added {
-        if self.log.calls.list.len() >= recording.settings.max_sections_per_frame {
-            self.log
-                .calls
-                .note_dropped(section.request.name, section.depth());
-            return Err(Slot::Dropped(LossCause::SectionLimit));
-        }
-        Ok(self.begin(recording, section, parent?))
-    }
-
     fn begin(
         &mut self,
         recording: &Recording,
         section: &NewSection<'_>,
-        parent: u32,
-    ) -> (u32, Option<Query>) {
+        site: Site,
+    ) -> (u32, Query) {
         let gpu = self
             .gpu
             .as_mut()
             .filter(|_| section.request.target.is_some());
         let queries = gpu.map(|(queue, block)| {
             let block = block.as_mut().map_err(|cause| *cause)?;
-            let count = section.queries();
-            self.cursor
-                .take(count, || queue.claim(&recording.device, block, count))
+            let count = site.queries();
+            self.cursor.take(count, |shortfall| {
+                queue.claim(&recording.device, block, shortfall)
+            })
         });
         let thread = self.log.calls.thread_index(section.thread);
-        let call = section.call(parent, thread, recording.clock.now());
+        let call = section.request.call(site, thread, recording.clock.now());
+        let name_start = self.log.calls.push_name(section.request.name);
         self.log
-            .begin(section.request.name, call, queries, &recording.losses)
+            .begin(call, name_start, site.views, queries, &recording.losses)
     }
 
     fn close(&mut self, recording: &Recording) {
         recording.mode.job_closed();
         if let Some((queue, Ok(block))) = &mut self.gpu {
             block.used = self.cursor.position;
-            queue.close_block(block);
+            let calls = &self.log.calls;
+            let root = calls
+                .list
+                .iter()
+                .find(|call| call.state != CallState::Context);
+            queue.close_block(block, root.map_or("", |root| calls.name(root)));
         }
     }
 
@@ -275,11 +293,13 @@ fn copy_path(from: &Calls, index: u32, to: &mut Calls) -> u32 {
     let context = Call {
         parent: copy_path(from, call.parent, to),
         thread: to.thread_index(&from.threads[call.thread as usize]),
+        name_start: to.push_name(from.name(call)),
         state: CallState::Context,
         queue: CPU_ONLY,
         views: 0,
         lost: None,
         ..*call
     };
-    to.push(from.name(call), context)
+    to.list.push(context);
+    to.list.len() as u32 - 1
 }

@@ -1,8 +1,7 @@
 //! A list of calls while it is being recorded.
 
-use smallvec::SmallVec;
-
 use super::Recording;
+use super::stack::Stack;
 use crate::frame::{Call, CallState, Calls, ThreadInfo};
 use crate::loss::{LossCause, Losses};
 use crate::vulkan::{Cursor, Query, Queue};
@@ -15,26 +14,32 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    /// Adds an open call, with the queries that it got. Gives its index and its first query.
+    /// Adds an open call, with the queries that it got for its `views`. Gives its index and its first
+    /// query.
     #[inline(always)]
     pub(super) fn begin(
         &mut self,
-        name: &str,
         mut call: Call,
+        name_start: usize,
+        views: u8,
         queries: Option<Result<(Query, u32), LossCause>>,
         losses: &Losses,
-    ) -> (u32, Option<Query>) {
-        let mut first = None;
+    ) -> (u32, Query) {
+        let mut first = Query::NONE;
         match queries {
-            Some(Ok((query, position))) => (first, call.query) = (Some(query), position),
+            Some(Ok((query, position))) => {
+                (first, call.query, call.views) = (query, position, views)
+            }
             Some(Err(cause)) => {
                 losses.count(cause);
-                (call.views, call.lost) = (0, Some(cause));
+                call.lost = Some(cause);
             }
-            None => call.views = 0,
+            None => {}
         }
+        let index = self.calls.list.len() as u32;
+        self.calls.list.push(Call { name_start, ..call });
         self.open += 1;
-        (self.calls.push(name, call), first)
+        (index, first)
     }
 
     #[inline]
@@ -73,16 +78,21 @@ pub(super) struct ForeignParent {
     pub parent: u32,
 }
 
-/// One thread's part of the open frame. Only `end_frame` ever competes for its lock.
+/// A section takes this lock twice, and nothing but `end_frame` ever competes for it. A spin lock
+/// needs one atomic exchange where a sleeping one needs two.
+pub(super) type LogLock = spin::mutex::SpinMutex<ThreadLog, spin::relax::Yield>;
+
+/// One thread's part of the open frame, and its open sections.
 // Aligned so that two threads' logs never share a cache line.
 #[repr(align(128))]
 pub(super) struct ThreadLog {
     pub frame: u64,
     pub log: Log,
+    pub stack: Stack,
     pub thread: ThreadInfo,
     pub foreign_parents: Vec<ForeignParent>,
     /// By queue index.
-    pub cursors: SmallVec<[Cursor; 2]>,
+    pub cursors: Vec<Cursor>,
     /// Sections taken from the frame's budget and not used yet.
     pub budget: usize,
 }
@@ -94,9 +104,10 @@ impl ThreadLog {
         Self {
             frame,
             log,
+            stack: Stack::default(),
             thread,
             foreign_parents: Vec::new(),
-            cursors: SmallVec::new(),
+            cursors: Vec::new(),
             budget: 0,
         }
     }
@@ -105,17 +116,14 @@ impl ThreadLog {
         self.log.calls.list.is_empty() && !self.log.calls.is_truncated()
     }
 
-    /// Takes one section from the frame's budget, if any is left.
-    #[inline]
-    pub(super) fn admit(&mut self, recording: &Recording) -> bool {
+    /// Whether the frame has room for another section of this thread.
+    pub(super) fn has_budget(&mut self, recording: &Recording) -> bool {
         if self.budget == 0 {
             // Small shares of a small limit, so that one thread cannot sit on all of it.
             let share = (recording.settings.max_sections_per_frame / 512).clamp(1, 256);
             self.budget = recording.take_budget(share);
         }
-        let admitted = self.budget > 0;
-        self.budget -= usize::from(admitted);
-        admitted
+        self.budget > 0
     }
 
     #[inline(always)]
@@ -129,7 +137,7 @@ impl ThreadLog {
         if index >= self.cursors.len() {
             self.cursors.resize(index + 1, Cursor::default());
         }
-        let claim = || queue.claim_in_frame(&recording.device, self.frame, count);
+        let claim = |shortfall| queue.claim_in_frame(&recording.device, self.frame, shortfall);
         self.cursors[index].take(count, claim)
     }
 }

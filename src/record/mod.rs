@@ -8,18 +8,19 @@ mod log;
 mod mode;
 mod place;
 mod recorder;
+mod request;
 mod section;
 mod stack;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-pub(crate) use begin::{Kind, Options, Request};
 pub(crate) use compiles::{CompileRates, Compiles, Outcome};
 pub(crate) use jobs::Job;
 pub(crate) use mode::Switch;
 pub(crate) use place::Parent;
 pub use place::SectionId;
+pub(crate) use request::{Kind, Options, Request};
 pub use section::Section;
 
 use crate::clock::Clock;
@@ -40,11 +41,17 @@ pub(crate) struct Recording {
     /// Tells this profiler's section ids from another's.
     id: u32,
     /// The sections that the open frame may still take.
-    budget: AtomicUsize,
+    budget: Budget,
     threads: Lock<collect::Threads>,
     jobs: Lock<jobs::Jobs>,
     has_finished_jobs: AtomicBool,
+    /// A CPU section began in the open frame while measuring was off.
+    missed_a_section: AtomicBool,
 }
+
+/// On cache lines of its own, as it changes while threads record.
+#[repr(align(128))]
+struct Budget(AtomicUsize);
 
 impl Recording {
     pub(crate) fn new(settings: Settings, clock: Clock, device: Device) -> Self {
@@ -59,10 +66,11 @@ impl Recording {
             device,
             losses: Arc::default(),
             id: NEXT_ID.fetch_add(1, Relaxed),
-            budget: AtomicUsize::new(settings.max_sections_per_frame),
+            budget: Budget(AtomicUsize::new(settings.max_sections_per_frame)),
             threads: Lock::default(),
             jobs: Lock::default(),
             has_finished_jobs: AtomicBool::new(false),
+            missed_a_section: AtomicBool::new(false),
         }
     }
 
@@ -84,8 +92,22 @@ impl Recording {
     pub(crate) fn take_budget(&self, wanted: usize) -> usize {
         let take = |left: usize| Some(left.saturating_sub(wanted));
         self.budget
+            .0
             .fetch_update(Relaxed, Relaxed, take)
             .map_or(0, |left| left.min(wanted))
+    }
+
+    #[inline]
+    pub(crate) fn note_missed_section(&self) {
+        if crate::ENABLED && !self.missed_a_section() {
+            self.missed_a_section.store(true, Relaxed);
+        }
+    }
+
+    /// Whether it is too late to measure the whole of the open frame.
+    #[inline]
+    pub(crate) fn missed_a_section(&self) -> bool {
+        self.missed_a_section.load(Relaxed)
     }
 
     /// Whether calls that record must do nothing. After `destroy`, that is also counted.

@@ -11,6 +11,7 @@ use crate::loss::LossCause;
 pub struct SectionId {
     /// No profiler has the number 0.
     pub(super) profiler: u32,
+    pub(super) thread: u32,
     pub(super) place: Place,
 }
 
@@ -18,6 +19,7 @@ impl SectionId {
     /// The id of a section that began while the profiler was idle.
     pub(super) const NONE: Self = Self {
         profiler: 0,
+        thread: 0,
         place: Place::root(Scope::Frame(0), Slot::Skipped),
     };
 }
@@ -63,7 +65,6 @@ pub(super) enum Slot {
 pub(super) struct Place {
     pub scope: Scope,
     pub slot: Slot,
-    pub thread: u32,
     /// 1 at the top level.
     pub depth: u16,
     pub views: u8,
@@ -74,7 +75,6 @@ impl Place {
         Self {
             scope,
             slot,
-            thread: 0,
             depth: 1,
             views: 1,
         }

@@ -1,26 +1,20 @@
 //! What each thread keeps for each profiler that it records with.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use ash::vk;
 
-use super::log::ThreadLog;
-use super::stack::Stack;
+use super::log::LogLock;
 use super::{Recording, Switch};
 use crate::frame::{Calls, ThreadInfo};
-use crate::lock::Lock;
 use crate::loss::LossCause;
 
 /// Guards share it through an `Rc`, which is why they cost no atomic count and are not `Send`.
 pub(super) struct Recorder {
     pub recording: Arc<Recording>,
-    pub log: Arc<Lock<ThreadLog>>,
-    pub thread: ThreadInfo,
-    pub stack: RefCell<Stack>,
-    /// Taken out while in use, because a validation layer's callback may record a section.
-    pub label_text: Cell<Vec<u8>>,
+    pub log: Arc<LogLock>,
 }
 
 thread_local! {
@@ -50,13 +44,9 @@ impl Recorder {
     fn create(recording: &Arc<Recording>) -> Option<Rc<Self>> {
         forget_orphans();
         let add = |recorders: &RefCell<Vec<Rc<Self>>>| {
-            let thread = ThreadInfo::current();
             let recorder = Rc::new(Self {
                 recording: recording.clone(),
-                log: recording.register_thread(thread.clone()),
-                thread,
-                stack: RefCell::default(),
-                label_text: Cell::default(),
+                log: recording.register_thread(ThreadInfo::current()),
             });
             recorders.borrow_mut().push(recorder.clone());
             recorder
@@ -77,7 +67,7 @@ impl Recording {
     /// Tells this thread's open sections that a frame begins in `cmd`.
     pub(crate) fn begin_frame_on_this_thread(self: &Arc<Self>, cmd: vk::CommandBuffer) {
         if let Some(recorder) = Recorder::find(self) {
-            recorder.stack.borrow_mut().begin_frame(cmd);
+            recorder.log.lock().stack.begin_frame(cmd);
         }
     }
 

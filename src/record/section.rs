@@ -6,9 +6,8 @@ use std::rc::Rc;
 use ash::vk::{self, Handle};
 
 use super::Switch;
-use super::place::{Place, Scope, SectionId, Slot};
+use super::place::{SectionId, Slot};
 use super::recorder::Recorder;
-use crate::vulkan::Query;
 
 /// An open section. Dropping it, or calling [`end`](Self::end), records the section's end.
 ///
@@ -18,26 +17,29 @@ use crate::vulkan::Query;
 /// **End it before `end_command_buffer`.** A guard that lives to the end of the function is dropped
 /// too late: give it a block of its own, or use [`Profiler::scope`](crate::Profiler::scope).
 #[must_use = "a section ends when its guard is dropped; bind it with `let _section = ...`"]
-pub struct Section(Option<OpenSection>);
-
-pub(super) struct OpenSection {
-    pub recorder: Rc<Recorder>,
-    /// Its entry in the thread's stack.
-    pub serial: u64,
-    /// Null for a CPU-only section.
-    pub cmd: vk::CommandBuffer,
-    pub place: Place,
-    pub end_query: Option<Query>,
-    pub labelled: bool,
-    pub isolated: bool,
+pub struct Section {
+    /// `None` if there was nothing to record.
+    recorder: Option<Rc<Recorder>>,
+    /// Finds the rest in the thread's stack, for as long as the section has an end to record.
+    serial: u64,
+    /// Where its label is to be closed. Null if it has none.
+    label_cmd: vk::CommandBuffer,
 }
 
 impl Section {
-    pub(crate) const INERT: Self = Self(None);
+    pub(crate) const INERT: Self = Self {
+        recorder: None,
+        serial: 0,
+        label_cmd: vk::CommandBuffer::null(),
+    };
 
     #[inline]
-    pub(super) fn new(open: OpenSection) -> Self {
-        Self(Some(open))
+    pub(super) fn new(recorder: Rc<Recorder>, serial: u64, label_cmd: vk::CommandBuffer) -> Self {
+        Self {
+            recorder: Some(recorder),
+            serial,
+            label_cmd,
+        }
     }
 
     /// Ends the section, just as dropping it does.
@@ -47,10 +49,16 @@ impl Section {
     /// An id by which sections on other threads, or in secondary command buffers, can name this one
     /// as their [`parent`](crate::SectionOptions::parent).
     pub fn id(&self) -> SectionId {
-        self.0.as_ref().map_or(SectionId::NONE, |open| SectionId {
-            profiler: open.recorder.recording.id,
-            place: open.place,
-        })
+        let id = self.recorder.as_ref().and_then(|recorder| {
+            let mut log = recorder.log.lock();
+            let place = log.stack.find(self.serial)?.place;
+            Some(SectionId {
+                profiler: recorder.recording.id,
+                thread: log.thread.id,
+                place,
+            })
+        });
+        id.unwrap_or(SectionId::NONE)
     }
 
     /// Moves the section to another command buffer: it will end there, and sections that begin
@@ -61,9 +69,14 @@ impl Section {
     /// What was promised of the first buffer for the section's end now holds of `cmd`. Both are
     /// primary command buffers, and go to the same queue in this order or are both thrown away.
     pub unsafe fn continue_in(&mut self, cmd: vk::CommandBuffer) {
-        if let Some(open) = self.0.as_mut().filter(|open| !open.cmd.is_null()) {
+        if !self.label_cmd.is_null() {
+            self.label_cmd = cmd;
+        }
+        if let Some(recorder) = &self.recorder
+            && let Some(open) = recorder.log.lock().stack.find(self.serial)
+            && !open.cmd.is_null()
+        {
             open.cmd = cmd;
-            open.recorder.stack.borrow_mut().move_to(open.serial, cmd);
         }
     }
 }
@@ -71,45 +84,48 @@ impl Section {
 impl Drop for Section {
     #[inline]
     fn drop(&mut self) {
-        if let Some(open) = &self.0 {
-            open.end();
+        if let Some(recorder) = self.recorder.take() {
+            end(recorder, self.serial, self.label_cmd);
         }
     }
 }
 
-impl OpenSection {
-    fn end(&self) {
-        let recording = &*self.recorder.recording;
-        self.recorder.stack.borrow_mut().remove(self.serial);
-        if recording.mode.get().has(Switch::Destroyed) {
-            return;
-        }
-        let in_time = match (self.place.slot, self.place.scope) {
-            (Slot::Recorded(index), Scope::Frame(frame)) => {
-                let mut log = self.recorder.log.lock();
-                let in_time = log.frame == frame;
-                if in_time {
-                    log.log.end(index, recording.clock.now());
-                }
-                in_time
+fn end(recorder: Rc<Recorder>, serial: u64, label_cmd: vk::CommandBuffer) {
+    let recording = &*recorder.recording;
+    let mut log = recorder.log.lock();
+    let now = recording.clock.now();
+    let open = log.stack.remove(serial);
+    if recording.mode.get().has(Switch::Destroyed) {
+        return;
+    }
+    if let Some(open) = open
+        && let Slot::Recorded(index) = open.place.slot
+    {
+        let in_time = match open.place.scope.job() {
+            None => {
+                log.log.end(index, now);
+                true
             }
-            (Slot::Recorded(index), Scope::CpuJob(job) | Scope::GpuJob(job)) => {
-                recording.end_in_job(job, index)
-            }
-            _ => false,
+            Some(job) => recording.end_in_job(job, index, now),
         };
-        if let Some(query) = self.end_query.filter(|_| in_time) {
+        if in_time && open.end_query.is_some() {
             // SAFETY: whoever began the section promised that a timestamp is legal where it ends.
             unsafe {
                 recording
                     .device
-                    .write_timestamp(self.cmd, query, self.isolated)
+                    .write_timestamp(open.cmd, open.end_query, open.isolated)
             };
         }
-        if let Some(labels) = recording.device.labels.as_ref().filter(|_| self.labelled) {
-            // SAFETY: the same promise says that `cmd` is recording, and this section opened a label.
-            unsafe { labels.end(self.cmd) };
-        }
+    }
+    drop(log);
+    if let Some(labels) = recording
+        .device
+        .labels
+        .as_ref()
+        .filter(|_| !label_cmd.is_null())
+    {
+        // SAFETY: the same promise says that the buffer is recording, and the section opened a label.
+        unsafe { labels.end(label_cmd) };
     }
 }
 

@@ -4,15 +4,29 @@ use ash::vk::{self, Handle};
 
 use super::place::{Parent, Place, Scope, Slot};
 use crate::loss::LossCause;
+use crate::vulkan::Query;
 
 #[derive(Clone, Copy)]
-struct Open {
-    serial: u64,
+pub(super) struct Open {
+    /// What its guard finds it by.
+    pub serial: u64,
     /// Null for a CPU-only section.
-    cmd: vk::CommandBuffer,
-    place: Place,
-    /// A frame has begun inside this CPU-only single-shot. The frame's sections are not its own.
-    spans_frames: bool,
+    pub cmd: vk::CommandBuffer,
+    pub place: Place,
+    /// [`Query::NONE`] if it writes no timestamps.
+    pub end_query: Query,
+    pub isolated: bool,
+    pub adopts: Adopts,
+}
+
+/// Which new sections an open one can be the parent of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Adopts {
+    All,
+    /// It is a CPU-only single-shot inside which a frame has begun.
+    SingleShots,
+    /// Its frame has ended, or it is a single-shot whose command buffer has since begun a frame.
+    None,
 }
 
 /// What a new section takes from those around it.
@@ -27,60 +41,57 @@ pub(super) struct Nest {
 #[derive(Default)]
 pub(super) struct Stack {
     open: Vec<Open>,
-    frame: u64,
     last_serial: u64,
 }
 
 impl Stack {
-    /// Sections of frames before `frame` are nobody's parent any more.
     #[inline]
-    pub(super) fn enter_frame(&mut self, frame: u64) {
-        if self.frame != frame {
-            self.frame = frame;
-            self.open.retain(|open| open.place.scope.job().is_some());
-        }
+    pub(super) fn top(&self) -> Option<&Open> {
+        self.open.last()
+    }
+
+    /// The sections of a frame that has ended are nobody's parent, and have no end to record. A view
+    /// count still holds for its buffer, unless that is from before `oldest_unsubmitted`.
+    #[inline]
+    pub(super) fn end_frame(&mut self, oldest_unsubmitted: u64) {
+        self.open.retain_mut(|open| {
+            let Scope::Frame(frame) = open.place.scope else {
+                return true;
+            };
+            (open.place.slot, open.adopts) = (Slot::Skipped, Adopts::None);
+            open.place.views > 1 && frame >= oldest_unsubmitted
+        });
     }
 
     /// Keeps a long or forgotten single-shot from swallowing the frame that begins in `cmd`.
+    #[inline]
     pub(super) fn begin_frame(&mut self, cmd: vk::CommandBuffer) {
-        self.open
-            .retain(|open| open.cmd != cmd || open.place.scope.job().is_none());
-        for open in &mut self.open {
-            open.spans_frames = open.cmd.is_null() && open.place.scope.job().is_some();
-        }
+        self.open.retain_mut(|open| {
+            if open.place.scope.job().is_some() {
+                if open.cmd.is_null() {
+                    open.adopts = Adopts::SingleShots;
+                } else if open.cmd == cmd {
+                    open.adopts = Adopts::None;
+                }
+            }
+            let has_an_end = matches!(open.place.slot, Slot::Recorded(_));
+            open.cmd != cmd || open.adopts != Adopts::None || has_an_end
+        });
     }
 
-    #[inline(always)]
+    /// `frame` is the open frame, and `profiler` the number that its section ids bear.
     pub(super) fn nest(
         &self,
         cmd: vk::CommandBuffer,
         parent: Parent,
         single_shot: bool,
+        frame: u64,
         profiler: u32,
     ) -> Nest {
-        match (parent, self.open.last()) {
-            (Parent::Innermost, None) => Nest {
-                parent: None,
-                views: 1,
-                in_job_buffer: false,
-            },
-            (Parent::Innermost, Some(top)) if top.cmd == cmd && !top.spans_frames => Nest {
-                parent: Some(top.place),
-                views: top.place.views,
-                in_job_buffer: !cmd.is_null() && top.place.scope.job().is_some(),
-            },
-            _ => self.search(cmd, parent, single_shot, profiler),
-        }
-    }
-
-    fn search(
-        &self,
-        cmd: vk::CommandBuffer,
-        parent: Parent,
-        single_shot: bool,
-        profiler: u32,
-    ) -> Nest {
-        let innermost_first = || self.open.iter().rev();
+        let adopts = |open: &&Open| {
+            open.adopts == Adopts::All || (single_shot && open.adopts == Adopts::SingleShots)
+        };
+        let innermost_first = || self.open.iter().rev().filter(adopts);
         let in_buffer = innermost_first()
             .find(|open| !cmd.is_null() && open.cmd == cmd)
             .map(|open| open.place);
@@ -94,15 +105,12 @@ impl Stack {
             Parent::Root => None,
             Parent::Innermost => innermost_first()
                 .filter(|open| cmd.is_null() || open.cmd.is_null() || open.cmd == cmd)
-                .find(|open| (single_shot || !open.spans_frames) && fits(open.place.scope))
-                .map(|open| open.place),
+                .map(|open| open.place)
+                .find(|place| fits(place.scope)),
             Parent::Named(id) => {
                 let current =
-                    id.place.scope.job().is_some() || id.place.scope == Scope::Frame(self.frame);
-                let ended = Place::root(
-                    Scope::Frame(self.frame),
-                    Slot::Dropped(LossCause::ParentEnded),
-                );
+                    id.place.scope.job().is_some() || id.place.scope == Scope::Frame(frame);
+                let ended = Place::root(Scope::Frame(frame), Slot::Dropped(LossCause::ParentEnded));
                 Some(if id.profiler == profiler && current {
                     id.place
                 } else {
@@ -116,43 +124,63 @@ impl Stack {
         {
             parent = Some(job);
         }
-        let views = |place: Option<Place>| place.map_or(1, |place| place.views);
+        let stated_in_buffer = self
+            .open
+            .iter()
+            .filter(|open| open.cmd == cmd)
+            .map(|open| open.place);
         Nest {
             parent,
-            views: views(parent).max(views(in_buffer)),
+            views: stated_in_buffer
+                .chain(parent)
+                .fold(1, |most, place| place.views.max(most)),
             in_job_buffer: job_in_buffer.is_some(),
         }
     }
 
-    /// Gives the number by which to find the entry again, which is never 0.
-    #[inline]
-    pub(super) fn push(&mut self, cmd: vk::CommandBuffer, place: Place) -> u64 {
+    /// Adds a section whose first timestamp is `query`, and gives its serial, which is never 0.
+    #[inline(always)]
+    pub(super) fn push(
+        &mut self,
+        cmd: vk::CommandBuffer,
+        place: Place,
+        query: Query,
+        isolated: bool,
+    ) -> u64 {
         self.last_serial += 1;
         let serial = self.last_serial;
+        let end_query = Query {
+            index: query.index + u32::from(place.views),
+            ..query
+        };
         self.open.push(Open {
             serial,
             cmd,
             place,
-            spans_frames: false,
+            end_query,
+            isolated,
+            adopts: Adopts::All,
         });
         serial
     }
 
-    #[inline]
-    pub(super) fn remove(&mut self, serial: u64) {
-        if self.open.pop_if(|top| top.serial == serial).is_none() {
-            self.remove_buried(serial);
+    #[inline(always)]
+    pub(super) fn remove(&mut self, serial: u64) -> Option<Open> {
+        if self.open.last()?.serial != serial {
+            self.raise(serial)?;
         }
+        self.open.pop()
     }
 
+    /// Brings a section that ends out of order to the top.
     #[cold]
-    fn remove_buried(&mut self, serial: u64) {
-        self.open.retain(|open| open.serial != serial);
+    fn raise(&mut self, serial: u64) -> Option<()> {
+        let position = self.open.iter().position(|open| open.serial == serial)?;
+        self.open[position..].rotate_left(1);
+        Some(())
     }
 
-    pub(super) fn move_to(&mut self, serial: u64, cmd: vk::CommandBuffer) {
-        if let Some(open) = self.open.iter_mut().find(|open| open.serial == serial) {
-            open.cmd = cmd;
-        }
+    pub(super) fn find(&mut self, serial: u64) -> Option<&mut Open> {
+        self.open.iter_mut().rfind(|open| open.serial == serial)
     }
 }

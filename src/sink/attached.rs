@@ -1,11 +1,14 @@
 //! The sinks that are attached to one profiler.
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::worker::Worker;
+use super::packet::QueueNames;
+use super::worker::{QUEUE_BYTES, Worker};
 use super::{Packet, Sink, Start};
+use crate::frame::FrameRecord;
 use crate::lock::Lock;
 use crate::loss::{LossCause, Losses};
 
@@ -22,6 +25,7 @@ pub(crate) struct Sinks {
 #[derive(Default)]
 struct List {
     attached: Vec<Attached>,
+    lent: LentFrames,
     /// Errors of sinks that are gone, kept for `detach`.
     failures: Vec<(SinkId, io::Error)>,
 }
@@ -97,42 +101,102 @@ impl Sinks {
 
     /// Queues `packet` for every sink that has room for it.
     pub(crate) fn publish(&self, packet: Packet, losses: &Losses) {
-        let (bytes, is_frame) = (packet.bytes(), matches!(packet, Packet::Frame(..)));
-        let packet = Arc::new(packet);
+        self.change(|list| list.send(&Arc::new(packet), losses));
+    }
+
+    /// Takes the frame's contents without copying them, and leaves those of an earlier frame.
+    pub(crate) fn publish_frame(
+        &self,
+        frame: &mut FrameRecord,
+        queues: &QueueNames,
+        losses: &Losses,
+    ) {
         self.change(|list| {
-            for Attached {
-                worker,
-                frames_left,
-                ..
-            } in &mut list.attached
-            {
-                if !worker.is_open() {
-                    continue;
-                }
-                if worker.has_room(bytes) {
-                    worker.send(packet.clone());
-                } else if worker.has_stopped() {
-                    worker.close();
-                } else {
-                    losses.count(LossCause::SinkOverflow);
-                }
-                *frames_left -= u64::from(is_frame);
-                if *frames_left == 0 {
-                    worker.close();
+            let mut packet = list
+                .lent
+                .take_back()
+                .unwrap_or_else(|| Arc::new(Packet::Frame(Box::default(), queues.clone())));
+            if let Some(Packet::Frame(contents, names)) = Arc::get_mut(&mut packet) {
+                std::mem::swap(frame, contents);
+                if !Arc::ptr_eq(names, queues) {
+                    *names = queues.clone();
                 }
             }
+            list.send(&packet, losses);
+            list.lent.add(packet);
         });
     }
 
     fn change<R>(&self, change: impl FnOnce(&mut List) -> R) -> R {
         let mut list = self.list.lock();
         let result = change(&mut list);
-        self.any_open.store(
-            list.attached
-                .iter()
-                .any(|attached| attached.worker.is_open()),
-            Relaxed,
-        );
+        let any_open = list
+            .attached
+            .iter()
+            .any(|attached| attached.worker.is_open());
+        self.any_open.store(any_open, Relaxed);
+        if !any_open {
+            list.lent = LentFrames::default();
+        }
         result
+    }
+}
+
+impl List {
+    fn send(&mut self, packet: &Arc<Packet>, losses: &Losses) {
+        let (bytes, is_frame) = (packet.bytes(), matches!(**packet, Packet::Frame(..)));
+        for Attached {
+            worker,
+            frames_left,
+            ..
+        } in &mut self.attached
+        {
+            if !worker.is_open() {
+                continue;
+            }
+            if worker.has_room(bytes) {
+                worker.send(packet.clone());
+            } else if worker.has_stopped() {
+                worker.close();
+            } else {
+                losses.count(LossCause::SinkOverflow);
+            }
+            *frames_left -= u64::from(is_frame);
+            if *frames_left == 0 {
+                worker.close();
+            }
+        }
+    }
+}
+
+/// The frames sent, oldest first. Using their buffers again spares the render thread the page faults
+/// of fresh memory.
+#[derive(Default)]
+struct LentFrames {
+    packets: VecDeque<Arc<Packet>>,
+    bytes: usize,
+}
+
+impl LentFrames {
+    fn add(&mut self, packet: Arc<Packet>) {
+        self.bytes += packet.bytes();
+        self.packets.push_back(packet);
+        while self.bytes > QUEUE_BYTES && self.packets.len() > 2 {
+            self.remove_oldest();
+        }
+    }
+
+    /// A frame that every sink is done with.
+    fn take_back(&mut self) -> Option<Arc<Packet>> {
+        self.packets
+            .front()
+            .filter(|oldest| Arc::strong_count(oldest) == 1)?;
+        self.remove_oldest()
+    }
+
+    fn remove_oldest(&mut self) -> Option<Arc<Packet>> {
+        self.packets
+            .pop_front()
+            .inspect(|oldest| self.bytes -= oldest.bytes())
     }
 }

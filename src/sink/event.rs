@@ -46,6 +46,8 @@ pub enum Event<'a> {
 #[non_exhaustive]
 pub struct Start {
     /// The moment from which all times in events are measured: when the profiler was built.
+    /// It is exact when the sink is attached. The profiler's clock may then drift from `Instant` by
+    /// a few milliseconds a minute.
     pub zero: Instant,
 }
 

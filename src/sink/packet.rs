@@ -9,7 +9,7 @@ use super::{AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Si
 use crate::frame::{Call, CallState, Calls, FrameRecord, NO_PARENT, ThreadInfo, color_of};
 
 /// The queues' names, by index.
-type QueueNames = Arc<[Arc<str>]>;
+pub(super) type QueueNames = Arc<[Arc<str>]>;
 
 pub(crate) enum Packet {
     Frame(Box<FrameRecord>, QueueNames),

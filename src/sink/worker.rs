@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::{Event, Packet, Sink, Start};
 use crate::loss::{LossCause, Losses};
 
-const QUEUE_BYTES: usize = 32 << 20;
+pub(super) const QUEUE_BYTES: usize = 32 << 20;
 /// The worker looks for work this often, because waking it would cost the render thread a system
 /// call each frame. It is woken only when the queue holds `WAKE_BYTES`.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);

@@ -20,6 +20,19 @@ pub(crate) struct Query {
     pub index: u32,
 }
 
+impl Query {
+    /// It takes the place of an `Option`, which would make each open section a word longer.
+    pub(crate) const NONE: Self = Self {
+        pool: vk::QueryPool::null(),
+        index: 0,
+    };
+
+    #[inline]
+    pub(crate) fn is_some(self) -> bool {
+        self.pool != vk::QueryPool::null()
+    }
+}
+
 /// Queries that one recorder has claimed and not used yet.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cursor {
@@ -27,19 +40,27 @@ pub(crate) struct Cursor {
     /// The position of `next` in its block: also the end of what this cursor has handed out.
     pub position: u32,
     left: u32,
+    /// What would be left if the last claim had not been refused.
+    left_if_granted: u32,
 }
 
 impl Cursor {
     /// The first of the next `count` queries, and its position in the block. When too few are
-    /// left, `claim` gets more.
+    /// left, `claim` gets more. It is told how many to count as demand if it has none.
     #[inline(always)]
     pub(crate) fn take(
         &mut self,
         count: u32,
-        claim: impl FnOnce() -> Result<Self, LossCause>,
+        claim: impl FnOnce(u32) -> Result<Self, LossCause>,
     ) -> Result<(Query, u32), LossCause> {
         if self.left < count {
-            *self = claim()?;
+            let shortfall = if self.left_if_granted < count {
+                CLAIM
+            } else {
+                0
+            };
+            self.left_if_granted = self.left_if_granted + shortfall - count;
+            *self = claim(shortfall)?;
         }
         let taken = (self.next, self.position);
         self.left -= count;
@@ -128,19 +149,18 @@ impl Block {
         }
     }
 
-    /// Claims more queries for a recorder that needs `needed` right now.
     pub(super) fn claim(
         &mut self,
         device: &Device,
         pools: &mut Pools,
-        needed: u32,
+        shortfall: u32,
     ) -> Result<Cursor, LossCause> {
         if self.claimed == self.capacity {
             if self.full.is_none() {
                 self.grow(device, pools);
             }
             if let Some(cause) = self.full {
-                self.refused = self.refused.saturating_add(needed);
+                self.refused = self.refused.saturating_add(shortfall);
                 return Err(cause);
             }
         }
@@ -155,6 +175,7 @@ impl Block {
             next,
             position,
             left: CLAIM,
+            left_if_granted: 0,
         })
     }
 

@@ -79,7 +79,7 @@ impl Device {
     /// # Safety
     /// `cmd` is recording where a timestamp is legal, outside a render pass if `isolated`, and the
     /// query is reset by the time that it runs.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn write_timestamp(
         &self,
         cmd: vk::CommandBuffer,

@@ -3,6 +3,7 @@
 mod block;
 mod device;
 mod feedback;
+mod headroom;
 mod labels;
 mod pools;
 mod queue;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use super::headroom::Headroom;
 use super::{Block, Cursor, Device, Pools, RangeSize, Ticks};
 use crate::error::Error;
 use crate::lock::Lock;
@@ -24,40 +25,7 @@ struct State {
     pools: Pools,
     /// The number and the queries of the frame that is begun.
     frame: Option<(u64, Result<Block, LossCause>)>,
-    headroom: [Headroom; 2],
-}
-
-/// Sizes a block whose reset is recorded before its sections are known.
-#[derive(Clone, Copy, Default)]
-struct Headroom {
-    peak: u32,
-    earlier_peak: u32,
-    blocks: u32,
-}
-
-impl Headroom {
-    /// A peak is remembered for at least this many blocks, so that a rare heavy frame still fits.
-    const MEMORY: u32 = 1024;
-
-    fn note(&mut self, demand: u32) {
-        self.blocks += 1;
-        if self.blocks == Self::MEMORY {
-            *self = Self {
-                earlier_peak: self.peak,
-                ..Self::default()
-            };
-        }
-        self.peak = self.peak.max(demand);
-    }
-
-    fn queries(&self, size: RangeSize) -> u32 {
-        let least = match size {
-            RangeSize::Large => 1024,
-            RangeSize::Small => size.queries(),
-        };
-        let peak = self.peak.max(self.earlier_peak);
-        peak.saturating_mul(2).clamp(least, 1 << 31)
-    }
+    headroom: Headroom,
 }
 
 impl Queue {
@@ -77,13 +45,13 @@ impl Queue {
                 });
             }
         };
-        let period = device.timestamp_period;
+        let ticks = Ticks::new(family.timestamp_valid_bits, device.timestamp_period);
         let has_events = family
             .queue_flags
             .intersects(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
         let untimed = if family.timestamp_valid_bits == 0 {
             Some(LossCause::NoTimestamps)
-        } else if !(period.is_finite() && period > 0.0) {
+        } else if !ticks.have_a_unit() {
             Some(LossCause::BadTimestampPeriod)
         } else if !has_events && device.host_reset.is_none() {
             Some(LossCause::NeedsHostQueryReset)
@@ -93,19 +61,19 @@ impl Queue {
         let name: Arc<str> = name.into();
         Ok(Self {
             index,
-            ticks: Ticks::new(family.timestamp_valid_bits, period),
+            ticks,
             untimed,
             has_events,
             state: Lock::new(State {
                 pools: Pools::new(name.clone()),
                 frame: None,
-                headroom: Default::default(),
+                headroom: Headroom::default(),
             }),
             name,
         })
     }
 
-    /// A block for a single-shot or a pre-recorded buffer.
+    /// A block for a single-shot or a pre-recorded buffer, whose outermost section is `name`.
     ///
     /// # Safety
     /// Without host reset, `cmd` is recording outside a render pass on this queue's family.
@@ -113,9 +81,15 @@ impl Queue {
         &self,
         device: &Device,
         cmd: vk::CommandBuffer,
+        name: &str,
+        prerecorded: bool,
     ) -> Result<Block, LossCause> {
+        let State {
+            pools, headroom, ..
+        } = &mut *self.state.lock();
+        let queries = headroom.for_job(name, prerecorded);
         // SAFETY: the same contract.
-        unsafe { self.open(&mut self.state.lock(), device, cmd, RangeSize::Small) }
+        unsafe { self.open(pools, device, cmd, RangeSize::Small, queries) }
     }
 
     /// Opens the block of frame `number`, unless there is a `refusal` to give its sections.
@@ -130,10 +104,11 @@ impl Queue {
         refusal: Option<LossCause>,
     ) {
         let mut state = self.state.lock();
+        let queries = state.headroom.for_frame();
         let block = match refusal {
             Some(cause) => Err(cause),
             // SAFETY: the same contract.
-            None => unsafe { self.open(&mut state, device, cmd, RangeSize::Large) },
+            None => unsafe { self.open(&mut state.pools, device, cmd, RangeSize::Large, queries) },
         };
         state.frame = Some((number, block));
     }
@@ -142,10 +117,11 @@ impl Queue {
     /// As for [`Self::open_block`].
     unsafe fn open(
         &self,
-        state: &mut State,
+        pools: &mut Pools,
         device: &Device,
         cmd: vk::CommandBuffer,
         size: RangeSize,
+        queries: u32,
     ) -> Result<Block, LossCause> {
         if let Some(cause) = self.untimed {
             return Err(cause);
@@ -156,46 +132,46 @@ impl Queue {
         if device.host_reset.is_some() {
             return Ok(Block::growing(size));
         }
-        let queries = state.headroom[size as usize].queries(size);
+
         // SAFETY: the caller vouches for `cmd`, and a family without events would be `untimed`.
-        unsafe { Block::reset_in(cmd, device, &mut state.pools, size, queries) }
+        unsafe { Block::reset_in(cmd, device, pools, size, queries) }
     }
 
     pub(crate) fn claim(
         &self,
         device: &Device,
         block: &mut Block,
-        needed: u32,
+        shortfall: u32,
     ) -> Result<Cursor, LossCause> {
-        block.claim(device, &mut self.state.lock().pools, needed)
+        block.claim(device, &mut self.state.lock().pools, shortfall)
     }
 
     pub(crate) fn claim_in_frame(
         &self,
         device: &Device,
         number: u64,
-        needed: u32,
+        shortfall: u32,
     ) -> Result<Cursor, LossCause> {
         if let Some(cause) = self.untimed {
             return Err(cause);
         }
         let State { pools, frame, .. } = &mut *self.state.lock();
         match frame {
-            Some((open, Ok(block))) if *open == number => block.claim(device, pools, needed),
+            Some((open, Ok(block))) if *open == number => block.claim(device, pools, shortfall),
             Some((open, Err(cause))) if *open == number => Err(*cause),
             _ => Err(LossCause::OutsideFrame),
         }
     }
 
     /// Notes that recording into a block from [`Self::open_block`] is over.
-    pub(crate) fn close_block(&self, block: &Block) {
-        self.state.lock().headroom[RangeSize::Small as usize].note(block.demand());
+    pub(crate) fn close_block(&self, block: &Block, name: &str) {
+        self.state.lock().headroom.note_job(name, block.demand());
     }
 
     pub(crate) fn close_frame(&self) -> Option<Block> {
         let mut state = self.state.lock();
         let block = state.frame.take()?.1.ok()?;
-        state.headroom[RangeSize::Large as usize].note(block.demand());
+        state.headroom.note_frame(block.demand());
         Some(block)
     }
 

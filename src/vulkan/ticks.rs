@@ -4,15 +4,21 @@
 pub(crate) struct Ticks {
     /// The number of high bits that are not valid.
     unused_bits: u32,
-    period: f64,
+    /// Nanoseconds a tick, in 32.32 fixed point, which holds any real `timestampPeriod` exactly.
+    period: i64,
 }
 
 impl Ticks {
     pub(crate) fn new(valid_bits: u32, period: f32) -> Self {
         Self {
             unused_bits: 64 - valid_bits.clamp(1, 64),
-            period: f64::from(period),
+            period: (f64::from(period) * (1_u64 << 32) as f64) as i64,
         }
+    }
+
+    /// False if the driver's period was not a positive number within reason.
+    pub(crate) fn have_a_unit(&self) -> bool {
+        (1..i64::MAX).contains(&self.period)
     }
 
     /// The ticks from `from` to `to`. More than half the range counts as going backwards.
@@ -24,18 +30,19 @@ impl Ticks {
     /// Convert both ends from one base and then subtract, so that order and nesting survive.
     #[inline]
     pub(crate) fn to_nanos(self, ticks: i64) -> i64 {
-        (ticks as f64 * self.period) as i64
+        ((i128::from(ticks) * i128::from(self.period)) >> 32) as i64
     }
 
     /// The nanoseconds after which the counter repeats.
     pub(crate) fn wrap_time(&self) -> i64 {
-        ((u64::MAX >> self.unused_bits) as f64 * self.period) as i64
+        let ticks = i128::from(u64::MAX >> self.unused_bits);
+        i64::try_from((ticks * i128::from(self.period)) >> 32).unwrap_or(i64::MAX)
     }
 
     /// The nanoseconds from `from` to `to`, with the number of wraps that brings the result
     /// nearest to `expected`.
     pub(crate) fn nanos_near(&self, from: u64, to: u64, expected: i64) -> i64 {
-        let guess = (expected as f64 / self.period) as i64;
+        let guess = ((i128::from(expected) << 32) / i128::from(self.period)) as i64;
         let correction = self.between(from.wrapping_add_signed(guess), to);
         self.to_nanos(guess.saturating_add(correction))
     }
