@@ -35,8 +35,9 @@ pub(super) fn axis_top(frame: &FrameStats, budget: Duration, previous: Duration)
     if needed.mul_f64(1.05) <= previous && previous <= needed.mul_f64(1.75) {
         return previous;
     }
-    (4..)
-        .flat_map(|power| [1, 2, 3, 4, 5, 6, 8].map(|step| step * 10u64.pow(power)))
+    // Each of these, and its half, takes no more than three characters in some unit.
+    (3..)
+        .flat_map(|power| [10, 14, 20, 30, 40, 50, 60, 80].map(|step| step * 10u64.pow(power)))
         .map(Duration::from_nanos)
         .find(|&top| top >= needed.mul_f64(1.15))
         .expect("the steps pass any time")

@@ -7,8 +7,8 @@ use super::style::{DIM_TEXT, Metrics, SOFT_TEXT, TEXT, cap_height};
 use crate::report::units::Fitted;
 use crate::report::{FrameStats, Stats};
 
-/// The width of one tile, without the space after it.
-pub(super) const MIN_COLUMNS: i32 = 12;
+/// The width of one tile. The last of several can do with a column less.
+pub(super) const MIN_COLUMNS: i32 = 13;
 
 pub(super) fn height(metrics: Metrics) -> i32 {
     3 * metrics.line + metrics.cell / 2
@@ -16,7 +16,7 @@ pub(super) fn height(metrics: Metrics) -> i32 {
 
 /// Draws as many tiles as fit side by side.
 pub(super) fn draw(canvas: &mut Canvas, y: i32, frame: &FrameStats) {
-    let tiles = ((canvas.columns + 1) / (MIN_COLUMNS + 1)).clamp(1, 4);
+    let tiles = ((canvas.columns + 1) / MIN_COLUMNS).clamp(1, 4);
     let columns = (canvas.columns + 1) / tiles;
     let rates = rate(frame.interval, |stats| stats.mean.as_secs_f64())
         .zip(rate(frame.interval, |stats| stats.max.as_secs_f64()));

@@ -157,6 +157,7 @@ proptest! {
             prop_assert!(size[0] < 130.0 || height < 60.0);
             return Ok(());
         };
+        prop_assert!(lines(&panel).iter().any(|line| line.starts_with("60.0 fps")));
         prop_assert!(area.x >= 0 && area.right() <= target[0] as i32);
         prop_assert!(area.y >= 0 && area.bottom() <= target[1] as i32);
         prop_assert!(panel.still.len() + panel.moving.len() <= MAX_SHAPES);
