@@ -28,6 +28,8 @@ mod sinks;
 mod threads;
 mod ticks;
 mod timeline;
+#[cfg(any(feature = "chrome", feature = "perfetto"))]
+mod traces;
 mod tree;
 
 use proptest::strategy::Strategy;

@@ -1,0 +1,5 @@
+//! Trace files, read back by decoders that share nothing with the writers.
+
+mod content;
+mod files;
+mod viewer;
