@@ -6,7 +6,7 @@ pub(crate) struct Total(u64);
 
 impl Total {
     /// No call was meant to have this time.
-    pub(crate) const UNUSED: Self = Self(u64::MAX - 1);
+    pub(super) const UNUSED: Self = Self(u64::MAX - 1);
     /// A call should have had this time and has none, so the rest would be a partial sum.
     pub(super) const LOST: Self = Self(u64::MAX);
 
@@ -18,6 +18,12 @@ impl Total {
     #[inline]
     pub(crate) fn get(self) -> Option<u64> {
         (self.0 < Self::UNUSED.0).then_some(self.0)
+    }
+
+    /// The sum, if there is one and it fits.
+    #[inline]
+    pub(crate) fn short(self) -> Option<u32> {
+        u32::try_from(self.0).ok()
     }
 
     #[inline]

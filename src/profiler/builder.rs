@@ -88,7 +88,7 @@ impl<'a> ProfilerBuilder<'a> {
         submit_deadline(frames: u32);
 
         /// How many frames the statistics cover, and how many samples each single-shot keeps. More
-        /// is steadier and slower to follow a change, at 48 bytes a section and frame.
+        /// is steadier and slower to follow a change, at 40 bytes a section and frame.
         /// Default: 128.
         window(frames: usize);
 

@@ -1,6 +1,7 @@
 //! Working a report out from the history. Each part is written over the old one, so that a report
 //! that is kept and updated stops allocating.
 
+mod columns;
 mod order;
 mod recent;
 mod sections;

@@ -4,43 +4,18 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::columns::{Columns, Sums};
 use super::order::Order;
 use super::{overwrite, stats};
 use crate::frame::{CPU_ONLY, color_of};
-use crate::history::{FrameSamples, Node, ROOT, Sample, SingleShotSamples, Total};
+use crate::history::{FrameSamples, Node, ROOT, Sample, SingleShotSamples};
 use crate::report::SectionReport;
 
 #[derive(Default)]
 pub(super) struct Builder {
     order: Order,
-    /// By node index.
-    columns: Vec<Column>,
-    /// Each node's CPU and GPU times, in a stretch of its own.
-    times: Vec<[Total; 2]>,
+    columns: Columns,
     values: Vec<u64>,
-}
-
-/// One node's samples.
-#[derive(Clone, Copy, Default)]
-struct Column {
-    start: usize,
-    len: usize,
-    calls: u64,
-    self_count: usize,
-    self_sum: u128,
-}
-
-impl Column {
-    #[inline]
-    fn add(&mut self, sample: &Sample, times: &mut [[Total; 2]]) {
-        times[self.start + self.len] = [sample.cpu, sample.gpu];
-        self.len += 1;
-        self.calls += u64::from(sample.calls);
-        if let Some(time) = sample.gpu_self.get() {
-            self.self_count += 1;
-            self.self_sum += u128::from(time);
-        }
-    }
 }
 
 impl Builder {
@@ -52,34 +27,37 @@ impl Builder {
         frames: &[Arc<FrameSamples>],
         shown: RangeInclusive<u64>,
     ) {
-        self.lay_out(
-            nodes
-                .iter()
-                .map(|node| frames.len().min(node.runs as usize).max(1)),
-        );
-        // Nearly always, every node is older than the frame, and no sample needs checking.
-        let youngest = nodes.iter().map(|node| node.born).max().unwrap_or(0);
-        for frame in frames {
-            let is_own = |sample: &&Sample| {
-                youngest <= frame.intake || nodes[sample.node as usize].lived_in(frame.intake)
-            };
-            for sample in frame.samples.iter().filter(is_own) {
-                self.columns[sample.node as usize].add(sample, &mut self.times);
-            }
-        }
+        self.columns.fill(nodes, frames);
         self.order.arrange(nodes, |node| {
             shown
                 .contains(&node.last.when.time)
                 .then_some(node.last.when.frame)
         });
         write_children(out, ROOT, &self.order, &mut |out, id| {
-            let (node, column) = (&nodes[id as usize], &mut self.columns[id as usize]);
-            out.frequency = column.len as f64 / frames.len().max(1) as f64;
+            let (node, sums) = (&nodes[id as usize], self.columns.sums(id));
+            out.frequency = sums.runs as f64 / frames.len().max(1) as f64;
             out.age = Duration::from_nanos(shown.end() - node.last.when.time);
-            if column.len == 0 {
-                column.add(&node.last.sample, &mut self.times);
+            if sums.runs == 0 {
+                describe_samples(
+                    out,
+                    node,
+                    std::iter::once(&node.last.sample),
+                    &mut self.values,
+                );
+            } else if let Some(stats) = self.columns.stats(id) {
+                [out.cpu, out.gpu] = stats;
+                describe(out, node, sums);
+            } else {
+                let own_frames = frames.iter().filter(|frame| node.lived_in(frame.intake));
+                let samples = own_frames.filter_map(|frame| {
+                    let is_own = |sample: &&Sample| sample.node == id;
+                    let usual_place = frame.samples.get(node.position() as usize);
+                    usual_place
+                        .filter(is_own)
+                        .or_else(|| frame.samples.iter().find(is_own))
+                });
+                describe_samples(out, node, samples, &mut self.values);
             }
-            describe(out, node, column, &self.times, &mut self.values);
         });
     }
 
@@ -89,42 +67,16 @@ impl Builder {
         nodes: &[Node],
         samples: &[SingleShotSamples],
     ) {
-        self.lay_out(samples.iter().map(|window| window.len()));
-        for (column, window) in self.columns.iter_mut().zip(samples) {
-            window
-                .iter()
-                .for_each(|sample| column.add(sample, &mut self.times));
-        }
         self.order.arrange(nodes, |_| Some(0));
         write_children(out, ROOT, &self.order, &mut |out, id| {
             (out.frequency, out.age) = (0.0, Duration::ZERO);
-            describe(
+            describe_samples(
                 out,
                 &nodes[id as usize],
-                &self.columns[id as usize],
-                &self.times,
+                samples[id as usize].iter(),
                 &mut self.values,
             );
         });
-    }
-
-    /// Gives each node an empty column with room for its number of samples.
-    fn lay_out(&mut self, capacities: impl Iterator<Item = usize>) {
-        let mut end = 0;
-        self.columns.clear();
-        self.columns.extend(capacities.map(|capacity| {
-            let start = end;
-            // Odd lengths keep the columns from all falling into the same few cache sets.
-            end += capacity | 1;
-            Column {
-                start,
-                ..Column::default()
-            }
-        }));
-        if self.times.len() < end {
-            self.times.reserve_exact(end - self.times.len());
-            self.times.resize(end, [Total::UNUSED; 2]);
-        }
     }
 }
 
@@ -134,28 +86,44 @@ fn write_children(
     order: &Order,
     write: &mut dyn FnMut(&mut SectionReport, u32),
 ) {
+    // A section's report is large, and most lists of children are short.
+    out.reserve_exact(order.children(parent).count().saturating_sub(out.len()));
     overwrite(out, order.children(parent), |out, id| {
         write(out, id);
         write_children(&mut out.children, id, order, write);
     });
 }
 
-fn describe(
+/// `samples` are oldest first.
+fn describe_samples<'a>(
     out: &mut SectionReport,
     node: &Node,
-    column: &Column,
-    times: &[[Total; 2]],
+    samples: impl Iterator<Item = &'a Sample> + Clone,
     values: &mut Vec<u64>,
 ) {
-    let times = &times[column.start..][..column.len];
+    out.cpu = stats::of(
+        samples.clone().filter_map(|sample| sample.cpu.get()),
+        values,
+    );
+    out.gpu = stats::of(
+        samples.clone().filter_map(|sample| sample.gpu.get()),
+        values,
+    );
+    let mut sums = Sums::default();
+    samples.for_each(|sample| sums.add(sample));
+    describe(out, node, sums);
+}
+
+fn describe(out: &mut SectionReport, node: &Node, sums: Sums) {
     (*node.name).clone_into(&mut out.name);
     out.color = color_of(&node.name, node.last.color);
     out.queue = usize::from(node.last.queue)
         .checked_sub(1)
         .filter(|_| node.last.queue != CPU_ONLY);
     out.lost = node.last.lost;
-    out.calls = column.calls as f64 / column.len.max(1) as f64;
-    out.cpu = stats::of(times.iter().filter_map(|[cpu, _]| cpu.get()), values);
-    out.gpu = stats::of(times.iter().filter_map(|[_, gpu]| gpu.get()), values);
-    out.gpu_self = (column.self_count > 0).then(|| stats::mean(column.self_sum, column.self_count));
+    out.calls = sums.calls as f64 / sums.runs.max(1) as f64;
+    out.gpu_self = sums
+        .self_time
+        .checked_div(sums.self_count as u64)
+        .map(Duration::from_nanos);
 }

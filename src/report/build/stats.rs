@@ -9,36 +9,37 @@ use crate::report::Stats;
 pub(super) fn of(times: impl Iterator<Item = u64>, values: &mut Vec<u64>) -> Option<Stats> {
     values.clear();
     values.extend(times);
-    summarize(values)
+    let last = *values.last()?;
+    summarize(values, last)
 }
 
-fn summarize(values: &mut [u64]) -> Option<Stats> {
-    let last = *values.last()?;
+/// `values` may be in any order, and is left in another.
+pub(super) fn summarize<T: Copy + Ord + Into<u64>>(values: &mut [T], last: T) -> Option<Stats> {
     let samples = values.len();
-    let sum: u128 = values.iter().map(|&value| u128::from(value)).sum();
+    // In two halves, which cannot overflow and which the compiler can add in parallel.
+    let sum = |half: fn(u64) -> u64| {
+        u128::from(values.iter().map(|&value| half(value.into())).sum::<u64>())
+    };
+    let sum = (sum(|value| value >> 32) << 32) + sum(|value| value & 0xffff_ffff);
+    let mean = sum.checked_div(samples as u128)? as u64;
     let rank = |percent: usize| (samples * percent).div_ceil(100) - 1;
 
     // Each selection leaves all that is larger above it, so the next looks only there.
     let (below, &mut p50, _) = values.select_nth_unstable(rank(50));
-    let min = below.iter().copied().min().unwrap_or(p50);
-    let upper_half = &mut values[rank(50)..];
-    upper_half.select_nth_unstable(rank(95) - rank(50));
-    let top = &mut values[rank(95)..];
-    top.sort_unstable();
+    let min = below.iter().copied().fold(p50, T::min);
+    values[rank(50)..].select_nth_unstable(rank(95) - rank(50));
+    values[rank(95)..].sort_unstable();
+    let duration = |value: T| Duration::from_nanos(value.into());
     Some(Stats {
-        last: Duration::from_nanos(last),
-        mean: mean(sum, samples),
-        min: Duration::from_nanos(min),
-        max: Duration::from_nanos(values[samples - 1]),
-        p50: Duration::from_nanos(p50),
-        p95: Duration::from_nanos(values[rank(95)]),
-        p99: Duration::from_nanos(values[rank(99)]),
+        last: duration(last),
+        mean: Duration::from_nanos(mean),
+        min: duration(min),
+        max: duration(values[samples - 1]),
+        p50: duration(p50),
+        p95: duration(values[rank(95)]),
+        p99: duration(values[rank(99)]),
         samples,
     })
-}
-
-pub(super) fn mean(sum: u128, count: usize) -> Duration {
-    Duration::from_nanos((sum / count as u128) as u64)
 }
 
 #[cfg(test)]
