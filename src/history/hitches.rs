@@ -1,6 +1,5 @@
 //! Finding the frames that took far longer than those before them, and what grew in them.
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -206,19 +205,18 @@ fn explain<'a>(
             own_growth: 0,
         })
         .collect();
-    large.sort_unstable_by_key(|candidate| candidate.node);
-    let find = |large: &[Candidate], node: u32| {
-        large
-            .binary_search_by_key(&node, |candidate| candidate.node)
-            .ok()
-    };
+    let mut candidate_of = vec![None; tree.nodes.len()];
+    for (index, candidate) in large.iter().enumerate() {
+        candidate_of[candidate.node as usize] = Some(index);
+    }
+    let find = |node: u32| candidate_of[node as usize];
 
     for other in baseline {
         large
             .iter_mut()
             .for_each(|candidate| candidate.earlier.push(0));
         for sample in &other.samples {
-            if let Some(index) = find(&large, sample.node)
+            if let Some(index) = find(sample.node)
                 && tree.nodes[sample.node as usize].lived_in(other.intake)
             {
                 // A run without a time says nothing, where no run at all says zero.
@@ -234,17 +232,19 @@ fn explain<'a>(
     for index in 0..large.len() {
         let growth = large[index].growth();
         let mut parents = Node::ancestors(&tree.nodes, large[index].node).map(|node| node.parent);
-        if let Some(ancestor) = parents
-            .find_map(|parent| find(&large, parent))
-            .filter(|_| growth >= least)
-        {
+        if let Some(ancestor) = parents.find_map(find).filter(|_| growth >= least) {
             large[ancestor].own_growth = large[ancestor].own_growth.saturating_sub(growth);
         }
     }
 
     large.retain(|candidate| candidate.own_growth >= least);
-    large.sort_by_key(|candidate| Reverse(candidate.own_growth));
-    let describe = |candidate: &Candidate| {
+    let largest_first = std::iter::from_fn(|| {
+        let index = (0..large.len())
+            .rev()
+            .max_by_key(|&index| large[index].own_growth)?;
+        Some(large.remove(index))
+    });
+    let describe = |candidate: Candidate| {
         let mut path: Vec<_> = Node::ancestors(&tree.nodes, candidate.node)
             .map(|node| node.name.clone())
             .collect();
@@ -255,7 +255,7 @@ fn explain<'a>(
             median: candidate.median,
         }
     };
-    large.iter().take(CAUSES_KEPT).map(describe).collect()
+    largest_first.take(CAUSES_KEPT).map(describe).collect()
 }
 
 struct Candidate {

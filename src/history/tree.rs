@@ -1,10 +1,8 @@
 //! The paths seen so far, and the summing of a list of calls into one sample for each.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use foldhash::fast::RandomState;
+use foldhash::HashMap;
 
 use super::{Sample, Total};
 use crate::frame::{CPU_ONLY, Call, CallState, Calls};
@@ -103,11 +101,11 @@ pub(super) struct Tree {
     /// The number of lists taken in.
     pub intakes: u64,
     /// By node index.
-    children: Vec<HashMap<Arc<str>, u32, RandomState>>,
+    children: Vec<HashMap<Arc<str>, u32>>,
     free: Vec<u32>,
     max_nodes: usize,
-    /// Nodes to give up when the tree is full, with their last frames; the stalest comes last.
-    victims: Vec<(u64, u32)>,
+    /// Nodes to give up when the tree is full, each behind its staleness; the stalest comes last.
+    victims: Vec<(i64, u32)>,
     victims_listed_in: u64,
     /// Scratch: the node of each call so far.
     node_of: Vec<u32>,
@@ -266,10 +264,12 @@ impl Tree {
     /// A node of the frame before is spared: it is likely to come later in this one.
     fn remove_stalest(&mut self, when: When) -> Option<()> {
         loop {
-            while let Some((frame, id)) = self.victims.pop() {
+            while let Some((staleness, id)) = self.victims.pop() {
                 let node = &self.nodes[id as usize];
-                let untouched = node.last.when.frame == frame && node.seen != self.intakes;
-                if node.is_in_use() && untouched && self.children[id as usize].is_empty() {
+                let untouched = node.is_in_use()
+                    && node.seen != self.intakes
+                    && self.staleness(id) == staleness;
+                if untouched && self.children[id as usize].is_empty() {
                     self.remove(id);
                     return Some(());
                 }
@@ -277,15 +277,19 @@ impl Tree {
             if std::mem::replace(&mut self.victims_listed_in, self.intakes) == self.intakes {
                 return None;
             }
-            let stale = self
-                .ids()
-                .map(|id| (self.nodes[id as usize].last.when.frame, id));
-            let mut victims: Vec<_> = stale.filter(|&(frame, _)| frame + 1 < when.frame).collect();
-            victims.sort_by_cached_key(|&(frame, id)| {
-                (Reverse(frame), Node::ancestors(&self.nodes, id).count())
-            });
-            self.victims = victims;
+            for (id, node) in (0..).zip(&self.nodes) {
+                if node.is_in_use() && node.last.when.frame + 1 < when.frame {
+                    self.victims.push((self.staleness(id), id));
+                }
+            }
+            self.victims.sort_unstable();
         }
+    }
+
+    /// Greater for an earlier last frame and, within one frame, for a child than for its parent.
+    fn staleness(&self, id: u32) -> i64 {
+        let depth = Node::ancestors(&self.nodes, id).count() as i64;
+        depth - ((self.nodes[id as usize].last.when.frame as i64) << u16::BITS)
     }
 
     /// Removes the nodes that last ran before `time`. A node's children never ran later than it.
@@ -303,10 +307,6 @@ impl Tree {
         (node.parent, node.born) = (NO_NODE, u64::MAX);
         self.children[id as usize] = HashMap::default();
         self.free.push(id);
-    }
-
-    fn ids(&self) -> impl Iterator<Item = u32> {
-        (0..self.nodes.len() as u32).filter(|&id| self.nodes[id as usize].is_in_use())
     }
 }
 

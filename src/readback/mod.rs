@@ -7,8 +7,10 @@ mod replays;
 mod single_shots;
 mod timeline;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 pub(crate) use frames::FrameTimes;
 pub(crate) use timeline::{Stream, Timeline};
@@ -40,7 +42,7 @@ pub(crate) struct Readback {
     spare_frames: Vec<frames::BoxedFrame>,
     /// The submits of pre-recorded buffers in the open frame.
     open_runs: Vec<replays::Run>,
-    replays: BTreeMap<u64, replays::Replay>,
+    replays: HashMap<u64, replays::Replay>,
     forgotten_replays: Vec<u64>,
     single_shots: VecDeque<Job>,
 }

@@ -1,8 +1,10 @@
 //! Pre-recorded buffers. Each submit overwrites the buffer's queries, so the last one's results are
 //! taken before the next at the latest.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::frames::BoxedFrame;
 use super::reader::{Reader, lose_all};
@@ -39,7 +41,7 @@ impl Run {
         recording: &Recording,
         lane: &mut Lane,
         reader: &mut Reader,
-        replays: &mut BTreeMap<u64, Replay>,
+        replays: &mut HashMap<u64, Replay>,
         overdue: bool,
     ) -> bool {
         let Some(block) = self.block.take() else {

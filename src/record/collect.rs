@@ -12,7 +12,7 @@ pub(super) struct Threads {
     frame: u64,
     logs: Vec<Registered>,
     /// Scratch: each thread's id, with the index of its first call in the merged list.
-    offsets: Vec<(u32, u32)>,
+    offsets: Vec<(i64, u32)>,
     foreign_parents: Vec<ForeignParent>,
 }
 
@@ -77,14 +77,17 @@ impl Recording {
                 }));
                 log.log.abandon_open_calls(&self.losses);
                 hand_over(log, calls, offsets.is_empty());
-                offsets.push((log.thread.id, offset));
+                offsets.push((log.thread.id.into(), offset));
             }
             !gone
         });
         if !foreign_parents.is_empty() && !link_parents(calls, foreign_parents, offsets) {
             put_parents_first(calls);
             // In this order, the next frame is unlikely to need that.
-            logs.sort_by_key(|entry| entry.had_foreign_parents);
+            let workers: Vec<_> = logs
+                .extract_if(.., |entry| entry.had_foreign_parents)
+                .collect();
+            logs.extend(workers);
         }
     }
 
@@ -115,12 +118,13 @@ fn hand_over(log: &mut ThreadLog, calls: &mut Calls, is_first: bool) {
 fn link_parents(
     calls: &mut Calls,
     links: &mut Vec<ForeignParent>,
-    offsets: &mut [(u32, u32)],
+    offsets: &mut [(i64, u32)],
 ) -> bool {
     offsets.sort_unstable();
     let mut in_order = true;
     for link in links.drain(..) {
-        if let Ok(found) = offsets.binary_search_by_key(&link.parent_thread, |&(thread, _)| thread)
+        if let Ok(found) =
+            offsets.binary_search_by_key(&link.parent_thread.into(), |&(thread, _)| thread)
         {
             let parent = offsets[found].1 + link.parent;
             calls.list[link.child as usize].parent = parent;
@@ -132,14 +136,19 @@ fn link_parents(
 
 #[cold]
 fn put_parents_first(calls: &mut Calls) {
-    let mut numbered: Vec<_> = calls.list.drain(..).enumerate().collect();
-    numbered.sort_by_key(|(_, call)| call.depth);
-    let mut new_index = vec![0; numbered.len()];
-    for (old_index, mut call) in numbered {
-        new_index[old_index] = calls.list.len() as u32;
-        if let Some(&parent) = new_index.get(call.parent as usize) {
+    let unordered = calls.list.clone();
+    let mut by_depth: Vec<(i64, u32)> = unordered
+        .iter()
+        .map(|call| call.depth.into())
+        .zip(0..)
+        .collect();
+    by_depth.sort_unstable();
+    let mut new_indices = vec![0; unordered.len()];
+    for ((new_index, call), (_, old_index)) in (0..).zip(&mut calls.list).zip(by_depth) {
+        new_indices[old_index as usize] = new_index;
+        *call = unordered[old_index as usize];
+        if let Some(&parent) = new_indices.get(call.parent as usize) {
             call.parent = parent;
         }
-        calls.list.push(call);
     }
 }

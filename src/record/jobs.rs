@@ -1,8 +1,9 @@
 //! Jobs: the single-shots and pre-recorded buffers, whose calls and queries belong to no frame.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+
+use foldhash::HashMap;
 
 use super::Recording;
 use super::log::Log;
@@ -34,7 +35,7 @@ pub(crate) struct Job {
 pub(super) struct Jobs {
     last_id: u64,
     /// Those being recorded, and pre-recorded ones that have not been submitted yet.
-    held: BTreeMap<u64, Job>,
+    held: HashMap<u64, Job>,
     /// Single-shots whose sections have all ended.
     finished: Vec<Job>,
     /// All that have begun and have not been given back with [`Recording::job_is_done`].

@@ -1,7 +1,7 @@
 //! How many queries to reset for a block whose sections are not known yet: twice what was needed
 //! before. Only a profiler without host reset has to guess.
 
-use std::collections::BTreeMap;
+use foldhash::HashMap;
 
 const LEAST_FOR_FRAME: u32 = 1024;
 const LEAST_FOR_SINGLE_SHOT: u32 = 256;
@@ -14,7 +14,7 @@ pub(super) struct Headroom {
     frames: Peak,
     jobs: Peak,
     /// Large jobs go by name, so that one of them does not make a thousand small ones large.
-    large_jobs: BTreeMap<String, u32>,
+    large_jobs: HashMap<String, u32>,
 }
 
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Headroom {
             .map_or(demand, |before| demand.max(before / 2));
         if twice(demand) > LEAST_FOR_FRAME {
             if self.large_jobs.len() == NAMES_KEPT {
-                self.large_jobs.pop_first();
+                self.large_jobs.clear();
             }
             self.large_jobs.insert(name.into(), demand);
         }

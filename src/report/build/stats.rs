@@ -25,19 +25,21 @@ pub(super) fn summarize<T: Copy + Ord + Into<u64>>(values: &mut [T], last: T) ->
     let rank = |percent: usize| (samples * percent).div_ceil(100) - 1;
 
     // Each selection leaves all that is larger above it, so the next looks only there.
-    let (below, &mut p50, _) = values.select_nth_unstable(rank(50));
-    let min = below.iter().copied().fold(p50, T::min);
-    values[rank(50)..].select_nth_unstable(rank(95) - rank(50));
-    values[rank(95)..].sort_unstable();
+    let mut selected = 0;
+    let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| {
+        let below = std::mem::replace(&mut selected, rank(percent));
+        *values[below..].select_nth_unstable(selected - below).1
+    });
+    let min = values[..rank(50)].iter().copied().fold(p50, T::min);
     let duration = |value: T| Duration::from_nanos(value.into());
     Some(Stats {
         last: duration(last),
         mean: Duration::from_nanos(mean),
         min: duration(min),
-        max: duration(values[samples - 1]),
+        max: duration(max),
         p50: duration(p50),
-        p95: duration(values[rank(95)]),
-        p99: duration(values[rank(99)]),
+        p95: duration(p95),
+        p99: duration(p99),
         samples,
     })
 }
