@@ -7,11 +7,21 @@ const DURATION: Duration = Duration::from_secs(3);
 /// Does some work, and gives the nanoseconds that one unit of it took.
 pub type Contestant<'a> = &'a mut dyn FnMut() -> f64;
 
-/// Gives each contestant's best round.
-pub fn race<const N: usize>(mut contestants: [Contestant<'_>; N]) -> [f64; N] {
-    let mut best = [f64::INFINITY; N];
+/// Gives each contestant's best round in a few seconds.
+pub fn race<const N: usize>(contestants: [Contestant<'_>; N]) -> [f64; N] {
     let start = Instant::now();
-    while start.elapsed() < DURATION {
+    race_rounds(
+        std::iter::repeat(()).take_while(|()| start.elapsed() < DURATION),
+        contestants,
+    )
+}
+
+pub fn race_rounds<const N: usize>(
+    rounds: impl Iterator<Item = ()>,
+    mut contestants: [Contestant<'_>; N],
+) -> [f64; N] {
+    let mut best = [f64::INFINITY; N];
+    for () in rounds {
         for (contestant, best) in contestants.iter_mut().zip(&mut best) {
             *best = best.min(contestant());
         }
