@@ -268,3 +268,26 @@ fn switched_off_without_labels_a_frame_calls_no_vulkan() {
         assert_eq!(rig.gpu.all_calls(), calls);
     }
 }
+
+#[test]
+fn switching_on_inside_a_cpu_section_around_the_frame_gives_no_false_path() {
+    for labels in [true, false] {
+        let rig = Rig::with(Config::default(), |builder| builder.debug_labels(labels));
+        rig.set_enabled(false);
+        for frame in 0..10 {
+            let cmd = rig.gpu.begin();
+            let whole = rig.cpu_section("frame");
+            if frame == 5 {
+                rig.set_enabled(true);
+            }
+            rig.start_frame(cmd);
+            rig.pass(cmd, "scene", ms(1));
+            whole.end();
+            rig.end_frame();
+            rig.gpu.submit(cmd);
+        }
+        let report = rig.settle();
+        assert_eq!(paths(&report.sections), ["frame", "frame/scene"]);
+        assert_eq!(node(&report, "frame/scene").frequency, 1.0);
+    }
+}

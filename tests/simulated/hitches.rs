@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use ash_profiler::{Hitch, Side};
 
-use super::device::Config;
-use super::recording::Open;
+use super::device::{COMPUTE, Config};
+use super::recording::{Control, Open};
 use super::rig::{PACE, Rig, ms, us};
 
 /// What one frame takes beyond the usual.
@@ -71,6 +71,17 @@ fn physics(time: Duration) -> Extra {
 }
 
 #[test]
+fn a_gpu_spike_names_the_deepest_section_and_the_wait_for_it_is_no_second_hitch() {
+    let hitch = hitch_with(|extra| extra.cascade = ms(40));
+    assert_eq!(
+        (hitch.side, hitch.time, hitch.median),
+        (Side::Gpu, ms(43), ms(3))
+    );
+    let expected = [("scene/shadows/cascade".to_owned(), ms(41), ms(1))];
+    assert_eq!((growths(&hitch), hitch.compiles), (expected.into(), vec![]));
+}
+
+#[test]
 fn a_cpu_spike_names_the_deepest_section() {
     let hitch = hitch_with(|extra| extra.physics = ms(80));
     assert_eq!(
@@ -125,6 +136,30 @@ fn a_background_compile_is_listed_with_the_part_inside_the_frame() {
         .map(|it| (&*it.name, it.time))
         .collect();
     assert_eq!(compiles, [("background", ms(60))]);
+}
+
+#[test]
+fn a_section_that_seldom_runs_on_another_queue_is_named() {
+    let rig = Rig::new(Config::default());
+    let compute = rig.add_queue("compute", COMPUTE).unwrap();
+    for number in 0..60 {
+        let cmd = rig.gpu.begin_on(COMPUTE);
+        compute.start_frame(cmd);
+        compute.open(cmd, "particles").end();
+        if number == 50 {
+            let _bake = compute.open(cmd, "bake");
+            rig.gpu.work(cmd, ms(30));
+        }
+        rig.gpu.submit(cmd);
+        usual_frames(&rig, 1);
+        rig.gpu.run();
+    }
+    let hitches = rig.settle().hitches;
+    assert!(
+        hitches.len() == 1 && hitches[0].side == Side::Gpu,
+        "{hitches:#?}"
+    );
+    assert_eq!(growths(&hitches[0]), [("bake".to_owned(), ms(30), ms(0))]);
 }
 
 #[test]
@@ -195,4 +230,13 @@ fn the_first_frames_and_a_pause_in_profiling_are_no_hitch() {
         usual_frames(&rig, 40);
     }
     assert_eq!(rig.settle().hitches, []);
+}
+
+#[test]
+fn a_spike_just_after_a_change_of_load_is_still_a_hitch() {
+    let rig = Rig::new(Config::default());
+    usual_frames(&rig, 40);
+    (0..6).for_each(|_| frame(&rig, physics(ms(30))));
+    frame(&rig, physics(ms(300)));
+    assert_eq!(rig.settle().hitches[0].frame, 46);
 }

@@ -208,3 +208,18 @@ fn ten_thousand_sections_spread_over_small_pools() {
         assert_eq!(gpu(&rig.settle(), "draw"), (whole_frames, ms(10)));
     }
 }
+
+#[test]
+fn stray_calls_of_end_frame_bring_no_deadline_nearer() {
+    for rig in Rig::both() {
+        let late = rig.gpu.begin();
+        rig.frame(|_| rig.pass(late, "late", ms(3)));
+        for _ in 0..4 {
+            rig.end_frame();
+            rig.frames_of(1, "pass", ms(1));
+            rig.flush();
+        }
+        rig.gpu.submit(late);
+        assert_eq!(gpu(&rig.settle(), "late"), (1, ms(3)));
+    }
+}

@@ -5,7 +5,7 @@ use ash_profiler::LossCause::{DepthLimit, NameCut, NodeLimit, SectionLimit};
 
 use super::device::{Call, Config};
 use super::recording::Open;
-use super::rig::{Rig, gpu, losses, ms, node, paths, us};
+use super::rig::{Rig, gpu, losses, ms, node, paths, steady, us};
 
 /// Nests `depth` sections, each with a microsecond of work of its own.
 fn nest(rig: &Rig, cmd: vk::CommandBuffer, depth: usize) {
@@ -184,4 +184,21 @@ fn names_are_cut_at_1024_bytes_by_default() {
     assert_eq!(report.sections[0].name, name[..1_024]);
     assert_eq!(report.pipelines.slowest[0].name, name[..1_024]);
     rig.assert_lost(&[(NameCut, 2)]);
+}
+
+#[test]
+fn a_new_name_inherits_no_samples_with_its_slot() {
+    let rig = Rig::with(Config::default(), |builder| builder.max_nodes(4));
+    for time in 1..=30 {
+        let name = time.to_string();
+        rig.frame(|cmd| {
+            rig.pass(cmd, &name, us(time));
+            let _shot = rig.cpu_single_shot(&name);
+            rig.gpu.sleep(us(time));
+        });
+        let report = rig.settle();
+        assert_eq!(gpu(&report, &name), (1, us(time)));
+        let shot = report.single_shot(&[&name]).unwrap();
+        assert_eq!(steady(shot.cpu), (1, us(time)));
+    }
 }

@@ -23,6 +23,7 @@ mod queues;
 mod random_programs;
 mod reports;
 mod reset_and_reuse;
+mod single_shot_nesting;
 mod single_shots;
 mod sinks;
 mod threads;

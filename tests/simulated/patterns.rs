@@ -213,3 +213,32 @@ fn two_profilers_share_a_thread_and_a_buffer_without_mixing() {
         rig.assert_lost(&[]);
     }
 }
+
+#[test]
+fn a_root_section_inside_a_multiview_pass_still_takes_its_view_count() {
+    for rig in Rig::both() {
+        rig.frame(|cmd| {
+            rig.gpu.render_pass(cmd, 2, || {
+                let _eyes = rig.options().view_count(2).open(cmd, "eyes");
+                let _hud = rig.options().root().open(cmd, "hud");
+                rig.gpu.work(cmd, ms(1));
+            });
+        });
+        assert_eq!(gpu(&rig.settle(), "hud"), (1, ms(1)));
+    }
+}
+
+#[test]
+fn a_view_count_holds_for_its_buffer_even_after_its_frame_has_ended() {
+    for rig in Rig::both() {
+        let slow = rig.gpu.begin();
+        rig.gpu.render_pass(slow, 2, || {
+            let mut eyes = None;
+            rig.frame(|_| eyes = Some(rig.options().view_count(2).open(slow, "eyes")));
+            rig.frame(|_| rig.pass(slow, "draw", ms(1)));
+        });
+        rig.gpu.submit(slow);
+        rig.gpu.run();
+        assert_eq!(rig.gpu.take_broken_rules(), []);
+    }
+}

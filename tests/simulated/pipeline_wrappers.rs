@@ -141,3 +141,14 @@ fn pipelines_are_created_while_profiling_is_off() {
     let created = create_compute(&rig, &["sky"], &[Creation::default()]);
     assert!(!created.unwrap()[0].is_null());
 }
+
+#[test]
+fn a_pipeline_that_the_driver_declines_to_compile_is_no_compile() {
+    let rig = rig(false);
+    let declined = creation(ms(1), Flags::VALID, vk::Result::PIPELINE_COMPILE_REQUIRED);
+    assert!(create_compute(&rig, &["probe"], &[declined]).is_err());
+    assert_eq!(rig.report().pipelines.slowest, []);
+    assert!(create_compute(&rig, &["a", "b"], &[declined, Creation::default()]).is_err());
+    let report = rig.report().pipelines;
+    assert_eq!((report.total, report.per_second), (1, 1.0));
+}

@@ -7,7 +7,7 @@ use ash_profiler::{LossCause, Prerecorded};
 
 use super::capture::Capture;
 use super::device::GRAPHICS;
-use super::recording::{Open, before_submit};
+use super::recording::{Control, Open, before_submit};
 use super::rig::{PACE, Rig, gpu, ms, node, paths, steady, us};
 
 struct Recorded {
@@ -211,5 +211,45 @@ fn a_buffer_that_rests_longer_than_the_maximum_age_keeps_its_names() {
         (0..200).for_each(|frame| rig.frames_of(1, &format!("other {frame}"), ms(1)));
         recorded.frame(&rig);
         assert_eq!(gpu(&rig.settle(), "scene/draw"), (1, ms(2)));
+    }
+}
+
+#[test]
+fn results_that_lag_the_fence_are_taken_before_the_next_submit() {
+    for rig in Rig::both() {
+        rig.gpu.script(|script| script.availability_delay = 2);
+        let recorded = Recorded::new(&rig, "scene", ms(2));
+        (0..10).for_each(|_| recorded.frame(&rig));
+        rig.shut_down();
+        assert_eq!(gpu(&rig.report(), "scene"), (10, ms(2)));
+    }
+}
+
+#[test]
+fn submits_count_against_the_section_limit_of_their_frame() {
+    for rig in Rig::both_with(|builder| builder.max_sections_per_frame(4)) {
+        let recorded = Recorded::new(&rig, "step", ms(1));
+        for submits in [2, 5, 2] {
+            for _ in 0..submits {
+                recorded.submit(&rig);
+                rig.gpu.run();
+            }
+            rig.end_frame();
+        }
+        assert_eq!(gpu(&rig.settle(), "step"), (2, ms(2)));
+        rig.assert_lost(&[(LossCause::SectionLimit, 6)]);
+    }
+}
+
+#[test]
+fn a_first_buffer_has_as_much_room_as_a_first_frame() {
+    for rig in Rig::both() {
+        let cmd = rig.gpu.begin_reusable(GRAPHICS);
+        let (root, token) = rig.open_prerecorded(cmd, "scene");
+        (0..500).for_each(|_| rig.pass(cmd, "draw", us(2)));
+        root.end();
+        let recorded = Recorded { cmd, token };
+        (0..10).for_each(|_| recorded.frame(&rig));
+        assert_eq!(gpu(&rig.settle(), "scene/draw"), (10, ms(1)));
     }
 }

@@ -6,9 +6,9 @@ use ash::vk;
 use ash_profiler::LossCause::{NeverRan, NoTimestamps, OutsideFrame};
 use ash_profiler::Profiler;
 
-use super::device::{COMPUTE, Config};
+use super::device::{COMPUTE, Config, TRANSFER};
 use super::recording::{Control, Open};
-use super::rig::{Rig, gpu, ms, node, steady};
+use super::rig::{Rig, gpu, losses, ms, node, steady};
 
 /// Begins the frame on the compute queue, and records one section there.
 fn record_particles(rig: &Rig, compute: &Profiler, time: Duration) -> vk::CommandBuffer {
@@ -146,4 +146,31 @@ fn a_child_on_another_queue_takes_nothing_from_its_parents_self_time() {
         assert_eq!(node(&report, "scene").gpu_self, Some(ms(5)));
         assert_eq!(steady(report.queues[0].gpu_busy), (1, ms(3)));
     }
+}
+
+#[test]
+fn a_transfer_only_queue_comes_back_from_the_pending_limit_without_events() {
+    let [_, with_host_reset] = Config::both_reset_modes();
+    let rig = Rig::with(with_host_reset, |builder| builder.max_pending_frames(8));
+    let transfer = rig.add_queue("transfer", TRANSFER).unwrap();
+    let frame = |name| {
+        let cmd = rig.gpu.begin_on(TRANSFER);
+        transfer.start_frame(cmd);
+        transfer.open(cmd, name).end();
+        transfer.end_frame();
+        cmd
+    };
+    let lagging_frames = |count, name, lag| {
+        for _ in 0..count {
+            rig.gpu.submit(frame(name));
+            rig.gpu.run_queue(TRANSFER, lag);
+        }
+    };
+    (0..1_000).for_each(|_| rig.gpu.discard(frame("thrown away")));
+    lagging_frames(200, "far behind", 30);
+    lagging_frames(30, "recovering", 0);
+    lagging_frames(10, "copy", 0);
+    let report = rig.settle();
+    assert_eq!(gpu(&report, "copy").0, 10);
+    assert_eq!(losses(&report)[0], (NeverRan, 8));
 }

@@ -291,3 +291,19 @@ fn children_of_a_single_shot_begun_while_switched_off_never_take_a_frames_querie
         }
     }
 }
+
+#[test]
+fn one_big_single_shot_does_not_make_every_later_one_big() {
+    for rig in Rig::both() {
+        let cmd = rig.gpu.begin();
+        let shot = rig.open_single_shot(cmd, "bake");
+        (0..10_000).for_each(|_| rig.pass(cmd, "probe", us(1)));
+        shot.end();
+        rig.gpu.submit(cmd);
+        for _ in 0..1_000 {
+            rig.gpu.submit(record(&rig, "upload", us(5)).0);
+            assert!(rig.gpu.live_objects() < 2_000_000);
+        }
+        assert_eq!(gpu(&rig.settle(), "upload/copy"), (128, us(5)));
+    }
+}

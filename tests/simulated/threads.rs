@@ -58,6 +58,24 @@ fn eight_threads_of_1000_sections_run_past_65536_queries() {
 }
 
 #[test]
+fn many_threads_of_one_section_each_find_room_by_the_second_frame() {
+    for rig in Rig::both() {
+        for _ in 0..3 {
+            rig.frame(|primary| {
+                for _ in 0..100 {
+                    let cmd = rig.gpu.begin_secondary(primary);
+                    thread::scope(|scope| _ = scope.spawn(|| rig.pass(cmd, "job", us(10))));
+                    rig.gpu.execute(primary, cmd);
+                }
+            });
+        }
+        let (samples, time) = gpu(&rig.settle(), "job");
+        assert!(samples >= 2);
+        assert_eq!(time, ms(1));
+    }
+}
+
+#[test]
 fn a_section_open_on_another_thread_is_not_a_parent() {
     let rig = Rig::new(Config::default());
     rig.frame(|_| {
@@ -181,4 +199,23 @@ fn the_profiler_can_be_used_while_a_thread_shuts_down() {
         thread::spawn(store).join().unwrap();
     });
     assert_eq!(cpu(&rig.settle(), "held").0, 1);
+}
+
+#[test]
+fn parents_and_children_may_cross_between_two_threads_both_ways() {
+    let rig = Rig::new(Config::default());
+    for _ in 0..3 {
+        rig.frame(|cmd| {
+            let scene = rig.open(cmd, "scene");
+            let parent = scene.id();
+            let job = || rig.options().parent(parent).cpu_section("job").id();
+            let job = thread::scope(|scope| scope.spawn(job).join().unwrap());
+            let _merge = rig.options().parent(job).open(cmd, "merge");
+            rig.pass(cmd, "draw", ms(1));
+        });
+    }
+    let report = rig.settle();
+    assert_eq!(paths(&report.sections).len(), 4);
+    assert_eq!(gpu(&report, "scene/job/merge/draw"), (3, ms(1)));
+    assert_eq!(node(&report, "scene").gpu_self, Some(ms(0)));
 }

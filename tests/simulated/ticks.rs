@@ -161,3 +161,18 @@ fn only_an_isolated_section_gets_a_barrier_after_each_timestamp() {
         assert_eq!(letters.collect::<String>(), "TBTTTB");
     });
 }
+
+#[test]
+fn sections_of_no_length_still_bound_the_frames_span() {
+    for gap in [ms(0), ms(2)] {
+        let rig = Rig::new(Config::default());
+        rig.frame(|cmd| {
+            rig.open(cmd, "first").end();
+            rig.gpu.work(cmd, gap);
+            rig.open(cmd, "last").end();
+        });
+        let frame = rig.settle().frame;
+        assert_eq!(steady(frame.gpu), (1, gap));
+        assert_eq!(steady(frame.gpu_busy), (1, ms(0)));
+    }
+}

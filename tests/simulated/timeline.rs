@@ -201,3 +201,18 @@ fn the_sections_of_a_frame_keep_their_distances() {
         assert!(second.start >= ms(3));
     }
 }
+
+#[test]
+fn a_single_shot_that_waits_for_several_wraps_is_placed_where_it_ran() {
+    let rig = Rig::new(calibrated().valid_bits(36));
+    let capture = Capture::attach(&rig);
+    rig.frames_of(10, "pass", ms(1));
+    let cmd = rig.gpu.begin();
+    rig.open_single_shot(cmd, "upload").end();
+    rig.gpu.sleep(Duration::from_secs(200));
+    let start = rig.gpu.now();
+    rig.gpu.submit(cmd);
+    rig.settle();
+    let upload = &capture.finish().single_shots[0].sections[0];
+    assert_eq!(place(upload).start, start);
+}

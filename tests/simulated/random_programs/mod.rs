@@ -7,8 +7,8 @@ mod player;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ash_profiler::LossCause::{NeverRan, NoHeadroom, PendingFrameLimit};
-use ash_profiler::{Report, Stats};
+use ash_profiler::LossCause::{NeverRan, NoHeadroom, OutOfQueries, PendingFrameLimit, ReadFailed};
+use ash_profiler::{Frame, Report, Stats};
 
 use super::capture::{Capture, Trace, gpu_time, path_of};
 use super::device::Config;
@@ -52,6 +52,7 @@ fn check(program: &Program) {
     let report = rig.report();
     let mut truth = player.calls;
     let trace = capture.finish();
+    trace.frames.iter().for_each(check_span);
     let mut traced = traced_calls(&trace);
     for calls in [&mut truth, &mut traced] {
         calls.sort_by_key(|it| (it.frame, it.cpu.clone().map(|it| it.start), it.path.clone()));
@@ -69,6 +70,16 @@ fn healthy_frame(name: char) -> FramePlan {
         buffers: [vec![buffer.clone()], vec![buffer]],
         lag: [Some(0); 2],
         ..FramePlan::default()
+    }
+}
+
+/// A frame's GPU time, if it has one, runs from its first timestamp to its last.
+fn check_span(frame: &Frame<'_>) {
+    let on_main = frame.sections.iter().filter(|it| it.queue == Some("main"));
+    let places = on_main.clone().filter_map(|span| span.gpu.clone());
+    let whole = places.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    if frame.gpu.is_some() || on_main.clone().all(|span| span.gpu.is_some()) {
+        assert_eq!(frame.gpu, whole.map(|it| it.end - it.start), "{frame:?}");
     }
 }
 
@@ -104,15 +115,20 @@ fn compare_calls(truth: &[Call], traced: &[Call], report: &Report) {
     }
     assert_eq!(traced.len(), truth.len());
 
-    let (mut never_ran, mut no_room) = (0, 0);
+    let (mut never_ran, mut other_causes) = (0, 0);
     for (cause, count) in losses(report) {
         match cause {
             NeverRan => never_ran += count,
-            NoHeadroom | PendingFrameLimit => no_room += count,
+            NoHeadroom | OutOfQueries | PendingFrameLimit | ReadFailed => other_causes += count,
             _ => panic!("{count} lost to {cause}"),
         }
     }
-    assert_eq!(never_ran + no_room, thrown_away + ran_untimed);
+    assert_eq!(
+        never_ran + other_causes,
+        thrown_away + ran_untimed,
+        "{:?}",
+        losses(report)
+    );
     assert!(never_ran <= thrown_away, "work that ran was written off");
 }
 

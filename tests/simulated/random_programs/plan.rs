@@ -30,6 +30,16 @@ pub struct FramePlan {
     /// How many submits each queue still has pending afterwards, if it runs at all.
     pub lag: [Option<usize>; QUEUES],
     pub flush: bool,
+    pub fault: Option<Fault>,
+}
+
+/// What the driver gets wrong for one frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    PoolCreation,
+    EventCreation,
+    Reads,
+    LateAvailability,
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +64,8 @@ pub enum Kind {
     Cpu,
     /// A GPU section on a new thread, in a secondary buffer.
     Worker,
+    /// A GPU section in a render pass with this many views.
+    Multiview(u32),
     /// A GPU section that runs this many times in a row.
     Repeated(usize),
 }
@@ -70,6 +82,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
             30 => Just(Kind::Gpu),
             8 => Just(Kind::Cpu),
             3 => Just(Kind::Worker),
+            3 => (2..=32_u32).prop_map(Kind::Multiview),
             1 => (2..20_usize).prop_map(Kind::Repeated),
         ];
         (kind, proptest::char::range('a', 'c'), vec(inner, 0..4))
@@ -87,14 +100,25 @@ fn frame() -> impl Strategy<Value = FramePlan> {
     let buffers = [1..4, 0..2].map(|count| vec(buffer(SUBMIT_DEADLINE), count));
     let prerecorded = (0..PRERECORDED_BUFFERS, proptest::bool::weighted(0.2));
     let lag = [0.5, 0.2].map(|chance| weighted(chance, 0..4_usize));
-    let extras = (weighted(0.2, buffer(30)), weighted(0.3, prerecorded));
+    let fault = proptest::sample::select(&[
+        Fault::PoolCreation,
+        Fault::EventCreation,
+        Fault::Reads,
+        Fault::LateAvailability,
+    ]);
+    let extras = (
+        weighted(0.2, buffer(30)),
+        weighted(0.3, prerecorded),
+        weighted(0.1, fault),
+    );
     (buffers, extras, lag, proptest::bool::weighted(0.2)).prop_map(
-        |(buffers, (single_shot, prerecorded), lag, flush)| FramePlan {
+        |(buffers, (single_shot, prerecorded, fault), lag, flush)| FramePlan {
             buffers,
             single_shot,
             prerecorded,
             lag,
             flush,
+            fault,
         },
     )
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use ash::vk;
 use ash_profiler::{Prerecorded, Profiler, SectionId, SectionOptions};
 
-use super::plan::{BufferPlan, FramePlan, Kind, PRERECORDED_BUFFERS, QUEUES, Step};
+use super::plan::{BufferPlan, Fault, FramePlan, Kind, PRERECORDED_BUFFERS, QUEUES, Step};
 use crate::simulated::device::{COMPUTE, GRAPHICS};
 use crate::simulated::recording::{Control, Open, before_submit};
 use crate::simulated::rig::{Rig, us};
@@ -36,6 +36,7 @@ struct Place {
     /// What a call here has in common with its parent.
     call: Call,
     measured: bool,
+    in_render_pass: bool,
 }
 
 pub struct Player<'a> {
@@ -66,6 +67,7 @@ impl<'a> Player<'a> {
 
     pub fn play(&mut self, plan: &FramePlan, reusable: &mut Reusable) {
         let rig = self.rig;
+        self.set_fault(plan.fault);
         // A single-shot comes between frames, where the switch acts at once.
         if let Some(buffer) = &plan.single_shot {
             self.single_shot(buffer);
@@ -87,7 +89,9 @@ impl<'a> Player<'a> {
                 self.schedule(place.cmd, delay);
             }
         }
-        if let Some((index, record_anew)) = plan.prerecorded {
+        if let Some((index, record_anew)) = plan.prerecorded.filter(|_| measured) {
+            // A buffer that got no queries stays untimed, which is counted once and not each submit.
+            self.set_fault(plan.fault.filter(|&fault| fault == Fault::Reads));
             self.prerecorded(&mut reusable.0[index], record_anew, measured);
         }
         self.handles[self.frame as usize % QUEUES].end_frame();
@@ -105,6 +109,15 @@ impl<'a> Player<'a> {
         self.frame += 1;
     }
 
+    fn set_fault(&self, fault: Option<Fault>) {
+        self.rig.gpu.script(|script| {
+            script.pool_creation_fails = fault == Some(Fault::PoolCreation);
+            script.event_creation_fails = fault == Some(Fault::EventCreation);
+            script.reads_fail = fault == Some(Fault::Reads);
+            script.availability_delay = 2 * u32::from(fault == Some(Fault::LateAvailability));
+        });
+    }
+
     fn place(&self, queue: usize, frame: Option<u64>, delay: Option<u64>, measured: bool) -> Place {
         Place {
             queue,
@@ -118,6 +131,7 @@ impl<'a> Player<'a> {
                 missing: delay.is_none(),
             },
             measured,
+            in_render_pass: false,
         }
     }
 
@@ -197,6 +211,19 @@ impl<'a> Player<'a> {
         match kind {
             Kind::Gpu => self.section(place, name, true, steps, |it| it.open(place.cmd, name)),
             Kind::Cpu => self.section(place, name, false, steps, |it| it.cpu_section(name)),
+            Kind::Multiview(_) if place.in_render_pass => {
+                self.nested(Kind::Gpu, name, steps, place)
+            }
+            Kind::Multiview(views) => {
+                let place = Place {
+                    in_render_pass: true,
+                    ..place.clone()
+                };
+                let open = |it: SectionOptions<'_>| it.view_count(views).open(place.cmd, name);
+                gpu.render_pass(place.cmd, views, || {
+                    self.section(&place, name, true, steps, open)
+                })
+            }
             Kind::Repeated(count) => (0..count)
                 .map(|_| self.nested(Kind::Gpu, name, steps, place))
                 .sum(),
