@@ -17,7 +17,7 @@ use crate::island::Island;
 use crate::shader;
 
 pub const CASCADES: u32 = 3;
-const CASCADE_SIDE: u32 = 640;
+const CASCADE_SIDE: u32 = 512;
 const SKY_SIZE: vk::Extent2D = vk::Extent2D {
     width: 640,
     height: 192,
