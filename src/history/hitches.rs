@@ -54,8 +54,9 @@ pub(crate) struct GrownSection {
 pub(super) struct Hitches {
     pub worst: Vec<Arc<HitchRecord>>,
     slow_in_a_row: u32,
-    /// The number and the excess of the latest GPU hitch that no later frame has waited for.
-    unawaited: Option<(u64, u64)>,
+    latest_gpu_hitch: u64,
+    /// The excess of recent GPU hitches that no interval has waited out yet.
+    unawaited: u64,
 }
 
 impl Hitches {
@@ -75,14 +76,15 @@ impl Hitches {
             .map(Arc::as_ref)
             .filter(|other| other.number < frame.number);
         let baseline = earlier.take(BASELINE_FRAMES);
-        let Some(rise) = worst_rise(frame, baseline.clone(), settings) else {
+        let (cpu, gpu) = rises(frame, baseline.clone(), settings);
+        if cpu.is_none() && gpu.is_none() {
             self.slow_in_a_row = 0;
             return false;
-        };
-        self.slow_in_a_row += 1;
-        if self.is_echo(frame.number, rise, record) {
-            return false;
         }
+        self.slow_in_a_row += 1;
+        let Some(rise) = self.blame(frame.number, cpu, gpu, record.compiles.busy) else {
+            return false;
+        };
         if self.slow_in_a_row > LONGEST_RUN && !rise.sudden {
             return false;
         }
@@ -102,28 +104,37 @@ impl Hitches {
         true
     }
 
-    /// Whether a long interval is only the wait for a GPU hitch that is already known.
-    fn is_echo(&mut self, frame: u64, rise: Rise, record: &FrameRecord) -> bool {
-        if rise.on_gpu {
-            self.unawaited = Some((frame, rise.excess()));
-            return false;
+    /// The rise to report. There is none for an interval that only waited out a known GPU hitch.
+    fn blame(
+        &mut self,
+        frame: u64,
+        cpu: Option<Rise>,
+        gpu: Option<Rise>,
+        compiling: u64,
+    ) -> Option<Rise> {
+        if frame > self.latest_gpu_hitch + ECHO_FRAMES {
+            self.unawaited = 0;
         }
-        let explains = |&mut (earlier, excess): &mut (u64, u64)| {
-            (earlier..=earlier + ECHO_FRAMES).contains(&frame)
-                && rise.excess() <= excess + excess / 2
+        if let Some(gpu) = gpu {
+            self.latest_gpu_hitch = frame;
+            self.unawaited = self.unawaited.saturating_add(gpu.excess());
+        }
+        let Some(cpu) = cpu else {
+            return gpu;
         };
-        record.compiles.busy < rise.excess() / LEAST_PART
-            && self.unawaited.take_if(explains).is_some()
+        let is_mostly_waiting = self.unawaited >= cpu.excess() / 2 && compiling < cpu.excess() / 2;
+        self.unawaited = self.unawaited.saturating_sub(cpu.excess());
+        if is_mostly_waiting { gpu } else { Some(cpu) }
     }
 }
 
-/// `baseline` is newest first.
+/// The rise of the interval, and the greatest on any queue. `baseline` is newest first.
 #[inline]
-fn worst_rise<'a>(
+fn rises<'a>(
     frame: &FrameSamples,
     baseline: impl Iterator<Item = &'a FrameSamples> + Clone,
     settings: &Settings,
-) -> Option<Rise> {
+) -> (Option<Rise>, Option<Rise>) {
     let intervals = baseline.clone().filter_map(|other| other.interval);
     let cpu = frame
         .interval
@@ -134,11 +145,7 @@ fn worst_rise<'a>(
             .filter_map(move |other| Some(other.gpu(queue)?.0));
         rise(true, span, spans, settings)
     });
-    match (cpu, on_queues.max_by_key(Rise::excess)) {
-        // A CPU that waits for the GPU rises with it.
-        (Some(cpu), Some(gpu)) if gpu.excess() < cpu.excess() / 2 => Some(cpu),
-        (cpu, gpu) => gpu.or(cpu),
-    }
+    (cpu, on_queues.max_by_key(Rise::excess))
 }
 
 #[inline]

@@ -93,6 +93,15 @@ impl Readback {
             recording.drop_from_frame(&calls);
         }
 
+        let measured = measuring && fits;
+        if !measured {
+            // What is not measured cannot be lost: with a cause already, no call is counted.
+            calls
+                .list
+                .iter_mut()
+                .for_each(|call| call.lost = Some(LossCause::SectionLimit));
+        }
+
         let device = &recording.device;
         let mut block = replay.block.take();
         let failure = match &block {
@@ -116,7 +125,6 @@ impl Readback {
                 replay.block = block.take();
             }
         }
-        let measured = measuring && fits;
         if measured || block.is_some() {
             let (queue, epoch) = (replay.queue, self.epoch);
             self.open_runs.push(Run {

@@ -32,6 +32,9 @@ impl Recording {
         let Some(recorder) = Recorder::of_this_thread(self) else {
             return Section::INERT;
         };
+        if recorder.beginning.replace(true) {
+            return Section::INERT;
+        }
         let switches = self.mode.get();
         let cmd = request.cmd();
         request.name = self.limit_name(request.name);
@@ -64,6 +67,7 @@ impl Recording {
             ControlFlow::Break(entered) => entered,
         };
         drop(log);
+        recorder.beginning.set(false);
 
         if query.is_some() {
             // SAFETY: the caller promises that a timestamp is legal here, and submits `cmd` after

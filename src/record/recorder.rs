@@ -1,6 +1,6 @@
 //! What each thread keeps for each profiler that it records with.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -15,6 +15,9 @@ use crate::loss::LossCause;
 pub(super) struct Recorder {
     pub recording: Arc<Recording>,
     pub log: Arc<LogLock>,
+    /// Set while a section begins, which calls Vulkan with the log locked. A debug callback that
+    /// begins a section of its own then must not wait for that lock.
+    pub beginning: Cell<bool>,
 }
 
 thread_local! {
@@ -47,6 +50,7 @@ impl Recorder {
             let recorder = Rc::new(Self {
                 recording: recording.clone(),
                 log: recording.register_thread(ThreadInfo::current()),
+                beginning: Cell::new(false),
             });
             recorders.borrow_mut().push(recorder.clone());
             recorder

@@ -98,26 +98,23 @@ fn end(recorder: Rc<Recorder>, serial: u64, label_cmd: vk::CommandBuffer) {
     if recording.mode.get().has(Switch::Destroyed) {
         return;
     }
-    if let Some(open) = open
-        && let Slot::Recorded(index) = open.place.slot
-    {
-        let in_time = match open.place.scope.job() {
-            None => {
-                log.log.end(index, now);
-                true
-            }
-            Some(job) => recording.end_in_job(job, index, now),
-        };
-        if in_time && open.end_query.is_some() {
-            // SAFETY: whoever began the section promised that a timestamp is legal where it ends.
-            unsafe {
-                recording
-                    .device
-                    .write_timestamp(open.cmd, open.end_query, open.isolated)
-            };
+    let in_time = open.filter(|open| match (open.place.slot, open.place.scope.job()) {
+        (Slot::Recorded(index), None) => {
+            log.log.end(index, now);
+            true
         }
-    }
+        (Slot::Recorded(index), Some(job)) => recording.end_in_job(job, index, now),
+        _ => false,
+    });
     drop(log);
+    if let Some(open) = in_time.filter(|open| open.end_query.is_some()) {
+        // SAFETY: whoever began the section promised that a timestamp is legal where it ends.
+        unsafe {
+            recording
+                .device
+                .write_timestamp(open.cmd, open.end_query, open.isolated)
+        };
+    }
     if let Some(labels) = recording
         .device
         .labels

@@ -5,7 +5,7 @@ use ash_profiler::LossCause::{
 };
 
 use super::capture::Capture;
-use super::device::{COMPUTE, Call, Config, GRAPHICS, Gpu, Rule, Script};
+use super::device::{COMPUTE, Call, Config, GRAPHICS, Gpu, Rule, Script, with_debug_callback};
 use super::logs;
 use super::recording::{self, Control, Open, before_submit, continue_in};
 use super::rig::{Rig, cpu, gpu, losses, ms, node, us};
@@ -239,5 +239,18 @@ fn the_logger_may_call_back_into_the_profiler() {
         assert!(losses(&report).contains(&(FrameNotBegun, 1)));
         assert_eq!((report.lost.len(), logs::lines().len()), (5, 5));
         assert!(node(&report, "logging").cpu.is_some());
+    }
+}
+
+#[test]
+fn a_debug_callback_may_begin_a_cpu_section_inside_any_vulkan_call() {
+    for rig in Rig::both() {
+        let profiler = rig.profiler.clone();
+        let callback = move || profiler.options().root().cpu_section("callback").end();
+        with_debug_callback(callback, || rig.frames_of(10, "pass", ms(1)));
+        let report = rig.settle();
+        assert_eq!(gpu(&report, "pass"), (10, ms(1)));
+        assert!(node(&report, "callback").cpu.is_some());
+        rig.assert_lost(&[]);
     }
 }

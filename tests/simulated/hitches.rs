@@ -240,3 +240,37 @@ fn a_spike_just_after_a_change_of_load_is_still_a_hitch() {
     frame(&rig, physics(ms(300)));
     assert_eq!(rig.settle().hitches[0].frame, 46);
 }
+
+#[test]
+fn the_wait_for_a_gpu_spike_is_no_hitch_with_frames_in_flight() {
+    for (lag, spikes) in [(1, 1), (2, 1), (3, 1), (2, 2)] {
+        let mut rig = Rig::new(Config::default());
+        rig.lag = lag;
+        let spike = Extra {
+            cascade: ms(100),
+            ..Extra::default()
+        };
+        usual_frames(&rig, 50);
+        (0..spikes).for_each(|_| frame(&rig, spike));
+        usual_frames(&rig, 20);
+        let sides: Vec<_> = rig.settle().hitches.iter().map(|it| it.side).collect();
+        assert_eq!(sides, vec![Side::Gpu; spikes], "with a lag of {lag}");
+    }
+}
+
+#[test]
+fn a_cpu_spike_soon_after_a_gpu_spike_that_was_waited_for_is_a_hitch_of_its_own() {
+    let rig = Rig::new(Config::default());
+    usual_frames(&rig, 50);
+    let cmd = rig.gpu.begin();
+    rig.start_frame(cmd);
+    rig.pass(cmd, "bake", ms(60));
+    rig.gpu.submit(cmd);
+    rig.gpu.run();
+    rig.end_frame();
+    usual_frames(&rig, 1);
+    frame(&rig, physics(ms(40)));
+    let hitches = rig.settle().hitches;
+    let found: Vec<_> = hitches.iter().map(|it| (it.frame, it.side)).collect();
+    assert_eq!(found, [(50, Side::Gpu), (52, Side::Cpu)]);
+}

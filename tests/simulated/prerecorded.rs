@@ -253,3 +253,15 @@ fn a_first_buffer_has_as_much_room_as_a_first_frame() {
         assert_eq!(gpu(&rig.settle(), "scene/draw"), (10, ms(1)));
     }
 }
+
+#[test]
+fn a_submit_that_is_not_measured_cannot_be_lost() {
+    for rig in Rig::both() {
+        let recorded = Recorded::new(&rig, "scene", ms(2));
+        rig.set_enabled(false);
+        before_submit(&recorded.token);
+        rig.end_frame();
+        (0..10).for_each(|_| recorded.frame(&rig));
+        rig.assert_lost(&[]);
+    }
+}

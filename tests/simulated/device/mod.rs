@@ -17,6 +17,8 @@ use ash::vk::{self, Handle};
 pub use buffers::Command;
 pub use config::{Config, Script};
 pub use pipelines::Creation;
+#[allow(unused_imports, reason = "only the scenarios use it")]
+pub use registry::with_debug_callback;
 pub use state::{Call, Rule};
 
 use state::State;

@@ -1,7 +1,8 @@
 //! Finds a device from a handle, so that no handle is a pointer that could dangle.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
@@ -14,6 +15,20 @@ use super::state::{Call, Rule, State};
 pub const BUFFER_MASK: u64 = 0xffff;
 
 static DEVICES: RwLock<BTreeMap<u64, Arc<Mutex<State>>>> = RwLock::new(BTreeMap::new());
+
+thread_local! {
+    static CALLBACK: RefCell<Option<Callback>> = const { RefCell::new(None) };
+}
+
+type Callback = Rc<dyn Fn()>;
+
+/// Runs `callback` in each Vulkan call that this thread makes during `work`, as a layer could.
+#[allow(dead_code, reason = "only the scenarios use it")]
+pub fn with_debug_callback(callback: impl Fn() + 'static, work: impl FnOnce()) {
+    CALLBACK.set(Some(Rc::new(callback)));
+    work();
+    CALLBACK.take();
+}
 
 thread_local! {
     static INSIDE: Cell<bool> = const { Cell::new(false) };
@@ -49,6 +64,9 @@ pub fn call<R: Default>(
     call: Call,
     action: impl FnOnce(&mut State) -> R,
 ) -> R {
+    if let Ok(Some(callback)) = CALLBACK.try_with(|callback| callback.borrow().clone()) {
+        callback();
+    }
     let id = handle.as_raw() & !BUFFER_MASK;
     let Some(state) = DEVICES.read().unwrap().get(&id).cloned() else {
         return R::default();

@@ -89,7 +89,7 @@ impl<'a> Player<'a> {
                 self.schedule(place.cmd, delay);
             }
         }
-        if let Some((index, record_anew)) = plan.prerecorded.filter(|_| measured) {
+        if let Some((index, record_anew)) = plan.prerecorded {
             // A buffer that got no queries stays untimed, which is counted once and not each submit.
             self.set_fault(plan.fault.filter(|&fault| fault == Fault::Reads));
             self.prerecorded(&mut reusable.0[index], record_anew, measured);
