@@ -44,6 +44,8 @@ fn run(flags: Flags) -> Result {
         // SAFETY: `cmd` is recording until after the section ends, and is submitted once.
         let jobs = unsafe {
             profiler.begin_frame(cmd);
+            // Between submits, the validation layer doesn't see the secondaries' own barriers.
+            gpu.barrier(cmd);
             profiler.section(cmd, "jobs")
         };
         // A guard stays on its thread. Its id is what travels.

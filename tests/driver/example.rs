@@ -19,10 +19,11 @@ const FEATURES: [(&str, bool); 6] = [
     ("overlay", cfg!(feature = "overlay")),
 ];
 
-/// Switches synchronization validation on, and sends every complaint to a file. Newer layers
-/// have another name for the first setting, and the filter hides their remark about that.
+/// Switches synchronization validation on, for shaders' accesses too, and sends every complaint to
+/// a file. Newer layers have another name for the first setting: the filter hides their remark.
 const LAYER_SETTINGS: &str = "\
 khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+khronos_validation.syncval_shader_accesses_heuristic = true
 khronos_validation.message_id_filter = VALIDATION-SETTINGS
 khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
 khronos_validation.report_flags = error,warn,perf
