@@ -102,8 +102,9 @@ pub struct Span<'a> {
     pub cpu: Option<Range<Duration>>,
     /// When it ran on the GPU.
     pub gpu: Option<Range<Duration>>,
-    /// Whether `gpu` was placed by calibrated timestamps. If not, its length is as true, but its
-    /// position is an estimate.
+    /// Whether `gpu` was placed by calibrated timestamps. If not, its position is an estimate.
+    /// Either way, it may be drawn up to 0.1% short while the placement catches up with a GPU
+    /// clock that runs fast.
     pub calibrated: bool,
 }
 

@@ -170,9 +170,8 @@ impl Finder<'_> {
 
     fn labels(&self) -> Result<Labels, Error> {
         let find = |name: &'static CStr| {
-            // The device's pointer skips a trampoline, but not every loader has one for a function
-            // of an instance extension.
-            let function = self.on_device(name).or_else(|| self.on_instance(name));
+            // Only the instance knows whether its extension is on: the device has these either way.
+            let function = self.on_instance(name);
             function.ok_or(Error::MissingFunction {
                 setting: "debug_labels",
                 function: name.to_str().unwrap_or_default(),

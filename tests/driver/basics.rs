@@ -181,3 +181,22 @@ fn ten_sections_grow_to_five_thousand_inside_a_render_pass() {
         }
     }
 }
+
+#[test]
+fn labels_promised_without_their_extension_are_an_error() {
+    // SAFETY: each object is used while it lives, and a `build` that fails keeps none of them.
+    let error = unsafe {
+        let entry = ash::Entry::load().unwrap();
+        let instance = entry.create_instance(&Default::default(), None).unwrap();
+        let gpu = instance.enumerate_physical_devices().unwrap()[0];
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        let device = instance.create_device(gpu, &info, None).unwrap();
+        let builder = ash_profiler::Profiler::builder(&entry, &instance, gpu, &device, 0);
+        let error = builder.debug_labels(true).build().err();
+        device.destroy_device(None);
+        instance.destroy_instance(None);
+        error
+    };
+    assert!(error.unwrap().to_string().contains("VK_EXT_debug_utils"));
+}

@@ -54,7 +54,10 @@ fn write_headline(out: &mut impl Write, report: &Report) -> fmt::Result {
     }
     let frames = report.frames;
     match report.frame.interval {
-        _ if frames == 0 => out.write_str("No frame has arrived yet."),
+        _ if frames == 0 && report.single_shots.is_empty() => out.write_str(
+            "No results yet: they come a few frames after `end_frame`, or with `flush`.",
+        ),
+        _ if frames == 0 => out.write_str("No frames so far."),
         Some(interval) if !interval.mean.is_zero() => {
             let rate = interval.mean.as_secs_f64().recip();
             let decimals = if rate < 1.0 { 3 } else { 1 };

@@ -43,7 +43,10 @@ fn a_report_without_times_says_why_and_nothing_else() {
         };
         report.to_string()
     };
-    assert_eq!(text(ProfilerState::Enabled), "No frame has arrived yet.");
+    assert_eq!(
+        text(ProfilerState::Enabled),
+        "No results yet: they come a few frames after `end_frame`, or with `flush`."
+    );
     assert!(text(ProfilerState::Disabled).starts_with("Profiling is switched off"));
     assert!(text(ProfilerState::CompiledOut).starts_with("Profiling is compiled out"));
     assert_eq!(text(ProfilerState::CompiledOut).lines().count(), 1);
@@ -57,7 +60,7 @@ fn a_program_without_frames_still_sees_its_single_shots() {
     };
     let text = report.to_string();
     let lines: Vec<_> = text.lines().collect();
-    assert_eq!(lines[..2], ["No frame has arrived yet.", ""]);
+    assert_eq!(lines[..2], ["No frames so far.", ""]);
     assert!(lines[2].starts_with("single-shot"));
     assert!(lines[3].starts_with("upload       1.50 ms"));
     assert_eq!(lines.len(), 4);
