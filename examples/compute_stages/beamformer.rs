@@ -19,9 +19,9 @@ const IMAGE_SIZE: vk::Extent2D = vk::Extent2D {
 
 /// A label's colour otherwise comes from its name, and so may be the same as its neighbour's.
 const STAGE_COLORS: [[u8; 3]; 4] = [
-    [240, 228, 66],
+    [0, 114, 178],
     [204, 121, 167],
-    [0, 158, 115],
+    [213, 94, 0],
     [153, 221, 255],
 ];
 
