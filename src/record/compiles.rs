@@ -13,9 +13,9 @@ const SLOWEST_KEPT: usize = 5;
 const LARGEST_IN_FRAME: usize = 3;
 
 /// With more than this many marks in the last second, those closer than `CROWDED_SPACING` merge.
-/// That bounds the memory, and blurs only the window's far edge, by at most the spacing.
-const CROWDED: usize = 8192;
-const CROWDED_SPACING: u64 = 100_000;
+/// That keeps them under 16,384, and blurs only the window's far edge, by at most the spacing.
+const CROWDED: usize = 4096;
+const CROWDED_SPACING: u64 = 200_000;
 
 /// The running totals at one moment. From one start or end to the next they rise in a straight
 /// line, so the totals of any window are the difference between its two edges.
