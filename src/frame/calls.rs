@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
-use super::{ThreadInfo, Union};
+use super::{ThreadInfo, Times};
 use crate::loss::LossCause;
 
 pub(crate) const NO_PARENT: u32 = u32::MAX;
@@ -20,8 +20,6 @@ const MAX_DROPPED_KEYS: usize = 200_000;
 pub(crate) enum CallState {
     Open,
     Ended,
-    /// A submit of a pre-recorded buffer: it has no CPU time, and `cpu_begin` is the submit's.
-    Replayed,
     /// An enclosing single-shot, repeated only to complete the path.
     Context,
 }
@@ -29,13 +27,13 @@ pub(crate) enum CallState {
 /// One call of a section.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Call {
+    /// For a submit of a pre-recorded buffer, which has no CPU time, this is the submit's.
     pub cpu_begin: u64,
-    pub cpu_end: u64,
     /// Nanoseconds from the queue's [`QueueTimes::base_tick`], once read back.
     pub gpu_begin: i64,
-    pub gpu_end: i64,
-    /// What its children on the same queue cover of it, counted from `gpu_begin`.
-    pub children: Union,
+    pub times: Times,
+    /// How far after `gpu_begin` its children reach, while its self time is worked out.
+    pub covered_until: i64,
     pub name_start: usize,
     pub name_len: u16,
     pub depth: u16,
@@ -55,11 +53,19 @@ pub(crate) struct Call {
 
 impl Call {
     #[inline]
-    pub(crate) fn cpu_time(&self) -> Option<u64> {
-        (self.state == CallState::Ended).then(|| self.cpu_end.saturating_sub(self.cpu_begin))
+    pub(crate) fn cpu_end(&self) -> Option<u64> {
+        Some(self.cpu_begin + self.times.cpu.get()?)
     }
 
-    /// Whether it has GPU times, once read back.
+    #[inline]
+    pub(crate) fn gpu_end(&self) -> Option<i64> {
+        Some(
+            self.gpu_begin
+                .saturating_add_unsigned(self.times.gpu.get()?),
+        )
+    }
+
+    /// Whether it has a GPU time, or may yet get one.
     #[inline]
     pub(crate) fn is_timed(&self) -> bool {
         self.views != 0 && self.lost.is_none()
@@ -114,12 +120,6 @@ impl Calls {
     #[inline]
     pub(crate) fn name(&self, call: &Call) -> &str {
         &self.names[call.name_start..][..usize::from(call.name_len)]
-    }
-
-    /// For comparing, which needs no check of character boundaries.
-    #[inline]
-    pub(crate) fn name_bytes(&self, call: &Call) -> &[u8] {
-        &self.names.as_bytes()[call.name_start..][..usize::from(call.name_len)]
     }
 
     /// Adds a name, and a NUL so that Vulkan can read it in place. Gives where it starts.

@@ -6,6 +6,7 @@ mod calls;
 mod color;
 mod overlap;
 mod thread;
+mod time;
 
 use std::sync::Arc;
 
@@ -13,8 +14,9 @@ use smallvec::SmallVec;
 
 pub(crate) use calls::{CPU_ONLY, Call, CallState, Calls, NO_PARENT, Placement, QueueTimes};
 pub(crate) use color::{NameScan, PALETTE, color_of};
-pub(crate) use overlap::{Overlap, Union};
+pub(crate) use overlap::Overlap;
 pub(crate) use thread::ThreadInfo;
+pub(crate) use time::{Time, Times};
 
 /// All that happened from one `end_frame` to the next.
 #[derive(Default)]

@@ -1,37 +1,9 @@
 //! The times that depend on how calls overlap: self time, and each queue's span and busy time.
+//!
+//! With intervals taken in order of their begins, a union needs only the furthest end so far. Only
+//! ticks from a broken driver can make the arithmetic wrap.
 
-use super::{Call, Calls};
-
-/// How much time is covered by intervals that arrive in order of their begins. Its times count from
-/// a start of the owner's choosing, and what lies before that is left out.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Union {
-    until: i64,
-    covered: u64,
-}
-
-impl Union {
-    /// Nothing can be added to this, and it covers more than any call lasts.
-    const UNKNOWN: Self = Self {
-        until: i64::MAX,
-        covered: u64::MAX,
-    };
-
-    #[inline]
-    fn add(&mut self, begin: i64, end: i64) {
-        let from = begin.max(self.until);
-        if end > from {
-            self.covered += (end - from) as u64;
-            self.until = end;
-        }
-    }
-
-    /// The part of `time` that it leaves uncovered, if that is known.
-    #[inline]
-    pub(crate) fn rest_of(&self, time: u64) -> Option<u64> {
-        time.checked_sub(self.covered)
-    }
-}
+use super::{Call, Calls, Time};
 
 /// Keeps its buffer from frame to frame.
 #[derive(Default)]
@@ -45,7 +17,8 @@ type Totals = Option<(u64, u64)>;
 struct OutOfOrder;
 
 impl Overlap {
-    /// Fills in the span and busy time of each queue, and what each call's children cover of it.
+    /// Fills in the span and busy time of each queue, and takes each call's children out of its
+    /// self time.
     pub(crate) fn measure(&mut self, calls: &mut Calls) {
         let truncated = calls.is_truncated();
         let list = calls.list.as_mut_slice();
@@ -57,21 +30,21 @@ impl Overlap {
             times.busy = totals.map(|(_, busy)| busy);
         }
         if truncated {
-            list.iter_mut()
-                .for_each(|call| call.children = Union::UNKNOWN);
+            for call in list.iter_mut().filter(|call| call.is_timed()) {
+                call.times.gpu_self = Time::MISSING;
+            }
         }
     }
 
     /// For buffers that ran in another order than they were recorded in.
     fn sort_and_sweep(&mut self, list: &mut [Call], queue: u8) -> Totals {
         self.by_begin.clear();
-        for (index, call) in list
-            .iter_mut()
-            .enumerate()
+        for (index, call) in (0..)
+            .zip(&mut *list)
             .filter(|(_, call)| call.queue == queue)
         {
-            call.children = Union::default();
-            self.by_begin.push((call.gpu_begin, index as u32));
+            (call.times.gpu_self, call.covered_until) = (call.times.gpu, 0);
+            self.by_begin.push((call.gpu_begin, index));
         }
         self.by_begin.sort_unstable();
         sweep(
@@ -88,42 +61,52 @@ fn sweep(
     queue: u8,
     order: impl Iterator<Item = usize>,
 ) -> Result<Totals, OutOfOrder> {
-    let mut all = Union::default();
-    let (mut first, mut latest, mut span) = (None, i64::MIN, 0);
+    let (mut latest_begin, mut furthest_end) = (i64::MIN, i64::MIN);
+    let (mut first, mut busy, mut complete) = (0, 0_u64, true);
     for index in order {
         let call = &list[index];
         if call.queue != queue {
             continue;
         }
-        let (begin, end, timed) = (call.gpu_begin, call.gpu_end, call.is_timed());
+        let (begin, time) = (call.gpu_begin, call.times.gpu);
         let ancestor = nearest_on_queue(list, call.parent, queue);
-        if !timed {
-            *ancestor.map_or(&mut all, |ancestor| &mut ancestor.children) = Union::UNKNOWN;
+        let Some(time) = time.get() else {
+            match ancestor {
+                Some(ancestor) => ancestor.times.gpu_self = Time::MISSING,
+                None => complete = false,
+            }
             continue;
-        }
-        if begin < latest {
+        };
+        if begin < latest_begin {
             return Err(OutOfOrder);
         }
-        latest = begin;
-        // Only ticks from a broken driver can wrap here.
-        let first = *first.get_or_insert(begin);
-        span = end.wrapping_sub(first).max(span);
-        all.add(begin.wrapping_sub(first), end.wrapping_sub(first));
-        if let Some(Call {
-            gpu_begin,
-            gpu_end,
-            children,
-            ..
-        }) = ancestor
-        {
-            children.add(
-                begin.wrapping_sub(*gpu_begin),
-                end.min(*gpu_end).wrapping_sub(*gpu_begin),
-            );
+        latest_begin = begin;
+        let end = begin.wrapping_add_unsigned(time);
+        if end > furthest_end {
+            if furthest_end == i64::MIN {
+                first = begin;
+            }
+            busy = busy.wrapping_add(end.wrapping_sub(begin.max(furthest_end)) as u64);
+            furthest_end = end;
+        }
+        if let Some(ancestor) = ancestor {
+            cover(ancestor, begin, end);
         }
     }
-    let span = span as u64;
-    Ok(all.rest_of(span).map(|_| (span, all.covered)))
+    Ok(complete.then(|| (furthest_end.wrapping_sub(first) as u64, busy)))
+}
+
+/// Takes from the call's self time what a child newly covers of it.
+#[inline]
+fn cover(call: &mut Call, begin: i64, end: i64) {
+    if let (Some(time), Some(left)) = (call.times.gpu.get(), call.times.gpu_self.get()) {
+        let from = begin.wrapping_sub(call.gpu_begin).max(call.covered_until);
+        let until = end.wrapping_sub(call.gpu_begin).min(time as i64);
+        if until > from {
+            call.times.gpu_self = Time::of(left - (until - from) as u64);
+            call.covered_until = until;
+        }
+    }
 }
 
 /// The call at `index`, or else its nearest ancestor, that is on `queue`.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::hitches::{BASELINE_FRAMES, Hitches};
-use super::tree::{Tree, When};
+use super::node::When;
+use super::summing::Summing;
 use super::{HitchRecord, Node, Sample};
 use crate::clock::nanos;
 use crate::frame::FrameRecord;
@@ -41,7 +42,7 @@ pub(crate) struct FrameHistory {
     /// The end of the newest frame.
     pub newest_time: u64,
     settings: Settings,
-    tree: Tree,
+    summing: Summing,
     /// By number. A report shares them, so that it can work without holding a lock.
     frames: VecDeque<Arc<FrameSamples>>,
     hitches: Hitches,
@@ -56,7 +57,7 @@ impl FrameHistory {
             taken_in: 0,
             newest_time: 0,
             settings,
-            tree: Tree::new(settings.max_nodes),
+            summing: Summing::new(settings.max_nodes),
             frames: VecDeque::new(),
             hitches: Hitches::default(),
             first_counted: 0,
@@ -102,23 +103,33 @@ impl FrameHistory {
             frame: record.number,
             time: record.end,
         };
-        self.tree
+        self.summing
             .take_in(&record.calls, when, &mut frame.samples, losses);
-        frame.intake = self.tree.intakes;
-        frame.hitch = self
-            .hitches
-            .examine(frame, record, &self.frames, &self.tree, &self.settings);
+        frame.intake = self.summing.tree.intakes;
+        frame.hitch = self.hitches.examine(
+            frame,
+            record,
+            &self.frames,
+            &self.summing.tree,
+            &self.settings,
+        );
 
-        let later = self
+        if self
             .frames
-            .iter()
-            .rev()
-            .take_while(|other| other.number > record.number)
-            .count();
-        self.frames.insert(self.frames.len() - later, shared);
+            .back()
+            .is_none_or(|newest| newest.number < record.number)
+        {
+            self.frames.push_back(shared);
+        } else {
+            let position = self
+                .frames
+                .partition_point(|other| other.number < record.number);
+            self.frames.insert(position, shared);
+        }
         if self.newest_time >= self.next_ageing {
             let max_age = nanos(self.settings.max_age);
-            self.tree
+            self.summing
+                .tree
                 .remove_older_than(self.newest_time.saturating_sub(max_age));
             self.next_ageing = self.newest_time.saturating_add(max_age / 8);
         }
@@ -152,7 +163,7 @@ impl FrameHistory {
     }
 
     pub(crate) fn nodes(&self) -> &[Node] {
-        &self.tree.nodes
+        &self.summing.tree.nodes
     }
 
     /// Worst first.

@@ -70,6 +70,17 @@ impl Hitches {
         tree: &Tree,
         settings: &Settings,
     ) -> bool {
+        // Frames this short are the only ones for which the rest would be a noticeable cost.
+        let longest = frame
+            .queues
+            .iter()
+            .fold(frame.interval.unwrap_or(0), |longest, &(_, span, _)| {
+                longest.max(span)
+            });
+        if longest < nanos(settings.hitch_min_excess) {
+            self.slow_in_a_row = 0;
+            return false;
+        }
         let earlier = others
             .iter()
             .rev()
@@ -129,7 +140,6 @@ impl Hitches {
 }
 
 /// The rise of the interval, and the greatest on any queue. `baseline` is newest first.
-#[inline]
 fn rises<'a>(
     frame: &FrameSamples,
     baseline: impl Iterator<Item = &'a FrameSamples> + Clone,
@@ -148,7 +158,6 @@ fn rises<'a>(
     (cpu, on_queues.max_by_key(Rise::excess))
 }
 
-#[inline]
 fn rise(
     on_gpu: bool,
     time: u64,
@@ -156,9 +165,6 @@ fn rise(
     settings: &Settings,
 ) -> Option<Rise> {
     let min_excess = nanos(settings.hitch_min_excess);
-    if time < min_excess {
-        return None;
-    }
     let is_far_above = |usual: u64| {
         time as f64 > usual as f64 * settings.hitch_factor && time - usual >= min_excess
     };
@@ -193,9 +199,9 @@ fn explain<'a>(
 ) -> Vec<GrownSection> {
     let time_of = |sample: &Sample| {
         if rise.on_gpu {
-            sample.gpu.get()
+            sample.times.gpu.get()
         } else {
-            sample.cpu.get()
+            sample.times.cpu.get()
         }
     };
     let least = (rise.excess() / LEAST_PART).max(1);

@@ -4,12 +4,12 @@
 
 mod frames;
 mod hitches;
-mod sample;
+mod node;
 mod single_shots;
+mod summing;
 mod tree;
 
 pub(crate) use frames::{FrameHistory, FrameSamples};
 pub(crate) use hitches::HitchRecord;
-pub(crate) use sample::{Sample, Total};
+pub(crate) use node::{NO_NODE, Node, ROOT, Sample};
 pub(crate) use single_shots::{SingleShotHistory, SingleShotSamples};
-pub(crate) use tree::{NO_NODE, Node, ROOT};

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::tree::{Tree, When};
+use super::node::When;
+use super::summing::Summing;
 use super::{Node, Sample};
 use crate::frame::Calls;
 use crate::loss::Losses;
@@ -13,7 +14,7 @@ use crate::settings::Settings;
 pub(crate) type SingleShotSamples = Arc<VecDeque<Sample>>;
 
 pub(crate) struct SingleShotHistory {
-    tree: Tree,
+    summing: Summing,
     /// By node index.
     samples: Vec<SingleShotSamples>,
     window: usize,
@@ -22,7 +23,7 @@ pub(crate) struct SingleShotHistory {
 impl SingleShotHistory {
     pub(crate) fn new(settings: &Settings) -> Self {
         Self {
-            tree: Tree::new(settings.max_nodes),
+            summing: Summing::new(settings.max_nodes),
             samples: vec![SingleShotSamples::default()],
             window: settings.window,
         }
@@ -31,16 +32,16 @@ impl SingleShotHistory {
     pub(crate) fn take_in(&mut self, calls: &Calls, losses: &Losses) {
         // Two steps apart, so that no earlier single-shot is spared as "the frame before".
         let when = When {
-            frame: 2 * (self.tree.intakes + 1),
+            frame: 2 * (self.summing.tree.intakes + 1),
             time: 0,
         };
         let mut new = Vec::new();
-        self.tree.take_in(calls, when, &mut new, losses);
+        self.summing.take_in(calls, when, &mut new, losses);
         self.samples
-            .resize_with(self.tree.nodes.len(), Arc::default);
+            .resize_with(self.summing.tree.nodes.len(), Arc::default);
         for sample in new {
             let window = Arc::make_mut(&mut self.samples[sample.node as usize]);
-            if self.tree.nodes[sample.node as usize].born == self.tree.intakes {
+            if self.summing.tree.nodes[sample.node as usize].born == self.summing.tree.intakes {
                 *window = VecDeque::new();
             }
             if sample.calls > 0 {
@@ -53,7 +54,7 @@ impl SingleShotHistory {
     }
 
     pub(crate) fn nodes(&self) -> &[Node] {
-        &self.tree.nodes
+        &self.summing.tree.nodes
     }
 
     /// By node index.

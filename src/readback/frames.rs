@@ -152,7 +152,9 @@ impl Readback {
             let Some(mut frame) = self.frames.remove(index) else {
                 break;
             };
-            self.merge_runs(&mut frame.runs, &mut frame.record.calls);
+            if !frame.runs.is_empty() {
+                self.merge_runs(&mut frame.runs, &mut frame.record.calls);
+            }
             if frame.measured {
                 deliver(&mut frame.record);
             }

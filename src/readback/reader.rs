@@ -1,6 +1,6 @@
 //! Reading one block of queries, and giving its calls their GPU times or their losses.
 
-use crate::frame::{Call, CallState, Calls, QueueTimes};
+use crate::frame::{Call, CallState, Calls, QueueTimes, Time};
 use crate::loss::{LossCause, Losses};
 use crate::record::Recording;
 use crate::vulkan::{Block, Device, Queue};
@@ -127,7 +127,9 @@ impl Reader {
             }
             let start = ticks.between(*base.get_or_insert(begin), begin);
             call.gpu_begin = ticks.to_nanos(start);
-            call.gpu_end = ticks.to_nanos(start.wrapping_add(length));
+            let end = ticks.to_nanos(start.wrapping_add(length));
+            let time = Time::of(end.wrapping_sub(call.gpu_begin).max(0) as u64);
+            (call.times.gpu, call.times.gpu_self) = (time, time);
         }
         calls.queues.extend(base.map(|base_tick| QueueTimes {
             queue: queue.index,

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::frames::BoxedFrame;
 use super::reader::{Reader, lose_all};
 use super::{Lane, Readback};
-use crate::frame::{CallState, Calls};
+use crate::frame::{CallState, Calls, Time};
 use crate::loss::LossCause;
 use crate::record::Recording;
 use crate::vulkan::Block;
@@ -85,7 +85,7 @@ impl Readback {
         calls.threads.clear();
         calls.append(&replay.template);
         for call in &mut calls.list {
-            (call.cpu_begin, call.cpu_end) = (now, now);
+            call.cpu_begin = now;
         }
         let wanted = calls.list.len();
         let fits = !measuring || recording.take_budget(wanted) == wanted;
@@ -179,13 +179,14 @@ impl Readback {
         let Some((queue, block)) = job.gpu else {
             return;
         };
+        // The time that recording took belongs to no submit.
         let mut template = job.log.calls;
         for call in template
             .list
             .iter_mut()
             .filter(|call| call.state == CallState::Ended)
         {
-            call.state = CallState::Replayed;
+            call.times.cpu = Time::UNUSED;
         }
         let queue = usize::from(queue.index);
         self.replays.insert(
@@ -234,7 +235,6 @@ impl Readback {
                         let shift = ticks.to_nanos(ticks.between(shared.base_tick, own.base_tick));
                         for call in &mut run.calls.list {
                             call.gpu_begin = call.gpu_begin.saturating_add(shift);
-                            call.gpu_end = call.gpu_end.saturating_add(shift);
                         }
                     }
                     (own, _) => calls.queues.extend(own),

@@ -195,16 +195,15 @@ impl Extent {
     fn of(calls: &Calls, queue: u8) -> Self {
         let (mut first, mut last, mut recorded, mut least_offset) =
             (i64::MAX, i64::MIN, 0, i64::MIN);
-        for call in calls
-            .list
-            .iter()
-            .filter(|call| call.queue == queue && call.is_timed())
-        {
+        for call in calls.list.iter().filter(|call| call.queue == queue) {
+            let Some(gpu_end) = call.gpu_end() else {
+                continue;
+            };
             first = first.min(call.gpu_begin);
-            last = last.max(call.gpu_end);
+            last = last.max(gpu_end);
             recorded = recorded.max(call.cpu_begin as i64);
             let by_begin = (call.cpu_begin as i64).saturating_sub(call.gpu_begin);
-            let by_end = (call.cpu_end as i64).saturating_sub(call.gpu_end);
+            let by_end = (call.cpu_end().unwrap_or(call.cpu_begin) as i64).saturating_sub(gpu_end);
             least_offset = least_offset.max(by_begin).max(by_end);
         }
         Self {

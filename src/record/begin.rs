@@ -55,16 +55,16 @@ impl Recording {
         }
 
         let measuring = switches.has(Switch::Measuring);
-        let site = match self.usual_site(&log, &request) {
-            Some(site) if measuring => ControlFlow::Continue(site),
-            // SAFETY: the same contract.
-            _ => unsafe { self.find_site(&mut log, request, name_start, measuring) },
-        };
-        let (serial, query) = match site {
-            ControlFlow::Continue(site) => {
-                self.add_to_frame(&mut log, &request, site, name_start, now)
-            }
-            ControlFlow::Break(entered) => entered,
+        let (serial, query) = 'entered: {
+            let site = match self.usual_site(&log, &request) {
+                Some(site) if measuring => site,
+                // SAFETY: the same contract.
+                _ => match unsafe { self.find_site(&mut log, request, name_start, measuring) } {
+                    ControlFlow::Continue(site) => site,
+                    ControlFlow::Break(entered) => break 'entered entered,
+                },
+            };
+            self.add_to_frame(&mut log, &request, site, name_start, now)
         };
         drop(log);
         recorder.beginning.set(false);

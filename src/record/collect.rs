@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Recording;
-use super::log::{ForeignParent, LogLock, ThreadLog};
+use super::log::{ForeignParent, ThreadLog};
 use crate::frame::{Calls, ThreadInfo};
+use crate::lock::QuickLock;
 
 #[derive(Default)]
 pub(super) struct Threads {
@@ -17,7 +18,7 @@ pub(super) struct Threads {
 }
 
 struct Registered {
-    log: Arc<LogLock>,
+    log: Arc<QuickLock<ThreadLog>>,
     had_foreign_parents: bool,
 }
 
@@ -28,13 +29,13 @@ impl Registered {
 }
 
 impl Recording {
-    pub(super) fn register_thread(&self, thread: ThreadInfo) -> Arc<LogLock> {
+    pub(super) fn register_thread(&self, thread: ThreadInfo) -> Arc<QuickLock<ThreadLog>> {
         let mut threads = self.threads.lock();
         // Without frames, nothing else would ever remove the threads that have exited.
         threads
             .logs
             .retain(|entry| !(entry.thread_is_gone() && entry.log.lock().is_empty()));
-        let log = Arc::new(LogLock::new(ThreadLog::new(threads.frame, thread)));
+        let log = Arc::new(QuickLock::new(ThreadLog::new(threads.frame, thread)));
         threads.logs.push(Registered {
             log: log.clone(),
             had_foreign_parents: false,

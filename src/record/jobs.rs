@@ -10,7 +10,7 @@ use super::log::Log;
 use super::place::{Place, Scope, SectionId, Slot};
 use super::request::{Kind, Request, Site};
 use super::stack::Nest;
-use crate::frame::{CPU_ONLY, Call, CallState, Calls, NO_PARENT, ThreadInfo};
+use crate::frame::{CPU_ONLY, Call, CallState, Calls, NO_PARENT, ThreadInfo, Time, Times};
 use crate::loss::LossCause;
 use crate::vulkan::{Block, Cursor, Query, Queue};
 
@@ -296,6 +296,7 @@ fn copy_path(from: &Calls, index: u32, to: &mut Calls) -> u32 {
         thread: to.thread_index(&from.threads[call.thread as usize]),
         name_start: to.push_name(from.name(call)),
         state: CallState::Context,
+        times: Times::all(Time::UNUSED),
         queue: CPU_ONLY,
         views: 0,
         lost: None,

@@ -2,7 +2,7 @@
 
 use super::Recording;
 use super::stack::Stack;
-use crate::frame::{Call, CallState, Calls, ThreadInfo};
+use crate::frame::{Call, CallState, Calls, ThreadInfo, Time};
 use crate::loss::{LossCause, Losses};
 use crate::vulkan::{Cursor, Query, Queue};
 
@@ -45,7 +45,7 @@ impl Log {
     #[inline]
     pub(super) fn end(&mut self, index: u32, now: u64) {
         let call = &mut self.calls.list[index as usize];
-        call.cpu_end = now;
+        call.times.cpu = Time::of(now.saturating_sub(call.cpu_begin));
         call.state = CallState::Ended;
         self.open -= 1;
     }
@@ -78,13 +78,8 @@ pub(super) struct ForeignParent {
     pub parent: u32,
 }
 
-/// A section takes this lock twice, and nothing but `end_frame` ever competes for it. A spin lock
-/// needs one atomic exchange where a sleeping one needs two.
-pub(super) type LogLock = spin::mutex::SpinMutex<ThreadLog, spin::relax::Yield>;
-
 /// One thread's part of the open frame, and its open sections.
-// Aligned so that two threads' logs never share a cache line.
-#[repr(align(128))]
+/// Only `end_frame` ever competes for its lock.
 pub(super) struct ThreadLog {
     pub frame: u64,
     pub log: Log,

@@ -24,7 +24,7 @@ pub(crate) use request::{Kind, Options, Request};
 pub use section::Section;
 
 use crate::clock::Clock;
-use crate::lock::Lock;
+use crate::lock::{Lock, QuickLock};
 use crate::loss::{LossCause, Losses};
 use crate::settings::Settings;
 use crate::vulkan::Device;
@@ -42,7 +42,7 @@ pub(crate) struct Recording {
     id: u32,
     /// The sections that the open frame may still take.
     budget: Budget,
-    threads: Lock<collect::Threads>,
+    threads: QuickLock<collect::Threads>,
     jobs: Lock<jobs::Jobs>,
     has_finished_jobs: AtomicBool,
     /// A CPU section began in the open frame while measuring was off.
@@ -67,7 +67,7 @@ impl Recording {
             losses: Arc::default(),
             id: NEXT_ID.fetch_add(1, Relaxed),
             budget: Budget(AtomicUsize::new(settings.max_sections_per_frame)),
-            threads: Lock::default(),
+            threads: QuickLock::default(),
             jobs: Lock::default(),
             has_finished_jobs: AtomicBool::new(false),
             missed_a_section: AtomicBool::new(false),

@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::log::LogLock;
+use super::log::ThreadLog;
 use super::{Recording, Switch};
 use crate::frame::{Calls, ThreadInfo};
+use crate::lock::QuickLock;
 use crate::loss::LossCause;
 
 /// Guards share it through an `Rc`, which is why they cost no atomic count and are not `Send`.
 pub(super) struct Recorder {
     pub recording: Arc<Recording>,
-    pub log: Arc<LogLock>,
+    pub log: Arc<QuickLock<ThreadLog>>,
     /// Set while a section begins, which calls Vulkan with the log locked. A debug callback that
     /// begins a section of its own then must not wait for that lock.
     pub beginning: Cell<bool>,

@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::place::{Parent, Place, Scope, Slot};
 use super::stack::Nest;
-use crate::frame::{CPU_ONLY, Call, CallState, NO_PARENT, Union};
+use crate::frame::{CPU_ONLY, Call, CallState, NO_PARENT, Time, Times};
 use crate::loss::LossCause;
 use crate::vulkan::Queue;
 
@@ -46,12 +46,17 @@ impl Request<'_> {
     /// An open call with no name and no queries yet.
     #[inline(always)]
     pub(super) fn call(&self, site: Site, thread: u32, now: u64) -> Call {
+        let gpu = self.target.map_or(Time::UNUSED, |_| Time::MISSING);
         Call {
             cpu_begin: now,
-            cpu_end: 0,
+
             gpu_begin: 0,
-            gpu_end: 0,
-            children: Union::default(),
+            times: Times {
+                cpu: Time::MISSING,
+                gpu,
+                gpu_self: gpu,
+            },
+            covered_until: 0,
             name_start: 0,
             name_len: self.name.len() as u16,
             depth: site.depth,

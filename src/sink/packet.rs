@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span};
-use crate::frame::{Call, CallState, Calls, FrameRecord, NO_PARENT, ThreadInfo, color_of};
+use crate::frame::{Call, Calls, FrameRecord, NO_PARENT, ThreadInfo, color_of};
 
 /// The queues' names, by index.
 pub(super) type QueueNames = Arc<[Arc<str>]>;
@@ -121,11 +121,10 @@ fn spans<'a>(calls: &'a Calls, queues: &'a [Arc<str>]) -> Vec<Span<'a>> {
             thread: thread.id,
             thread_name: thread.name.as_deref(),
             queue: queues.get(usize::from(call.queue)).map(|name| &**name),
-            cpu: (call.state == CallState::Ended)
-                .then(|| durations(&(call.cpu_begin..call.cpu_end))),
-            gpu: placement.map(|placement| {
+            cpu: call.cpu_end().map(|end| durations(&(call.cpu_begin..end))),
+            gpu: placement.zip(call.gpu_end()).map(|(placement, end)| {
                 let place = |time: i64| placement.place(time).max(0) as u64;
-                durations(&(place(call.gpu_begin)..place(call.gpu_end)))
+                durations(&(place(call.gpu_begin)..place(end)))
             }),
             calibrated: placement.is_some_and(|placement| placement.calibrated),
         }

@@ -7,7 +7,7 @@ use ash::vk;
 use super::headroom::Headroom;
 use super::{Block, Cursor, Device, Pools, RangeSize, Ticks};
 use crate::error::Error;
-use crate::lock::Lock;
+use crate::lock::QuickLock;
 use crate::loss::LossCause;
 
 pub(crate) struct Queue {
@@ -18,7 +18,7 @@ pub(crate) struct Queue {
     pub untimed: Option<LossCause>,
     /// Whether its family has graphics or compute, which events and recorded resets need.
     pub has_events: bool,
-    state: Lock<State>,
+    state: QuickLock<State>,
 }
 
 struct State {
@@ -64,7 +64,7 @@ impl Queue {
             ticks,
             untimed,
             has_events,
-            state: Lock::new(State {
+            state: QuickLock::new(State {
                 pools: Pools::new(name.clone()),
                 frame: None,
                 headroom: Headroom::default(),

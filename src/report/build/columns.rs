@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::stats;
-use crate::history::{FrameSamples, Node, Sample, Total};
+use crate::frame::Time;
+use crate::history::{FrameSamples, Node, Sample};
 use crate::report::Stats;
 
 /// Frames are read this many samples at a time. In a steady tree those are the same nodes in every
@@ -24,7 +25,7 @@ impl Sums {
     pub(super) fn add(&mut self, sample: &Sample) {
         self.runs += 1;
         self.calls += u64::from(sample.calls);
-        if let Some(time) = sample.gpu_self.get() {
+        if let Some(time) = sample.times.gpu_self.get() {
             self.self_count += 1;
             self.self_time = self.self_time.saturating_add(time);
         }
@@ -44,7 +45,7 @@ struct Column {
 
 impl Column {
     #[inline]
-    fn add(&mut self, time: Total, position: u64, times: &mut [u32]) {
+    fn add(&mut self, time: Time, position: u64, times: &mut [u32]) {
         if let Some(short) = time.short() {
             times[self.end] = short;
             self.end += 1;
@@ -112,8 +113,8 @@ impl Columns {
         for sample in samples {
             let (sums, [cpu, gpu]) = &mut nodes[sample.node as usize];
             sums.add(sample);
-            cpu.add(sample.cpu, position, times);
-            gpu.add(sample.gpu, position, times);
+            cpu.add(sample.times.cpu, position, times);
+            gpu.add(sample.times.gpu, position, times);
         }
     }
 

@@ -43,7 +43,7 @@ impl Order {
                 node.parent,
                 Reverse(frame_of(node)),
                 node.last.began,
-                node.position(),
+                node.position,
             )
         });
 
@@ -54,7 +54,7 @@ impl Order {
             let (parent, newest) = (node(siblings[0]).parent, frame_of(node(siblings[0])));
             let mut tail = NO_NODE;
             for &id in siblings {
-                let followed = node(id).last.after;
+                let followed = node(id).after;
                 let is_placed_sibling =
                     || self.links[followed as usize].placed && node(followed).parent == parent;
                 let is_older = frame_of(node(id)) != newest;

@@ -33,7 +33,7 @@ fn write_frame(out: &mut RecentFrame, frame: &FrameSamples, nodes: &[Node]) {
     for sample in &frame.samples {
         let node = &nodes[sample.node as usize];
         let on_main_queue = |node: &Node| node.last.queue == 0;
-        if let Some(gpu) = sample.gpu.get()
+        if let Some(gpu) = sample.times.gpu.get()
             && node.lived_in(frame.intake)
             && on_main_queue(node)
             && !Node::ancestors(nodes, node.parent).any(on_main_queue)

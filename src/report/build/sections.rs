@@ -51,7 +51,7 @@ impl Builder {
                 let own_frames = frames.iter().filter(|frame| node.lived_in(frame.intake));
                 let samples = own_frames.filter_map(|frame| {
                     let is_own = |sample: &&Sample| sample.node == id;
-                    let usual_place = frame.samples.get(node.position() as usize);
+                    let usual_place = frame.samples.get(node.position as usize);
                     usual_place
                         .filter(is_own)
                         .or_else(|| frame.samples.iter().find(is_own))
@@ -102,11 +102,11 @@ fn describe_samples<'a>(
     values: &mut Vec<u64>,
 ) {
     out.cpu = stats::of(
-        samples.clone().filter_map(|sample| sample.cpu.get()),
+        samples.clone().filter_map(|sample| sample.times.cpu.get()),
         values,
     );
     out.gpu = stats::of(
-        samples.clone().filter_map(|sample| sample.gpu.get()),
+        samples.clone().filter_map(|sample| sample.times.gpu.get()),
         values,
     );
     let mut sums = Sums::default();
