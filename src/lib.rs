@@ -1,4 +1,63 @@
-//! A GPU profiler for Vulkan programs on `ash`.
+//! A GPU profiler for Vulkan programs on [`ash`].
+//!
+//! Named, nested [`Section`]s write timestamps and debug labels into your command buffers. The
+//! [`Profiler`] reads them a few frames later without waiting, and averages them into a [`Report`].
+//! What it cannot measure is `None`, with a [`LossCause`].
+//!
+//! ```no_run
+//! # use ash::vk;
+//! # use std::time::Duration;
+//! # fn run(entry: ash::Entry, instance: ash::Instance, physical_device: vk::PhysicalDevice, device: ash::Device, queue_family_index: u32, cmd: vk::CommandBuffer) -> Result<(), Box<dyn std::error::Error>> {
+//! use ash_profiler::Profiler;
+//!
+//! let profiler = unsafe {
+//!     Profiler::builder(&entry, &instance, physical_device, &device, queue_family_index)
+//!         .debug_labels(true) // the instance has VK_EXT_debug_utils
+//!         .build()?
+//! };
+//!
+//! for _ in 0..1000 {
+//!     unsafe {
+//!         profiler.begin_frame(cmd); // outside a render pass
+//!         let _scene = profiler.section(cmd, "scene");
+//!         let _shadows = profiler.section(cmd, "shadows");
+//!     } // the guards end here, before `end_command_buffer`
+//!     profiler.end_frame();
+//!     // End and submit `cmd`.
+//!     if let Some(report) = profiler.report_every(Duration::from_secs(1)) {
+//!         println!("{report}");
+//!     }
+//! }
+//!
+//! unsafe { device.device_wait_idle()? };
+//! profiler.flush();
+//! let report = profiler.report();
+//! let shadows = report.section(&["scene", "shadows"]).and_then(|section| section.gpu);
+//! println!("{:?}", shadows.map(|stats| stats.mean));
+//! unsafe { profiler.destroy() };
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Work outside frames | [`Profiler::single_shot`] |
+//! | Worker threads, secondaries, multiview, isolation | [`SectionOptions`] |
+//! | More queues | [`Profiler::add_queue`] |
+//! | Buffers that are recorded once | [`Profiler::prerecorded`] |
+//! | Stutter | [`Profiler::compile`], [`Hitch`] |
+//! | Traces | [`Profiler::attach`], [`Sink`] |
+//!
+//! The manual in the package's `docs` folder has a recipe for each.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `enabled` (default) | The measuring. Without it the same program builds, and the recording calls are empty. |
+//! | `overlay` | `Overlay`, an on-screen panel |
+//! | `perfetto`, `chrome`, `tracy` | `PerfettoSink`, `ChromeSink`, `TracySink` |
+//! | `serde` | `Serialize` for [`Report`] |
 
 mod clock;
 mod error;
@@ -22,12 +81,43 @@ pub use loss::LossCause;
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
 pub use record::{Section, SectionId};
-pub use report::*;
+pub use report::{
+    CompileTime, FrameStats, Growth, Hitch, Loss, PipelineReport, ProfilerState, QueueReport,
+    RecentFrame, RecentSection, Report, SectionReport, Side, Stats,
+};
 pub use settings::FRAME_DELAY;
-pub use sink::*;
+#[cfg(feature = "chrome")]
+pub use sink::ChromeSink;
+#[cfg(feature = "perfetto")]
+pub use sink::PerfettoSink;
+#[cfg(feature = "tracy")]
+pub use sink::TracySink;
+pub use sink::{
+    AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, SinkId, Span, Start,
+};
 
 /// Without the feature, everything still compiles, and all behind a test of this is dead code.
 const ENABLED: bool = cfg!(feature = "enabled");
+
+/// Compiles the manual's code as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/recipes.md")]
+    struct Recipes;
+    #[doc = include_str!("../docs/stutter.md")]
+    struct Stutter;
+    #[cfg(feature = "serde")]
+    #[doc = include_str!("../docs/json.md")]
+    struct Json;
+    #[cfg(all(feature = "perfetto", feature = "tracy"))]
+    #[doc = include_str!("../docs/traces.md")]
+    struct Traces;
+    #[cfg(feature = "overlay")]
+    #[doc = include_str!("../docs/overlay.md")]
+    struct Overlay;
+}
 
 #[cfg(test)]
 extern crate self as ash_profiler;

@@ -164,3 +164,16 @@ impl Losses {
             .filter(|&(_, count)| count > 0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_explains_every_cause() {
+        let manual = include_str!("../docs/numbers.md");
+        for cause in LossCause::ALL {
+            assert!(manual.contains(&format!("| `{cause}` |")), "{cause}");
+        }
+    }
+}
