@@ -78,7 +78,7 @@ impl<'a> SectionOptions<'a> {
     /// a render pass.
     #[inline]
     pub unsafe fn section(self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        if self.profiler.recording.mode.get().is_idle() {
+        if self.profiler.recording.mode.get().is_idle() && !self.options.is_multiview() {
             return Section::INERT;
         }
         // SAFETY: the same contract.

@@ -1,6 +1,7 @@
 //! Beginning a section: deciding where it belongs, and recording its label and first timestamp.
 
 use std::ops::ControlFlow;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use ash::vk::{self, Handle};
@@ -11,6 +12,7 @@ use super::place::{Parent, Scope, Slot};
 use super::recorder::Recorder;
 use super::request::{Kind, Request, Site};
 use super::section::Section;
+use super::stack::NOT_ON_STACK;
 use super::{Recording, Switch};
 use crate::frame::NO_PARENT;
 use crate::loss::LossCause;
@@ -32,12 +34,19 @@ impl Recording {
         let Some(recorder) = Recorder::of_this_thread(self) else {
             return Section::INERT;
         };
-        if recorder.beginning.replace(true) {
-            return Section::INERT;
-        }
         let switches = self.mode.get();
         let cmd = request.cmd();
         request.name = self.limit_name(request.name);
+        if switches.is_labels_only()
+            && request.kind == Kind::Plain
+            && !request.options.is_multiview()
+        {
+            // SAFETY: the same contract.
+            return unsafe { self.begin_label(recorder, cmd, request.name, request.options.color) };
+        }
+        if recorder.beginning.replace(true) {
+            return Section::INERT;
+        }
 
         let mut log = recorder.log.lock();
         let now = self.clock.now();
@@ -79,6 +88,32 @@ impl Recording {
         }
         self.losses.log_new();
         Section::new(recorder, serial, label_cmd)
+    }
+
+    /// Begins a section that is not measured, and so needs neither the lock nor the clock.
+    ///
+    /// # Safety
+    /// `cmd` is null, or is recording both now and when the section ends.
+    #[inline(never)]
+    unsafe fn begin_label(
+        &self,
+        recorder: Rc<Recorder>,
+        cmd: vk::CommandBuffer,
+        name: &str,
+        color: Option<[u8; 3]>,
+    ) -> Section {
+        let Some(labels) = self.device.labels.as_ref().filter(|_| !cmd.is_null()) else {
+            return Section::INERT;
+        };
+        let mut text = recorder.label_text.take();
+        text.clear();
+        text.extend_from_slice(name.as_bytes());
+        text.push(0);
+        // SAFETY: the caller promises that `cmd` is recording, and `text` is the name and a NUL.
+        unsafe { labels.begin(cmd, name, &text, color) };
+        recorder.label_text.set(text);
+        self.losses.log_new();
+        Section::new(recorder, NOT_ON_STACK, cmd)
     }
 
     /// A shortcut to what [`Self::find_site`] would say of nearly every section: that it goes in the
@@ -167,7 +202,7 @@ impl Recording {
         if usize::from(place.depth) > self.settings.max_depth + 1
             && matches!(options.parent, Parent::Innermost)
         {
-            return ControlFlow::Break((0, Query::NONE));
+            return ControlFlow::Break((NOT_ON_STACK, Query::NONE));
         }
         ControlFlow::Break((log.stack.push(cmd, place, query, options.isolated), query))
     }

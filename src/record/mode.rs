@@ -59,4 +59,10 @@ impl Switches {
     pub(crate) fn is_idle(self) -> bool {
         self.0 == 0
     }
+
+    /// Whether a plain section has nothing to do but its label.
+    #[inline]
+    pub(super) fn is_labels_only(self) -> bool {
+        self.0 == Switch::Labels as usize
+    }
 }

@@ -19,6 +19,8 @@ pub(super) struct Recorder {
     /// Set while a section begins, which calls Vulkan with the log locked. A debug callback that
     /// begins a section of its own then must not wait for that lock.
     pub beginning: Cell<bool>,
+    /// Room for the name of a section that has only a label.
+    pub label_text: Cell<Vec<u8>>,
 }
 
 thread_local! {
@@ -52,6 +54,7 @@ impl Recorder {
                 recording: recording.clone(),
                 log: recording.register_thread(ThreadInfo::current()),
                 beginning: Cell::new(false),
+                label_text: Cell::default(),
             });
             recorders.borrow_mut().push(recorder.clone());
             recorder

@@ -26,6 +26,15 @@ pub(crate) struct Options {
     pub isolated: bool,
 }
 
+impl Options {
+    /// Such a section goes on the stack even while measuring is off, as its children may begin
+    /// once it is on again and must reserve a query for each view.
+    #[inline]
+    pub(crate) fn is_multiview(&self) -> bool {
+        self.views > 1
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub kind: Kind,

@@ -8,6 +8,7 @@ use ash::vk::{self, Handle};
 use super::Switch;
 use super::place::{SectionId, Slot};
 use super::recorder::Recorder;
+use super::stack::NOT_ON_STACK;
 
 /// An open section. Dropping it, or calling [`end`](Self::end), records the section's end.
 ///
@@ -29,7 +30,7 @@ pub struct Section {
 impl Section {
     pub(crate) const INERT: Self = Self {
         recorder: None,
-        serial: 0,
+        serial: NOT_ON_STACK,
         label_cmd: vk::CommandBuffer::null(),
     };
 
@@ -92,12 +93,27 @@ impl Drop for Section {
 
 fn end(recorder: Rc<Recorder>, serial: u64, label_cmd: vk::CommandBuffer) {
     let recording = &*recorder.recording;
-    let mut log = recorder.log.lock();
-    let now = recording.clock.now();
-    let open = log.stack.remove(serial);
     if recording.mode.get().has(Switch::Destroyed) {
         return;
     }
+    if serial != NOT_ON_STACK {
+        end_times(&recorder, serial);
+    }
+    if let Some(labels) = &recording.device.labels
+        && !label_cmd.is_null()
+    {
+        // SAFETY: whoever began the section promised that the buffer is recording where it ends,
+        // and the section opened a label.
+        unsafe { labels.end(label_cmd) };
+    }
+}
+
+#[inline(always)]
+fn end_times(recorder: &Recorder, serial: u64) {
+    let recording = &*recorder.recording;
+    let mut log = recorder.log.lock();
+    let now = recording.clock.now();
+    let open = log.stack.remove(serial);
     let in_time = open.filter(|open| match (open.place.slot, open.place.scope.job()) {
         (Slot::Recorded(index), None) => {
             log.log.end(index, now);
@@ -114,15 +130,6 @@ fn end(recorder: Rc<Recorder>, serial: u64, label_cmd: vk::CommandBuffer) {
                 .device
                 .write_timestamp(open.cmd, open.end_query, open.isolated)
         };
-    }
-    if let Some(labels) = recording
-        .device
-        .labels
-        .as_ref()
-        .filter(|_| !label_cmd.is_null())
-    {
-        // SAFETY: the same promise says that the buffer is recording, and the section opened a label.
-        unsafe { labels.end(label_cmd) };
     }
 }
 

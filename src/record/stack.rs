@@ -6,6 +6,9 @@ use super::place::{Parent, Place, Scope, Slot};
 use crate::loss::LossCause;
 use crate::vulkan::Query;
 
+/// The serial of a section that has no entry.
+pub(super) const NOT_ON_STACK: u64 = 0;
+
 #[derive(Clone, Copy)]
 pub(super) struct Open {
     /// What its guard finds it by.
@@ -138,7 +141,7 @@ impl Stack {
         }
     }
 
-    /// Adds a section whose first timestamp is `query`, and gives its serial, which is never 0.
+    /// Adds a section whose first timestamp is `query`, and gives its serial.
     #[inline(always)]
     pub(super) fn push(
         &mut self,

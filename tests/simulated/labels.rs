@@ -78,6 +78,26 @@ fn odd_names_stay_whole() {
 }
 
 #[test]
+fn a_label_is_the_same_whether_or_not_profiling_is_on() {
+    let rig = Rig::with(Config::default(), |builder| builder.max_name_bytes(8));
+    let [on, off] = [true, false].map(|enabled| {
+        rig.set_enabled(enabled);
+        let mut commands = Vec::new();
+        rig.frame(|cmd| {
+            for name in ["影影影影", "a\0b", "", "fog"] {
+                rig.open(cmd, name).end();
+            }
+            rig.options().color([255, 0, 51]).open(cmd, "red").end();
+            commands = rig.gpu.commands(cmd);
+        });
+        commands.retain(|command| matches!(command, Command::BeginLabel(..) | Command::EndLabel));
+        commands
+    });
+    assert_eq!(on.len(), 10);
+    assert_eq!(off, on);
+}
+
+#[test]
 fn labels_pair_when_they_or_profiling_are_switched_inside_a_section() {
     for switches in 0..16 {
         let rig = Rig::new(Config::default());
