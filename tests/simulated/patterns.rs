@@ -229,34 +229,22 @@ fn a_root_section_inside_a_multiview_pass_still_takes_its_view_count() {
 }
 
 #[test]
-fn a_view_count_that_was_stated_while_switched_off_holds_once_switched_on() {
-    for labels in [true, false] {
-        let rig = Rig::with(Config::default(), |builder| builder.debug_labels(labels));
-        let slow = rig.gpu.begin();
-        rig.set_enabled(false);
-        rig.gpu.render_pass(slow, 2, || {
-            let mut eyes = None;
-            rig.frame(|_| eyes = Some(rig.options().view_count(2).open(slow, "eyes")));
-            rig.set_enabled(true);
-            rig.frame(|_| rig.pass(slow, "draw", ms(1)));
-        });
-        rig.gpu.submit(slow);
-        rig.gpu.run();
-        assert_eq!(rig.gpu.take_broken_rules(), [], "labels: {labels}");
-    }
-}
-
-#[test]
-fn a_view_count_holds_for_its_buffer_even_after_its_frame_has_ended() {
-    for rig in Rig::both() {
-        let slow = rig.gpu.begin();
-        rig.gpu.render_pass(slow, 2, || {
-            let mut eyes = None;
-            rig.frame(|_| eyes = Some(rig.options().view_count(2).open(slow, "eyes")));
-            rig.frame(|_| rig.pass(slow, "draw", ms(1)));
-        });
-        rig.gpu.submit(slow);
-        rig.gpu.run();
-        assert_eq!(rig.gpu.take_broken_rules(), []);
+fn a_view_count_holds_for_its_buffer_after_its_frame_even_if_stated_while_switched_off() {
+    for (enabled, labels) in [(true, true), (false, true), (false, false)] {
+        for rig in Rig::both() {
+            let slow = rig.gpu.begin();
+            rig.set_enabled(enabled);
+            rig.set_debug_labels(labels);
+            rig.gpu.render_pass(slow, 2, || {
+                let mut eyes = None;
+                rig.frame(|_| eyes = Some(rig.options().view_count(2).open(slow, "eyes")));
+                rig.set_enabled(true);
+                rig.frame(|_| rig.pass(slow, "draw", ms(1)));
+            });
+            rig.gpu.submit(slow);
+            rig.gpu.run();
+            let broken = rig.gpu.take_broken_rules();
+            assert_eq!(broken, [], "enabled: {enabled}, labels: {labels}");
+        }
     }
 }
