@@ -59,24 +59,26 @@
 //! | `perfetto`, `chrome`, `tracy` | `PerfettoSink`, `ChromeSink`, `TracySink` |
 //! | `serde` | `Serialize` for [`Report`] |
 
+mod analysis;
 mod clock;
 mod error;
 mod frame;
-mod history;
 mod lock;
-mod loss;
+mod mailbox;
+mod model;
 #[cfg(feature = "overlay")]
 mod overlay;
 mod profiler;
 mod readback;
 mod record;
 mod report;
+mod results;
 mod settings;
 mod sink;
 mod vulkan;
 
 pub use error::Error;
-pub use loss::LossCause;
+pub use model::LossCause;
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
@@ -95,6 +97,15 @@ pub use sink::TracySink;
 pub use sink::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, SinkId, Span, Start,
 };
+
+/// For this project's own crates. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::analysis::Collector;
+    pub use crate::model::*;
+    pub use crate::results::Results;
+    pub use crate::settings::Settings;
+}
 
 /// Without the feature, everything still compiles, and all behind a test of this is dead code.
 const ENABLED: bool = cfg!(feature = "enabled");

@@ -11,7 +11,8 @@ pub const FRAME_DELAY: u32 = 4;
 const MIN_SUBMIT_DEADLINE: u32 = 4;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings {
+#[allow(missing_docs, reason = "the builder documents them")]
+pub struct Settings {
     pub debug_labels: bool,
     pub host_query_reset: bool,
     pub calibrated_timestamps: bool,

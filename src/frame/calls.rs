@@ -6,12 +6,8 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
 
-use super::{ThreadInfo, Times};
-use crate::loss::LossCause;
-
-pub(crate) const NO_PARENT: u32 = u32::MAX;
-/// The `queue` of a call that has none.
-pub(crate) const CPU_ONLY: u8 = u8::MAX;
+use super::{QueueTimes, ThreadInfo, Times};
+use crate::model::{self, LossCause};
 
 /// Past this many distinct dropped calls, every path counts as incomplete.
 const MAX_DROPPED_KEYS: usize = 200_000;
@@ -32,8 +28,6 @@ pub(crate) struct Call {
     /// Nanoseconds from the queue's [`QueueTimes::base_tick`], once read back.
     pub gpu_begin: i64,
     pub times: Times,
-    /// How far after `gpu_begin` its children reach, while its self time is worked out.
-    pub covered_until: i64,
     pub name_start: usize,
     pub name_len: u16,
     pub depth: u16,
@@ -70,37 +64,6 @@ impl Call {
     pub(crate) fn is_timed(&self) -> bool {
         self.views != 0 && self.lost.is_none()
     }
-}
-
-/// Where a queue's times go on the CPU's timeline.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Placement {
-    /// The place of the GPU time `first`.
-    pub origin: i64,
-    pub first: i64,
-    /// The fraction by which times after `first` are drawn in, to follow a GPU clock that is fast.
-    pub squeeze: f64,
-    pub calibrated: bool,
-}
-
-impl Placement {
-    pub(crate) fn place(&self, gpu_time: i64) -> i64 {
-        let offset = gpu_time.saturating_sub(self.first);
-        let squeezed = offset - (offset as f64 * self.squeeze) as i64;
-        self.origin.saturating_add(squeezed)
-    }
-}
-
-/// What the calls on one queue have in common.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct QueueTimes {
-    pub queue: u8,
-    /// The raw timestamp that the calls' GPU times count from.
-    pub base_tick: u64,
-    /// First to last timestamp. Like `busy`, it is absent if it might miss a section.
-    pub span: Option<u64>,
-    pub busy: Option<u64>,
-    pub placement: Placement,
 }
 
 /// Calls in recording order, parents before their children.
@@ -199,9 +162,30 @@ impl Calls {
         self.queues.iter().find(|times| times.queue == queue)
     }
 
-    /// Roughly the memory that it holds.
-    pub(crate) fn bytes(&self) -> usize {
-        self.list.capacity() * size_of::<Call>() + self.names.capacity() + self.dropped.len() * 16
+    pub(crate) fn convert(&self, out: &mut model::Calls) {
+        out.clear();
+        out.incomplete = self.is_truncated();
+        out.names.extend_from_slice(self.names.as_bytes());
+        out.threads.extend(self.threads.iter().cloned());
+        out.queues.extend_from_slice(&self.queues);
+        out.list.extend(self.list.iter().map(|call| model::Call {
+            cpu_begin: call.cpu_begin,
+            cpu: call.times.cpu,
+            gpu_begin: call.gpu_begin,
+            gpu: call.times.gpu,
+            name_start: call.name_start as u32,
+            name_len: call.name_len,
+            parent: call.parent,
+            thread: call.thread,
+            queue: call.queue,
+            kind: match call.state {
+                CallState::Context => model::CallKind::Context,
+                _ => model::CallKind::Work,
+            },
+            lost: call.lost,
+            partial: out.incomplete && self.may_miss_a_twin_of(call),
+            color: call.color,
+        }));
     }
 }
 

@@ -1,24 +1,13 @@
-//! What a frame or a single-shot recorded, as plain data. Times are nanoseconds on the profiler's
-//! clock unless they say otherwise.
+//! What a frame or a single-shot recorded, before it is converted to the model.
 #![forbid(unsafe_code)]
 
 mod calls;
-mod color;
-mod overlap;
-mod thread;
-mod time;
 
-use std::sync::Arc;
+pub(crate) use crate::model::{
+    CPU_ONLY, NO_PARENT, NameScan, PALETTE, Placement, QueueTimes, ThreadInfo, Time,
+};
+pub(crate) use calls::{Call, CallState, Calls};
 
-use smallvec::SmallVec;
-
-pub(crate) use calls::{CPU_ONLY, Call, CallState, Calls, NO_PARENT, Placement, QueueTimes};
-pub(crate) use color::{NameScan, PALETTE, color_of};
-pub(crate) use overlap::Overlap;
-pub(crate) use thread::ThreadInfo;
-pub(crate) use time::{Time, Times};
-
-/// All that happened from one `end_frame` to the next.
 #[derive(Default)]
 pub(crate) struct FrameRecord {
     pub number: u64,
@@ -27,15 +16,19 @@ pub(crate) struct FrameRecord {
     pub begun: Option<u64>,
     pub end: u64,
     pub calls: Calls,
-    pub compiles: CompileShare,
 }
 
-/// The compile work that fell inside one frame.
-#[derive(Clone, Default)]
-pub(crate) struct CompileShare {
-    pub started: u64,
-    pub time: u64,
-    pub busy: u64,
-    /// The few compiles with the most time inside the frame, largest first.
-    pub largest: SmallVec<[(Arc<str>, u64); 3]>,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Times {
+    pub cpu: Time,
+    pub gpu: Time,
+}
+
+impl Times {
+    pub(crate) const fn all(time: Time) -> Self {
+        Self {
+            cpu: time,
+            gpu: time,
+        }
+    }
 }

@@ -1,27 +1,16 @@
 //! Timing pipeline compiles: a guard, and wrappers for ash's two create calls.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk::{self, Handle};
 
 use super::Profiler;
-use crate::frame::{CompileShare, ThreadInfo};
-use crate::record::{CompileRates, Compiles, Outcome, Switch};
-use crate::sink::Packet;
+use crate::model::{CompileEnd, Record, ThreadInfo};
 use crate::vulkan::{CreateInfo, Feedback};
-
-/// The least time between two samples of the metrics for sinks.
-const SAMPLE_INTERVAL: u64 = 10_000_000;
 
 /// What ash's pipeline create calls return.
 type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
-
-#[derive(Default)]
-pub(super) struct CompileState {
-    pub compiles: Compiles,
-    published: CompileRates,
-    next_sample: u64,
-}
 
 /// A compile that is being timed, from [`Profiler::compile`]. It ends when it is dropped, on any
 /// thread.
@@ -32,19 +21,16 @@ pub struct Compile(Option<Running>);
 #[derive(Debug)]
 struct Running {
     profiler: Profiler,
-    id: u64,
-    thread: ThreadInfo,
-    pipelines: u64,
-    outcome: Outcome,
-    cache_hit: Option<bool>,
+    /// Complete but for its end time and its outcome.
+    end: Box<CompileEnd>,
 }
 
 impl Compile {
     /// Says whether the result came from a cache.
     pub fn set_cache_hit(&mut self, hit: bool) {
         if let Some(running) = &mut self.0 {
-            running.cache_hit = Some(hit);
-            running.outcome.cache_hits = u64::from(hit);
+            running.end.cache_hit = Some(hit);
+            running.end.cache_hits = u64::from(hit);
         }
     }
 
@@ -54,34 +40,9 @@ impl Compile {
 
 impl Drop for Compile {
     fn drop(&mut self) {
-        let Some(Running {
-            profiler,
-            id,
-            thread,
-            pipelines,
-            outcome,
-            cache_hit,
-        }) = self.0.take()
-        else {
-            return;
-        };
-        let mut state = profiler.shared.compiles.lock();
-        let finished = state
-            .compiles
-            .finish(id, outcome, profiler.recording.clock.now());
-        let Some((name, start, end)) = finished.filter(|_| outcome.declined < pipelines) else {
-            return;
-        };
-        state.compiles.rank(&name, start, end);
-        drop(state);
-        if !profiler.recording.mode.get().has(Switch::Destroyed) {
-            profiler.publish_compile_rates(false);
-            profiler.publish(|| Packet::Compile {
-                name,
-                thread,
-                time: start..end,
-                cache_hit,
-            });
+        if let Some(Running { profiler, mut end }) = self.0.take() {
+            end.time.end = profiler.recording.clock.now();
+            profiler.shared.results.send(Record::CompileEnd(end));
         }
     }
 }
@@ -171,7 +132,7 @@ impl Profiler {
         if let Some(running) = &mut compile.0 {
             let (Ok(pipelines) | Err((pipelines, _))) = &created;
             if matches!(created, Err((_, vk::Result::PIPELINE_COMPILE_REQUIRED))) {
-                running.outcome.declined = pipelines
+                running.end.declined = pipelines
                     .iter()
                     .filter(|pipeline| pipeline.is_null())
                     .count() as u64;
@@ -184,9 +145,8 @@ impl Profiler {
             let hits: Vec<_> = made
                 .map(|(feedback, _)| unsafe { feedback.cache_hit() })
                 .collect();
-            running.outcome.cache_hits =
-                hits.iter().filter(|&&hit| hit == Some(true)).count() as u64;
-            running.cache_hit = hits
+            running.end.cache_hits = hits.iter().filter(|&&hit| hit == Some(true)).count() as u64;
+            running.end.cache_hit = hits
                 .into_iter()
                 .reduce(|all, hit| Some(all? && hit?))
                 .flatten();
@@ -199,61 +159,35 @@ impl Profiler {
         if recording.is_over() || !self.is_measuring() {
             return Compile(None);
         }
-        let name = recording.limit_name(name).into();
-        self.shared.any_compiles.store(true, Relaxed);
-        let id = self
-            .shared
-            .compiles
-            .lock()
-            .compiles
-            .start(name, pipelines, recording.clock.now());
-        self.publish_compile_rates(false);
+        let name: Arc<str> = recording.limit_name(name).into();
+        let id = self.shared.compiles.fetch_add(1, Relaxed);
+        let time = recording.clock.now();
+        self.shared.results.send(Record::CompileStart {
+            id,
+            name: name.clone(),
+            pipelines,
+            time,
+        });
         recording.losses.log_new();
         Compile(Some(Running {
             profiler: self.clone(),
-            id,
-            thread: ThreadInfo::current(),
-            pipelines,
-            outcome: Outcome::default(),
-            cache_hit: None,
+            end: Box::new(CompileEnd {
+                id,
+                name,
+                thread: ThreadInfo::current(),
+                time: time..time,
+                pipelines,
+                declined: 0,
+                cache_hits: 0,
+                cache_hit: None,
+            }),
         }))
     }
 
     #[inline]
-    pub(super) fn end_compile_frame(&self, now: u64) -> CompileShare {
-        if !self.shared.any_compiles.load(Relaxed) {
-            return CompileShare::default();
-        }
-        self.shared.compiles.lock().compiles.end_frame(now)
-    }
-
-    /// Sends the sinks the three metrics if they have changed, and are due or `forced`.
-    #[inline]
-    pub(super) fn publish_compile_rates(&self, forced: bool) {
-        if !(self.shared.sinks.are_listening() && self.shared.any_compiles.load(Relaxed)) {
-            return;
-        }
-        let mut state = self.shared.compiles.lock();
-        let time = self.recording.clock.now();
-        if time < state.next_sample && !forced {
-            return;
-        }
-        let rates = state.compiles.rates(time);
-        if std::mem::replace(&mut state.published, rates) == rates {
-            return;
-        }
-        state.next_sample = time + SAMPLE_INTERVAL;
-        for (name, value) in [
-            ("Pipeline compiles per second", rates.per_second),
-            ("Pipeline compile ms per second", rates.ms_per_second),
-            ("Pipeline compile busy %", rates.busy_percent),
-        ] {
-            let packet = Packet::Counter {
-                name: name.into(),
-                time,
-                value,
-            };
-            self.shared.sinks.publish(packet, &self.recording.losses);
+    pub(super) fn announce_frame_end(&self, number: u64, time: u64) {
+        if self.shared.compiles.load(Relaxed) > 0 {
+            self.shared.results.send(Record::FrameEnd { number, time });
         }
     }
 }

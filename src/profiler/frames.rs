@@ -3,7 +3,7 @@
 use ash::vk;
 
 use super::{Profiler, Shared, Stages};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::readback::{Effort, FrameTimes};
 use crate::record::Switch;
 
@@ -77,7 +77,9 @@ impl Profiler {
             // The first pass may prove that a frame before the ones that it reads is lost.
             self.poll(stages, Effort::Flush);
             self.poll_frames(stages, Effort::Flush);
-            self.publish_compile_rates(true);
+            self.shared
+                .results
+                .sample_compile_rates(self.recording.clock.now());
         });
     }
 
@@ -108,7 +110,9 @@ impl Profiler {
         if crate::ENABLED && !recording.mode.get().has(Switch::Destroyed) {
             recording.cut_all_jobs_short();
             self.poll(&mut stages, Effort::Last);
-            self.publish_compile_rates(true);
+            self.shared
+                .results
+                .sample_compile_rates(self.recording.clock.now());
             // CPU sections that trail the last frame are no mistake.
             let should_have_ended = stages.frame.begun.is_some() || stages.frame.number == 0;
             if self.collect(&mut stages) && should_have_ended {
@@ -119,7 +123,7 @@ impl Profiler {
             unsafe { stages.readback.destroy(recording) };
         }
         drop(stages);
-        self.shared.sinks.finish_all();
+        self.shared.results.finish_sinks();
         recording.losses.log_new();
     }
 
@@ -153,7 +157,6 @@ impl Profiler {
     fn end_open_frame(&self, stages: &mut Stages) {
         self.collect(stages);
         self.poll(stages, Effort::Routine);
-        self.publish_compile_rates(false);
     }
 
     /// Closes the open frame and opens the next. Gives whether it had sections.
@@ -176,8 +179,8 @@ impl Profiler {
             start,
             begun,
             end,
-            compiles: self.end_compile_frame(end),
         };
+        self.announce_frame_end(number, end);
         let had_sections = stages
             .readback
             .end_frame(recording, times, self.is_measuring());
@@ -202,10 +205,10 @@ impl Profiler {
         effort: Effort,
     ) {
         let Shared {
-            recording, sinks, ..
+            recording, results, ..
         } = &*self.shared;
         readback.poll_frames(recording, frame.number, effort, |record| {
-            intake.frame(recording, sinks, record)
+            intake.frame(recording, results, record)
         });
     }
 
@@ -217,10 +220,10 @@ impl Profiler {
         effort: Effort,
     ) {
         let Shared {
-            recording, sinks, ..
+            recording, results, ..
         } = &*self.shared;
         readback.poll_single_shots(recording, effort, &mut |calls| {
-            intake.single_shot(recording, sinks, calls)
+            intake.single_shot(recording, results, calls)
         });
     }
 }

@@ -2,65 +2,64 @@
 
 use std::sync::Arc;
 
-use crate::frame::{Calls, FrameRecord, Overlap};
-use crate::history::{FrameHistory, SingleShotHistory};
+use crate::frame::{Calls, FrameRecord};
+use crate::model::{self, Record, Setup};
 use crate::readback::{Stream, Timeline};
 use crate::record::Recording;
-use crate::settings::Settings;
-use crate::sink::{Packet, Sinks};
+use crate::results::Results;
 use crate::vulkan::Queue;
 
+#[derive(Default)]
 pub(super) struct Intake {
-    pub frames: FrameHistory,
-    pub single_shots: SingleShotHistory,
-    overlap: Overlap,
-    /// Both by queue index.
+    frame: Box<model::FrameRecord>,
+    /// By queue index.
     timelines: Vec<(Arc<Queue>, Timeline)>,
-    queue_names: Arc<[Arc<str>]>,
 }
 
 impl Intake {
-    pub(super) fn new(settings: &Settings) -> Self {
-        Self {
-            frames: FrameHistory::new(*settings),
-            single_shots: SingleShotHistory::new(settings),
-            overlap: Overlap::default(),
-            timelines: Vec::new(),
-            queue_names: Arc::default(),
-        }
+    pub(super) fn add_queue(&mut self, queue: Arc<Queue>, results: &Results) {
+        self.timelines.push((queue, Timeline::default()));
+        results.send(Record::Setup(Arc::new(Setup {
+            queues: self.queue_names(),
+            ..Setup::default()
+        })));
     }
 
-    pub(super) fn add_queue(&mut self, queue: Arc<Queue>) {
-        self.timelines.push((queue, Timeline::default()));
-        self.queue_names = self
-            .timelines
+    pub(super) fn queue_names(&self) -> Vec<Arc<str>> {
+        self.timelines
             .iter()
             .map(|(queue, _)| queue.name.clone())
-            .collect();
+            .collect()
     }
 
-    pub(super) fn queue_names(&self) -> &Arc<[Arc<str>]> {
-        &self.queue_names
-    }
-
-    pub(super) fn frame(&mut self, recording: &Recording, sinks: &Sinks, record: &mut FrameRecord) {
-        self.overlap.measure(&mut record.calls);
-        self.frames.take_in(record, &recording.losses);
-        if sinks.are_listening() {
+    pub(super) fn frame(
+        &mut self,
+        recording: &Recording,
+        results: &Results,
+        record: &mut FrameRecord,
+    ) {
+        if results.has_sinks() {
             self.place(recording, &mut record.calls, Stream::Frames);
-            sinks.publish_frame(record, &self.queue_names, &recording.losses);
         }
+        let frame = &mut self.frame;
+        (frame.number, frame.start) = (record.number, record.start);
+        (frame.begun, frame.end) = (record.begun, record.end);
+        record.calls.convert(&mut frame.calls);
+        results.send_frame(frame);
     }
 
-    pub(super) fn single_shot(&mut self, recording: &Recording, sinks: &Sinks, calls: &mut Calls) {
-        self.overlap.measure(calls);
-        self.single_shots.take_in(calls, &recording.losses);
-        if sinks.are_listening() {
+    pub(super) fn single_shot(
+        &mut self,
+        recording: &Recording,
+        results: &Results,
+        calls: &mut Calls,
+    ) {
+        if results.has_sinks() {
             self.place(recording, calls, Stream::SingleShots);
-            let packet =
-                Packet::SingleShot(Box::new(std::mem::take(calls)), self.queue_names.clone());
-            sinks.publish(packet, &recording.losses);
         }
+        let mut converted = Box::default();
+        calls.convert(&mut converted);
+        results.send(Record::SingleShot(converted));
     }
 
     fn place(&mut self, recording: &Recording, calls: &mut Calls, stream: Stream) {

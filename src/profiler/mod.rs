@@ -12,7 +12,7 @@ mod sinks;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::AtomicU64;
 
 use ash::vk;
 
@@ -26,8 +26,7 @@ use crate::frame::CPU_ONLY;
 use crate::lock::Lock;
 use crate::readback::Readback;
 use crate::record::{Recording, Switch};
-use crate::report::Reporter;
-use crate::sink::Sinks;
+use crate::results::Results;
 use crate::vulkan::Queue;
 
 /// Times sections of command buffers on one queue.
@@ -46,12 +45,10 @@ pub struct Profiler {
 
 /// All that comes after recording. Locks are taken in the order of the fields.
 struct Shared {
-    reporter: Lock<Reporter>,
     stages: Lock<Stages>,
-    compiles: Lock<compiles::CompileState>,
-    sinks: Sinks,
-    /// Lets frames skip the lock of `compiles` in a program that has none.
-    any_compiles: AtomicBool,
+    results: Results,
+    /// The compiles started. Until there is one, nobody needs to know when frames end.
+    compiles: AtomicU64,
     last_periodic_report: AtomicU64,
     recording: Arc<Recording>,
 }
@@ -64,7 +61,7 @@ struct Stages {
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.sinks.finish_all();
+        self.results.finish_sinks();
         self.recording.orphan();
     }
 }
@@ -86,15 +83,14 @@ impl Profiler {
         let mut stages = Stages {
             frame: frames::OpenFrame::default(),
             readback: Readback::default(),
-            intake: intake::Intake::new(&recording.settings),
+            intake: intake::Intake::default(),
         };
-        let queue = stages.add_queue(&recording, "main", queue_family_index)?;
+        let results = Results::new(&recording.settings, recording.losses.clone());
+        let queue = stages.add_queue(&recording, &results, "main", queue_family_index)?;
         let shared = Arc::new(Shared {
-            reporter: Lock::default(),
             stages: Lock::new(stages),
-            compiles: Lock::default(),
-            sinks: Sinks::default(),
-            any_compiles: AtomicBool::new(false),
+            results,
+            compiles: AtomicU64::new(0),
             last_periodic_report: AtomicU64::new(0),
             recording: recording.clone(),
         });
@@ -115,11 +111,12 @@ impl Profiler {
     /// If there is no such family, or another queue has this name. The builder's is `"main"`.
     pub fn add_queue(&self, name: &str, queue_family_index: u32) -> Result<Self, Error> {
         let name = self.recording.limit_name(name);
-        let queue =
-            self.shared
-                .stages
-                .lock()
-                .add_queue(&self.recording, name, queue_family_index)?;
+        let queue = self.shared.stages.lock().add_queue(
+            &self.recording,
+            &self.shared.results,
+            name,
+            queue_family_index,
+        )?;
         Ok(Self {
             queue,
             ..self.clone()
@@ -140,6 +137,7 @@ impl Stages {
     fn add_queue(
         &mut self,
         recording: &Recording,
+        results: &Results,
         name: &str,
         family_index: u32,
     ) -> Result<Arc<Queue>, Error> {
@@ -165,7 +163,7 @@ impl Stages {
             family_index,
         )?);
         self.readback.add_queue(queue.clone());
-        self.intake.add_queue(queue.clone());
+        self.intake.add_queue(queue.clone(), results);
         Ok(queue)
     }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::{Profiler, Shared, Stages};
 use crate::clock::nanos;
-use crate::report::{self, ProfilerState, RecentFrame, Report};
+use crate::model::Record;
+use crate::report::{ProfilerState, RecentFrame, Report};
 
 impl Profiler {
     /// Works out the statistics of all that has been taken in so far. Other threads can record and
@@ -33,30 +34,19 @@ impl Profiler {
     pub fn update_report(&self, report: &mut Report) {
         let Shared {
             recording,
-            reporter,
             stages,
-            compiles,
-            sinks,
+            results,
             ..
         } = &*self.shared;
-        let mut reporter = reporter.lock();
-        let queue_names = {
+        {
             let Stages {
                 readback, intake, ..
             } = &mut *stages.lock();
             readback.receive_single_shots(recording, &mut |calls| {
-                intake.single_shot(recording, sinks, calls)
+                intake.single_shot(recording, results, calls)
             });
-            reporter.copy(&intake.frames, &intake.single_shots);
-            intake.queue_names().clone()
-        };
-        reporter.write(report, &queue_names, &recording.settings);
-        report::update_pipelines(
-            &mut report.pipelines,
-            &mut compiles.lock().compiles,
-            recording.clock.now(),
-        );
-        report::update_losses(&mut report.lost, &recording.losses);
+        }
+        results.with_collector(|collector| collector.write_report(report, recording.clock.now()));
         report.state = match (crate::ENABLED, self.is_measuring()) {
             (false, _) => ProfilerState::CompiledOut,
             (true, false) => ProfilerState::Disabled,
@@ -67,14 +57,21 @@ impl Profiler {
     /// Brings `frames` up to date with the frames in the window, oldest first. Pass the same list
     /// each time: only new frames are looked at, so it is cheap enough to call every frame.
     pub fn update_recent_frames(&self, frames: &mut Vec<RecentFrame>) {
-        report::update_recent_frames(frames, &self.shared.stages.lock().intake.frames);
+        self.shared
+            .results
+            .with_collector(|collector| collector.write_recent_frames(frames));
     }
 
     /// Clears the statistics of frames and the hitches. The frames in flight are left out of the new
     /// ones, and so are the next `warm_up_frames`. Single-shots, compiles and losses stay.
     pub fn reset(&self, warm_up_frames: u32) {
-        let mut stages = self.shared.stages.lock();
-        let first_counted = stages.frame.number + u64::from(warm_up_frames);
-        stages.intake.frames.reset(first_counted);
+        let first_frame = self.shared.stages.lock().frame.number + u64::from(warm_up_frames);
+        self.shared.results.send(Record::Reset { first_frame });
+    }
+
+    /// Clears the statistics of single-shots, such as those of a warm-up run. One that is taken in
+    /// later counts, so [`flush`](Self::flush) first.
+    pub fn clear_single_shots(&self) {
+        self.shared.results.send(Record::ClearSingleShots);
     }
 }

@@ -97,7 +97,7 @@ impl Profiler {
     /// No command buffer with a section of that single-shot in it is pending or will be submitted.
     pub unsafe fn discard_single_shot(&self, section: SectionId) {
         let Shared {
-            recording, sinks, ..
+            recording, results, ..
         } = &*self.shared;
         let Some(job) = recording.job_of(section) else {
             return;
@@ -106,7 +106,7 @@ impl Profiler {
             |Stages {
                  readback, intake, ..
              }| {
-                let mut deliver = |calls: &mut _| intake.single_shot(recording, sinks, calls);
+                let mut deliver = |calls: &mut _| intake.single_shot(recording, results, calls);
                 // SAFETY: the same contract.
                 unsafe { readback.discard_single_shot(recording, job, &mut deliver) };
             },

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::Profiler;
 use crate::clock::nanos;
-use crate::sink::{Packet, Sink, SinkId, Start};
+use crate::model::Record;
+use crate::sink::{Sink, SinkId, Start};
 
 impl Profiler {
     /// Sends every frame and event that is taken in from now on to `sink`, which gets a thread of
@@ -25,9 +26,7 @@ impl Profiler {
         let start = Start {
             zero: recording.clock.zero(),
         };
-        self.shared
-            .sinks
-            .attach(Box::new(sink), frames, start, &recording.losses)
+        self.shared.results.attach(sink, frames, start)
     }
 
     /// Stops sending to a sink, and waits until it has written all that it was sent. Frames that the
@@ -36,7 +35,7 @@ impl Profiler {
     /// # Errors
     /// The error that stopped the sink, if there was one, even after [`destroy`](Self::destroy).
     pub fn detach(&self, sink: SinkId) -> io::Result<()> {
-        self.shared.sinks.detach(sink)
+        self.shared.results.detach(sink)
     }
 
     /// Sends the sinks an event that was timed elsewhere, to be shown on the named track. It needs
@@ -54,7 +53,7 @@ impl Profiler {
             let start = self.recording.clock.time_of(start);
             // Trace formats have signed times.
             let on_timeline = |time: i128| time.clamp(0, i128::from(i64::MAX)) as u64;
-            Packet::Async {
+            Record::Async {
                 track: text(track),
                 category: text(category),
                 name: text(name),
@@ -67,7 +66,7 @@ impl Profiler {
     /// finite is left out.
     pub fn counter(&self, name: &str, value: f64) {
         if value.is_finite() {
-            self.publish(|| Packet::Counter {
+            self.publish(|| Record::Counter {
                 name: self.recording.limit_name(name).to_owned(),
                 time: self.recording.clock.now(),
                 value,
@@ -75,10 +74,10 @@ impl Profiler {
         }
     }
 
-    pub(super) fn publish(&self, packet: impl FnOnce() -> Packet) {
+    fn publish(&self, record: impl FnOnce() -> Record) {
         let losses = &self.recording.losses;
-        if !self.recording.is_over() && self.is_measuring() && self.shared.sinks.are_listening() {
-            self.shared.sinks.publish(packet(), losses);
+        if !self.recording.is_over() && self.is_measuring() && self.shared.results.has_sinks() {
+            self.shared.results.send(record());
             losses.log_new();
         }
     }

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::replays::Run;
 use super::{Effort, Readback};
-use crate::frame::{CompileShare, FrameRecord};
-use crate::loss::LossCause;
+use crate::frame::FrameRecord;
+use crate::model::LossCause;
 use crate::record::Recording;
 use crate::vulkan::{Block, Queue};
 
@@ -33,7 +33,6 @@ pub(crate) struct FrameTimes {
     pub start: Option<u64>,
     pub begun: Option<u64>,
     pub end: u64,
-    pub compiles: CompileShare,
 }
 
 impl Readback {
@@ -87,7 +86,6 @@ impl Readback {
             start: record.start,
             begun: record.begun,
             end: record.end,
-            compiles: record.compiles,
         } = times;
         recording.collect_frame(&mut record.calls, |queue, used| {
             let lane = &mut self.lanes[queue];

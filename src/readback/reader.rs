@@ -1,7 +1,7 @@
 //! Reading one block of queries, and giving its calls their GPU times or their losses.
 
 use crate::frame::{Call, CallState, Calls, QueueTimes, Time};
-use crate::loss::{LossCause, Losses};
+use crate::model::{LossCause, Losses};
 use crate::record::Recording;
 use crate::vulkan::{Block, Device, Queue};
 
@@ -129,7 +129,7 @@ impl Reader {
             call.gpu_begin = ticks.to_nanos(start);
             let end = ticks.to_nanos(start.wrapping_add(length));
             let time = Time::of(end.wrapping_sub(call.gpu_begin).max(0) as u64);
-            (call.times.gpu, call.times.gpu_self) = (time, time);
+            call.times.gpu = time;
         }
         calls.queues.extend(base.map(|base_tick| QueueTimes {
             queue: queue.index,

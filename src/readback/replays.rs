@@ -10,7 +10,7 @@ use super::frames::BoxedFrame;
 use super::reader::{Reader, lose_all};
 use super::{Lane, Readback};
 use crate::frame::{CallState, Calls, Time};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::record::Recording;
 use crate::vulkan::Block;
 

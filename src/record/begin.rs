@@ -15,7 +15,7 @@ use super::section::Section;
 use super::stack::NOT_ON_STACK;
 use super::{Recording, Switch};
 use crate::frame::NO_PARENT;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::vulkan::Query;
 
 /// A section's serial in its thread's stack, and the query of its first timestamp.

@@ -11,7 +11,7 @@ use super::place::{Place, Scope, SectionId, Slot};
 use super::request::{Kind, Request, Site};
 use super::stack::Nest;
 use crate::frame::{CPU_ONLY, Call, CallState, Calls, NO_PARENT, ThreadInfo, Time, Times};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::vulkan::{Block, Cursor, Query, Queue};
 
 /// A section that may belong to a job, with what it inherits.

@@ -3,7 +3,7 @@
 use super::Recording;
 use super::stack::Stack;
 use crate::frame::{Call, CallState, Calls, ThreadInfo, Time};
-use crate::loss::{LossCause, Losses};
+use crate::model::{LossCause, Losses};
 use crate::vulkan::{Cursor, Query, Queue};
 
 #[derive(Default)]

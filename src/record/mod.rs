@@ -2,7 +2,6 @@
 
 mod begin;
 mod collect;
-mod compiles;
 mod jobs;
 mod log;
 mod mode;
@@ -15,7 +14,6 @@ mod stack;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-pub(crate) use compiles::{CompileRates, Compiles, Outcome};
 pub(crate) use jobs::Job;
 pub(crate) use mode::Switch;
 pub(crate) use place::Parent;
@@ -25,7 +23,7 @@ pub use section::Section;
 
 use crate::clock::Clock;
 use crate::lock::{Lock, QuickLock};
-use crate::loss::{LossCause, Losses};
+use crate::model::{LossCause, Losses};
 use crate::settings::Settings;
 use crate::vulkan::Device;
 

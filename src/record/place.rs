@@ -1,6 +1,6 @@
 //! Where a section was recorded: all that its children need to know of it.
 
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 /// Names a section as the parent of one on another thread or in a secondary command buffer.
 ///

@@ -10,7 +10,7 @@ use super::log::ThreadLog;
 use super::{Recording, Switch};
 use crate::frame::{Calls, ThreadInfo};
 use crate::lock::QuickLock;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 /// Guards share it through an `Rc`, which is why they cost no atomic count and are not `Send`.
 pub(super) struct Recorder {

@@ -7,7 +7,7 @@ use ash::vk;
 use super::place::{Parent, Place, Scope, Slot};
 use super::stack::Nest;
 use crate::frame::{CPU_ONLY, Call, CallState, NO_PARENT, Time, Times};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::vulkan::Queue;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,9 +63,7 @@ impl Request<'_> {
             times: Times {
                 cpu: Time::MISSING,
                 gpu,
-                gpu_self: gpu,
             },
-            covered_until: 0,
             name_start: 0,
             name_len: self.name.len() as u16,
             depth: site.depth,

@@ -3,7 +3,7 @@
 use ash::vk::{self, Handle};
 
 use super::place::{Parent, Place, Scope, Slot};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::vulkan::Query;
 
 /// The serial of a section that has no entry.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Hitch, PipelineReport};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 /// Everything that the profiler knows, as plain data.
 ///

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 pub(crate) fn micros(micros: u64) -> Duration {
     Duration::from_micros(micros)

@@ -1,7 +1,6 @@
 //! The report as plain data, and its text and JSON forms.
 #![forbid(unsafe_code)]
 
-mod build;
 mod data;
 #[cfg(test)]
 pub(crate) mod fixture;
@@ -12,7 +11,6 @@ mod stutter;
 mod text;
 pub(crate) mod units;
 
-pub(crate) use build::{Reporter, update_losses, update_pipelines, update_recent_frames};
 pub use data::{
     FrameStats, Loss, ProfilerState, QueueReport, RecentFrame, RecentSection, Report,
     SectionReport, Stats,

@@ -5,19 +5,18 @@ mod attached;
 mod event;
 #[cfg(any(feature = "chrome", feature = "perfetto", feature = "tracy"))]
 mod lanes;
-mod packet;
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 mod trace;
 #[cfg(feature = "tracy")]
 mod tracy;
+mod unpack;
 mod worker;
 
 pub use attached::SinkId;
-pub(crate) use attached::Sinks;
+pub(crate) use attached::{Attached, Sinks};
 pub use event::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start,
 };
-pub(crate) use packet::Packet;
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 pub use trace::*;
 #[cfg(feature = "tracy")]

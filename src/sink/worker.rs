@@ -8,19 +8,21 @@ use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::{Event, Packet, Sink, Start};
-use crate::loss::{LossCause, Losses};
+use super::{Event, Sink, Start, unpack};
+use crate::model::{LossCause, Losses, Record, Setup};
 
 pub(super) const QUEUE_BYTES: usize = 32 << 20;
 /// The worker looks for work this often, because waking it would cost the render thread a system
 /// call each frame. It is woken only when the queue holds `WAKE_BYTES`.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const WAKE_BYTES: usize = QUEUE_BYTES / 16;
+/// The small records that go before a frame may still wait in the queue of a sink that keeps up.
+const IDLE_BYTES: usize = 4096;
 const FLUSH_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Worker {
     /// `None` once no more is to be sent.
-    sender: Option<Sender<Arc<Packet>>>,
+    sender: Option<Sender<Arc<Record>>>,
     queued_bytes: Arc<AtomicUsize>,
     thread: io::Result<JoinHandle<io::Result<()>>>,
 }
@@ -50,18 +52,18 @@ impl Worker {
         self.sender.is_some()
     }
 
-    /// Whether the queue can take `bytes` more. An empty one takes a frame of any size.
+    /// Whether the queue can take `bytes` more. An idle one takes a frame of any size.
     pub(super) fn has_room(&self, bytes: usize) -> bool {
         let queued = self.queued_bytes.load(Relaxed);
-        queued == 0 || queued + bytes <= QUEUE_BYTES
+        queued <= IDLE_BYTES || queued + bytes <= QUEUE_BYTES
     }
 
-    pub(super) fn send(&mut self, packet: Arc<Packet>) {
+    pub(super) fn send(&mut self, record: Arc<Record>) {
         let Some(sender) = &self.sender else {
             return;
         };
-        let queued = self.queued_bytes.fetch_add(packet.bytes(), Relaxed);
-        if sender.send(packet).is_err() {
+        let queued = self.queued_bytes.fetch_add(record.bytes(), Relaxed);
+        if sender.send(record).is_err() {
             self.close();
         } else if queued >= WAKE_BYTES {
             self.wake();
@@ -100,16 +102,20 @@ impl Worker {
 fn serve(
     sink: &mut dyn Sink,
     start: Start,
-    packets: &Receiver<Arc<Packet>>,
+    records: &Receiver<Arc<Record>>,
     queued_bytes: &AtomicUsize,
 ) -> io::Result<()> {
     sink.write(&Event::Start(start))?;
     let mut unflushed_since = Some(Instant::now());
+    let mut setup = Arc::<Setup>::default();
     loop {
-        match packets.try_recv() {
-            Ok(packet) => {
-                packet.write_to(sink)?;
-                queued_bytes.fetch_sub(packet.bytes(), Relaxed);
+        match records.try_recv() {
+            Ok(record) => {
+                if let Record::Setup(latest) = &*record {
+                    setup = latest.clone();
+                }
+                unpack::write(&record, &setup.queues, sink)?;
+                queued_bytes.fetch_sub(record.bytes(), Relaxed);
                 unflushed_since.get_or_insert_with(Instant::now);
             }
             Err(TryRecvError::Empty) => thread::park_timeout(POLL_INTERVAL),

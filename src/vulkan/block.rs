@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::pools::QueryRange;
 use super::{Device, Pools, RangeSize};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 /// A view mask has 32 bits.
 pub(crate) const MAX_VIEWS: u32 = 32;

@@ -9,7 +9,7 @@ use ash::vk;
 use super::Query;
 use super::labels::Labels;
 use crate::error::Error;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::settings::Settings;
 
 type AnyFunction = unsafe extern "system" fn();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::Device;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 /// MoltenVK returns zeros from larger pools.
 const POOL_SIZE: u32 = 4096;

@@ -8,7 +8,7 @@ use super::headroom::Headroom;
 use super::{Block, Cursor, Device, Pools, RangeSize, Ticks};
 use crate::error::Error;
 use crate::lock::QuickLock;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 pub(crate) struct Queue {
     pub index: u8,

@@ -2,7 +2,7 @@
 
 use super::canvas::{Canvas, Pen};
 use super::style::{COMPILE, COMPILE_MARK, DIM_TEXT, HITCH_MARK, SOFT_TEXT, WARNING};
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::report::units::Fitted;
 use crate::report::{Hitch, ProfilerState, Report, SectionReport, Side};
 

@@ -9,7 +9,7 @@ use super::{
     CompileTime, FrameStats, Growth, Hitch, Loss, PipelineReport, ProfilerState, QueueReport,
     Report, SectionReport, Side, Stats,
 };
-use crate::loss::LossCause;
+use crate::model::LossCause;
 
 /// Rises only if a key changes its meaning. New keys leave it as it is.
 const FORMAT: u32 = 1;

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::report::fixture::{full_report, section};
 use crate::report::{ProfilerState, Report};
 

@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 use unicode_width::UnicodeWidthStr;
 
 use super::columns::PAGE_WIDTH;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::report::fixture::{full_report, micros, section};
 use crate::report::{Loss, ProfilerState, Report, SectionReport};
 

@@ -1,7 +1,7 @@
 //! What the panel says.
 
 use super::*;
-use crate::loss::LossCause;
+use crate::model::LossCause;
 use crate::report::ProfilerState;
 
 fn rows_of(sections: Vec<SectionReport>) -> Vec<String> {

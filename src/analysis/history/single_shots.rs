@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::node::When;
 use super::summing::Summing;
 use super::{Node, Sample};
-use crate::frame::Calls;
-use crate::loss::Losses;
+use crate::model::Losses;
+use crate::model::{Calls, Time};
 use crate::settings::Settings;
 
 /// Oldest first. A report shares it, so that it can work without holding a lock.
@@ -29,14 +29,14 @@ impl SingleShotHistory {
         }
     }
 
-    pub(crate) fn take_in(&mut self, calls: &Calls, losses: &Losses) {
+    pub(crate) fn take_in(&mut self, calls: &Calls, own: &[(Time, i64)], losses: &Losses) {
         // Two steps apart, so that no earlier single-shot is spared as "the frame before".
         let when = When {
             frame: 2 * (self.summing.tree.intakes + 1),
             time: 0,
         };
         let mut new = Vec::new();
-        self.summing.take_in(calls, when, &mut new, losses);
+        self.summing.take_in(calls, own, when, &mut new, losses);
         self.samples
             .resize_with(self.summing.tree.nodes.len(), Arc::default);
         for sample in new {

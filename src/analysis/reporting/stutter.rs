@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::overwrite;
-use crate::history::HitchRecord;
-use crate::record::Compiles;
+use crate::analysis::compiles::Compiles;
+use crate::analysis::history::HitchRecord;
 use crate::report::{CompileTime, Hitch, PipelineReport, Side};
 
-pub(crate) fn update_pipelines(out: &mut PipelineReport, compiles: &mut Compiles, now: u64) {
+pub(crate) fn update_pipelines(out: &mut PipelineReport, compiles: &Compiles, now: u64) {
     let (total, total_time) = compiles.totals(now);
     let rates = compiles.rates(now);
     out.total = total;

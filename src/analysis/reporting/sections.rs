@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::columns::{Columns, Sums};
 use super::order::Order;
 use super::{overwrite, stats};
-use crate::frame::{CPU_ONLY, color_of};
-use crate::history::{FrameSamples, Node, ROOT, Sample, SingleShotSamples};
+use crate::analysis::history::{FrameSamples, Node, ROOT, Sample, SingleShotSamples};
+use crate::model::{CPU_ONLY, color_of};
 use crate::report::SectionReport;
 
 #[derive(Default)]

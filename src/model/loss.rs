@@ -1,7 +1,10 @@
 //! Why something was not measured, and how often that happened.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicU64,
+    Ordering::{Acquire, Relaxed, Release},
+};
 
 macro_rules! loss_causes {
     ($($variant:ident $name:literal $explanation:literal,)*) => {
@@ -13,7 +16,8 @@ macro_rules! loss_causes {
         }
 
         impl LossCause {
-            pub(crate) const ALL: &[Self] = &[$(Self::$variant,)*];
+            #[doc(hidden)]
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             /// The stable name, as in the printed report and the keys of the JSON's `lost`.
             pub const fn name(self) -> &'static str {
@@ -97,6 +101,9 @@ loss_causes! {
          the new device.",
     UsedAfterDestroy "used_after_destroy"
         "The profiler was asked to record after `destroy`, and did nothing. Destroy it last.",
+    ReportBacklog "report_backlog"
+        "Frames or events piled up behind a thread that was making a report, and some were left \
+         out. Ask for reports less often, or from a thread that is not starved.",
     SinkOverflow "sink_overflow"
         "A sink could not keep up, so whole frames or events were left out of it. Write to a \
          faster disk, or time fewer sections.",
@@ -111,27 +118,78 @@ impl fmt::Display for LossCause {
     }
 }
 
-/// Counts by cause. Counting is safe under any lock; logging is a step of its own, because the
-/// program's logger may call back into the profiler.
-#[derive(Default)]
-pub(crate) struct Losses {
-    counts: [AtomicU64; LossCause::ALL.len()],
-    seen: AtomicU32,
-    logged: AtomicU32,
+/// A count for each cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LossTotals([u64; LossCause::ALL.len()]);
+
+impl Default for LossTotals {
+    fn default() -> Self {
+        Self([0; LossCause::ALL.len()])
+    }
 }
 
-const _: () = assert!(LossCause::ALL.len() <= u32::BITS as usize);
+impl LossTotals {
+    pub fn get(&self, cause: LossCause) -> u64 {
+        self.0[cause as usize]
+    }
+
+    pub fn set(&mut self, cause: LossCause, count: u64) {
+        self.0[cause as usize] = count;
+    }
+
+    /// The causes that have happened, with their counts.
+    pub fn iter(&self) -> impl Iterator<Item = (LossCause, u64)> {
+        let all = LossCause::ALL.iter().map(|&cause| (cause, self.get(cause)));
+        all.filter(|&(_, count)| count > 0)
+    }
+}
+
+/// Counts by cause. Counting is safe under any lock; logging is a step of its own, because the
+/// program's logger may call back into the profiler.
+pub struct Losses {
+    counts: [AtomicU64; LossCause::ALL.len()],
+    changes: AtomicU64,
+    seen: AtomicU64,
+    logged: AtomicU64,
+}
+
+const _: () = assert!(LossCause::ALL.len() <= u64::BITS as usize);
+
+impl Default for Losses {
+    fn default() -> Self {
+        Self {
+            counts: std::array::from_fn(|_| AtomicU64::new(0)),
+            changes: AtomicU64::new(0),
+            seen: AtomicU64::new(0),
+            logged: AtomicU64::new(0),
+        }
+    }
+}
 
 impl Losses {
     #[cold]
-    pub(crate) fn count(&self, cause: LossCause) {
-        if self.counts[cause as usize].fetch_add(1, Relaxed) == 0 {
-            self.seen.fetch_or(1 << cause as u32, Relaxed);
+    pub fn count(&self, cause: LossCause) {
+        self.count_many(cause, 1);
+    }
+
+    #[inline]
+    pub fn count_many(&self, cause: LossCause, count: u64) {
+        if count > 0 {
+            if self.counts[cause as usize].fetch_add(count, Relaxed) == 0 {
+                self.seen.fetch_or(1 << cause as u32, Relaxed);
+            }
+            self.changes.fetch_add(1, Release);
         }
     }
 
+    /// A number that changes whenever the totals do.
+    #[inline]
+    pub fn changes(&self) -> u64 {
+        self.changes.load(Acquire)
+    }
+
     /// For a cause whose every case has something of its own to tell. Call it with no lock held.
-    pub(crate) fn count_and_log(&self, cause: LossCause, detail: &dyn fmt::Display) {
+    pub fn count_and_log(&self, cause: LossCause, detail: &dyn fmt::Display) {
         self.logged.fetch_or(1 << cause as u32, Relaxed);
         self.count(cause);
         log::warn!(target: "ash_profiler", "{cause}: {} The error: {detail}", cause.explanation());
@@ -139,7 +197,7 @@ impl Losses {
 
     /// Logs each cause the first time that it has a count. Call it with no lock held.
     #[inline]
-    pub(crate) fn log_new(&self) {
+    pub fn log_new(&self) {
         let seen = self.seen.load(Relaxed);
         if seen != self.logged.load(Relaxed) {
             self.log(seen);
@@ -147,7 +205,7 @@ impl Losses {
     }
 
     #[cold]
-    fn log(&self, seen: u32) {
+    fn log(&self, seen: u64) {
         let new = seen & !self.logged.fetch_or(seen, Relaxed);
         for &cause in LossCause::ALL {
             if new & (1 << cause as u32) != 0 {
@@ -156,12 +214,8 @@ impl Losses {
         }
     }
 
-    /// The causes that have happened, with their counts.
-    pub(crate) fn totals(&self) -> impl Iterator<Item = (LossCause, u64)> {
-        LossCause::ALL
-            .iter()
-            .map(|&cause| (cause, self.counts[cause as usize].load(Relaxed)))
-            .filter(|&(_, count)| count > 0)
+    pub fn totals(&self) -> LossTotals {
+        LossTotals(self.counts.each_ref().map(|count| count.load(Relaxed)))
     }
 }
 
@@ -171,7 +225,7 @@ mod tests {
 
     #[test]
     fn the_manual_explains_every_cause() {
-        let manual = include_str!("../docs/numbers.md");
+        let manual = include_str!("../../docs/numbers.md");
         for cause in LossCause::ALL {
             assert!(manual.contains(&format!("| `{cause}` |")), "{cause}");
         }

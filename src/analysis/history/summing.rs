@@ -1,10 +1,10 @@
 //! Summing a list of calls into one sample for each path.
 
-use super::node::{LastRun, When};
+use super::node::{LastRun, Times, When};
 use super::tree::{Target, Tree};
 use super::{NO_NODE, Sample};
-use crate::frame::{CallState, Calls, Time, Times};
-use crate::loss::{LossCause, Losses};
+use crate::model::{CallKind, Calls, Time};
+use crate::model::{LossCause, Losses};
 
 pub(super) struct Summing {
     pub tree: Tree,
@@ -17,9 +17,9 @@ pub(super) struct Summing {
 
 #[derive(Default)]
 struct Shape {
-    names: String,
+    names: Vec<u8>,
     /// Each call's parent, and where its name starts and how long it is.
-    calls: Vec<(u32, usize, u16)>,
+    calls: Vec<(u32, u32, u16)>,
     removals: u64,
 }
 
@@ -36,27 +36,31 @@ impl Summing {
     pub(super) fn take_in(
         &mut self,
         calls: &Calls,
+        own: &[(Time, i64)],
         when: When,
         samples: &mut Vec<Sample>,
         losses: &Losses,
     ) {
         self.tree.intakes += 1;
         self.find_targets(calls, when.frame);
-        let truncated = calls.is_truncated();
         let nodes = self.tree.nodes.as_mut_slice();
-        for (call, target) in calls.list.iter().zip(&self.targets) {
+        for ((call, target), own) in calls.list.iter().zip(&self.targets).zip(own) {
             let Some(node) = nodes.get_mut(target.node as usize) else {
                 losses.count(LossCause::NodeLimit);
                 continue;
             };
-            let calls_made = u32::from(call.state != CallState::Context);
+            let calls_made = u32::from(call.kind != CallKind::Context);
             let mut sample = Sample {
                 node: target.node,
                 calls: calls_made,
-                times: call.times,
+                times: Times {
+                    cpu: call.cpu,
+                    gpu: call.gpu,
+                    gpu_self: own.0,
+                },
             };
             let mut lost = call.lost;
-            if truncated && calls.may_miss_a_twin_of(call) {
+            if call.partial {
                 (sample.times, lost) = (Times::all(Time::MISSING), Some(LossCause::SectionLimit));
             }
             // A late frame is not the last one.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::frame::{CPU_ONLY, Time, Times};
-use crate::loss::LossCause;
+use crate::model::LossCause;
+use crate::model::{CPU_ONLY, Time};
 
 /// The parent of the top-level nodes.
 pub(crate) const ROOT: u32 = 0;
@@ -97,5 +97,31 @@ impl Node {
     #[inline]
     pub(crate) fn lived_in(&self, intake: u64) -> bool {
         self.born <= intake
+    }
+}
+
+/// The times of one call, or their sums over several.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Times {
+    pub cpu: Time,
+    pub gpu: Time,
+    /// The GPU time that no child on the same queue covers.
+    pub gpu_self: Time,
+}
+
+impl Times {
+    pub(crate) const fn all(time: Time) -> Self {
+        Self {
+            cpu: time,
+            gpu: time,
+            gpu_self: time,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.cpu.add(other.cpu);
+        self.gpu.add(other.gpu);
+        self.gpu_self.add(other.gpu_self);
     }
 }

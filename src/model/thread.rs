@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ThreadInfo {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ThreadInfo {
     pub id: u32,
     pub name: Option<Arc<str>>,
 }
 
 impl ThreadInfo {
-    pub(crate) fn current() -> Self {
+    pub fn current() -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(1);
         thread_local! {
             static CURRENT: ThreadInfo = ThreadInfo {

@@ -13,11 +13,10 @@ use std::sync::Arc;
 pub(crate) use recent::update_recent_frames;
 pub(crate) use stutter::update_pipelines;
 
-use super::{Loss, QueueReport, Report};
-use crate::history::{
+use crate::analysis::history::{
     FrameHistory, FrameSamples, HitchRecord, Node, SingleShotHistory, SingleShotSamples,
 };
-use crate::loss::Losses;
+use crate::report::{QueueReport, Report};
 use crate::settings::Settings;
 
 /// A copy of the history that is quick to take, and the buffers for working on it.
@@ -74,7 +73,7 @@ impl Reporter {
 
         let oldest_shown = self
             .newest_time
-            .saturating_sub(crate::clock::nanos(settings.max_age));
+            .saturating_sub(crate::model::nanos(settings.max_age));
         self.sections.write_frames(
             &mut report.sections,
             &self.nodes,
@@ -95,11 +94,6 @@ impl Reporter {
         self.hitches.clear();
         self.single_shot_samples.clear();
     }
-}
-
-pub(crate) fn update_losses(lost: &mut Vec<Loss>, losses: &Losses) {
-    lost.clear();
-    lost.extend(losses.totals().map(|(cause, count)| Loss { cause, count }));
 }
 
 /// Makes `list` as long as `items`, and lets `write` fill each entry in.

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::tree::Tree;
 use super::{FrameSamples, Node, Sample};
-use crate::clock::nanos;
-use crate::frame::FrameRecord;
+use crate::model::FrameRecord;
+use crate::model::nanos;
 use crate::settings::Settings;
 
 /// Medians are over this many frames, and need half as many values.

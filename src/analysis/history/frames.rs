@@ -9,9 +9,9 @@ use super::hitches::{BASELINE_FRAMES, Hitches};
 use super::node::When;
 use super::summing::Summing;
 use super::{HitchRecord, Node, Sample};
-use crate::clock::nanos;
-use crate::frame::FrameRecord;
-use crate::loss::Losses;
+use crate::model::Losses;
+use crate::model::nanos;
+use crate::model::{FrameRecord, Time};
 use crate::settings::Settings;
 
 /// One frame's sums.
@@ -74,7 +74,7 @@ impl FrameHistory {
         };
     }
 
-    pub(crate) fn take_in(&mut self, record: &FrameRecord, losses: &Losses) {
+    pub(crate) fn take_in(&mut self, record: &FrameRecord, own: &[(Time, i64)], losses: &Losses) {
         self.taken_in += 1;
         if record.number < self.first_counted {
             return;
@@ -104,7 +104,7 @@ impl FrameHistory {
             time: record.end,
         };
         self.summing
-            .take_in(&record.calls, when, &mut frame.samples, losses);
+            .take_in(&record.calls, own, when, &mut frame.samples, losses);
         frame.intake = self.summing.tree.intakes;
         frame.hitch = self.hitches.examine(
             frame,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{NO_NODE, Node, ROOT};
-use crate::frame::Calls;
+use crate::model::Calls;
 
 /// Where one call is counted.
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::stats;
-use crate::frame::Time;
-use crate::history::{FrameSamples, Node, Sample};
+use crate::analysis::history::{FrameSamples, Node, Sample};
+use crate::model::Time;
 use crate::report::Stats;
 
 /// Frames are read this many samples at a time. In a steady tree those are the same nodes in every

@@ -1,6 +1,5 @@
 //! The history: each frame's calls summed by path, for as long as the window lasts. It only
 //! appends; statistics are worked out when a report is asked for.
-#![forbid(unsafe_code)]
 
 mod frames;
 mod hitches;

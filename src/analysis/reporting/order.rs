@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::history::{NO_NODE, Node};
+use crate::analysis::history::{NO_NODE, Node};
 
 #[derive(Clone, Copy)]
 struct Links {

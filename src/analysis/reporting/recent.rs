@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::overwrite;
-use crate::frame::color_of;
-use crate::history::{FrameHistory, FrameSamples, Node};
+use crate::analysis::history::{FrameHistory, FrameSamples, Node};
+use crate::model::color_of;
 use crate::report::{RecentFrame, RecentSection};
 
 /// Looks only at the frames that `out` lacks.

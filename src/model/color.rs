@@ -1,7 +1,7 @@
 //! A stable colour for each name.
 
 /// From the schemes of Okabe and Ito and of Paul Tol, which are made for colour-blind readers.
-pub(crate) const PALETTE: [[u8; 3]; 12] = [
+pub const PALETTE: [[u8; 3]; 12] = [
     [0xe6, 0x9f, 0x00],
     [0x56, 0xb4, 0xe9],
     [0x00, 0x9e, 0x73],
@@ -16,13 +16,13 @@ pub(crate) const PALETTE: [[u8; 3]; 12] = [
     [0x99, 0xdd, 0xff],
 ];
 
-pub(crate) fn color_of(name: &str, chosen: Option<[u8; 3]>) -> [u8; 3] {
+pub fn color_of(name: &str, chosen: Option<[u8; 3]>) -> [u8; 3] {
     chosen.unwrap_or_else(|| PALETTE[NameScan::of(name).palette_index])
 }
 
 /// What a label needs to know of a name. Every section pays for this, so it is one pass that takes
 /// eight bytes at a time.
-pub(crate) struct NameScan {
+pub struct NameScan {
     /// The hash is our own because a name must keep its colour across runs, platforms and versions.
     pub palette_index: usize,
     pub has_nul: bool,
@@ -30,7 +30,7 @@ pub(crate) struct NameScan {
 
 impl NameScan {
     #[inline(always)]
-    pub(crate) fn of(name: &str) -> Self {
+    pub fn of(name: &str) -> Self {
         let (mut hash, mut zero_bytes) = (name.len() as u64, 0);
         let mut take = |word: u64| {
             hash = (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -1,0 +1,165 @@
+//! The calls of one frame or single-shot.
+
+use smallvec::SmallVec;
+
+use super::{LossCause, ThreadInfo, Time};
+
+pub const NO_PARENT: u32 = u32::MAX;
+/// The `queue` of a call that has none.
+pub const CPU_ONLY: u8 = u8::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallKind {
+    Work,
+    /// CPU time spent waiting, as for a fence, and not working.
+    Wait,
+    /// An enclosing single-shot, repeated without times only to complete the path.
+    Context,
+}
+
+/// One call of a section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// When it was recorded or, in a pre-recorded buffer, submitted. If CPU times are switched off,
+    /// this is only some moment before that, and many calls share it.
+    pub cpu_begin: u64,
+    pub cpu: Time,
+    /// Nanoseconds from its queue's [`QueueTimes::base_tick`]. It means nothing without `gpu`.
+    pub gpu_begin: i64,
+    pub gpu: Time,
+    /// Where its name is in [`Calls::names`].
+    pub name_start: u32,
+    pub name_len: u16,
+    /// An index into [`Calls::list`], or [`NO_PARENT`].
+    pub parent: u32,
+    /// An index into [`Calls::threads`].
+    pub thread: u32,
+    pub queue: u8,
+    pub kind: CallKind,
+    /// Why a time is missing.
+    pub lost: Option<LossCause>,
+    /// Another call with this path may have been left out, so a sum over the path would be partial.
+    /// Its own times are true.
+    pub partial: bool,
+    /// The user's own choice.
+    pub color: Option<[u8; 3]>,
+}
+
+impl Call {
+    #[inline]
+    pub fn cpu_end(&self) -> Option<u64> {
+        Some(self.cpu_begin.saturating_add(self.cpu.get()?))
+    }
+
+    #[inline]
+    pub fn gpu_end(&self) -> Option<i64> {
+        Some(self.gpu_begin.saturating_add_unsigned(self.gpu.get()?))
+    }
+}
+
+/// Where a queue's times go on the CPU's timeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Placement {
+    /// The place of the GPU time `first`.
+    pub origin: i64,
+    pub first: i64,
+    /// The fraction by which times after `first` are drawn in, to follow a GPU clock that is fast.
+    pub squeeze: f64,
+    pub calibrated: bool,
+}
+
+impl Placement {
+    pub fn place(&self, gpu_time: i64) -> i64 {
+        let offset = gpu_time.saturating_sub(self.first);
+        let squeezed = offset - (offset as f64 * self.squeeze) as i64;
+        self.origin.saturating_add(squeezed)
+    }
+}
+
+/// What the calls on one queue have in common.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct QueueTimes {
+    pub queue: u8,
+    /// The raw timestamp that the calls' GPU times count from.
+    pub base_tick: u64,
+    /// The timestamps of `begin_frame` and `end_frame_in`, on the scale of the calls' `gpu_begin`.
+    pub frame_begin: Option<i64>,
+    pub frame_end: Option<i64>,
+    /// The counter jumped within the frame. Each call's own time stands, but nothing is known that
+    /// depends on where calls lie: span, busy time, and the self time of a call with children.
+    pub broken: bool,
+    /// First to last timestamp. The collector fills it in, unless it might miss a section.
+    pub span: Option<u64>,
+    /// The union of the sections, likewise.
+    pub busy: Option<u64>,
+    /// Set only while a sink is attached.
+    pub placement: Placement,
+}
+
+/// How much work one call did. Few calls have any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Metrics {
+    /// An index into [`Calls::list`].
+    pub call: u32,
+    pub bytes: Option<u64>,
+    pub items: Option<u64>,
+    pub statistics: Option<Invocations>,
+}
+
+/// Pipeline statistics. A compute family has no graphics counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Invocations {
+    pub vertex: Option<u64>,
+    pub fragment: Option<u64>,
+    pub compute: Option<u64>,
+}
+
+/// Calls in recording order, parents before their children.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Calls {
+    pub list: Vec<Call>,
+    /// Each name is UTF-8, and is checked only where it is needed as text. Other bytes may lie
+    /// between names, and calls may share one.
+    pub names: Vec<u8>,
+    pub threads: SmallVec<[ThreadInfo; 1]>,
+    /// The queues with at least one timestamp.
+    pub queues: SmallVec<[QueueTimes; 1]>,
+    /// In order of call.
+    pub metrics: Vec<Metrics>,
+    /// Calls were left out, so no self time, span or busy time can be known.
+    pub incomplete: bool,
+}
+
+impl Calls {
+    #[inline]
+    pub fn name_bytes(&self, call: &Call) -> &[u8] {
+        let start = call.name_start as usize;
+        let name = self.names.get(start..start + usize::from(call.name_len));
+        name.unwrap_or_default()
+    }
+
+    pub fn name(&self, call: &Call) -> &str {
+        str::from_utf8(self.name_bytes(call)).unwrap_or("\u{fffd}")
+    }
+
+    pub fn queue_times(&self, queue: u8) -> Option<&QueueTimes> {
+        self.queues.iter().find(|times| times.queue == queue)
+    }
+
+    /// Empties it and keeps its allocations.
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.names.clear();
+        self.threads.clear();
+        self.queues.clear();
+        self.metrics.clear();
+        self.incomplete = false;
+    }
+
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        self.list.capacity() * size_of::<Call>()
+            + self.names.capacity()
+            + self.metrics.capacity() * size_of::<Metrics>()
+    }
+}

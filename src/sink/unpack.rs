@@ -1,0 +1,98 @@
+//! Turning records into events. They are unpacked on the sink's thread, not the program's.
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span};
+use crate::model::{Call, Calls, NO_PARENT, Record, color_of};
+
+/// Whether a sink gets an [`Event`] for it.
+pub(super) fn is_event(record: &Record) -> bool {
+    match record {
+        Record::Frame(_)
+        | Record::SingleShot(_)
+        | Record::Async { .. }
+        | Record::Counter { .. } => true,
+        Record::CompileEnd(end) => end.declined < end.pipelines,
+        _ => false,
+    }
+}
+
+/// `queues` has the queues' names, by index.
+pub(super) fn write(record: &Record, queues: &[Arc<str>], sink: &mut dyn Sink) -> io::Result<()> {
+    match record {
+        Record::Frame(frame) => sink.write(&Event::Frame(Frame {
+            number: frame.number,
+            interval: durations(&(frame.start.or(frame.begun).unwrap_or(0)..frame.end)),
+            cpu: frame.begun.map(|begun| durations(&(begun..frame.end))),
+            gpu: frame
+                .calls
+                .queue_times(0)
+                .and_then(|times| times.span)
+                .map(Duration::from_nanos),
+            sections: &spans(&frame.calls, queues),
+            compiles: frame.compiles.started,
+            compile_time: Duration::from_nanos(frame.compiles.time),
+            compile_busy: Duration::from_nanos(frame.compiles.busy),
+        })),
+        Record::SingleShot(calls) => sink.write(&Event::SingleShot(SingleShot {
+            sections: &spans(calls, queues),
+        })),
+        Record::Async {
+            track,
+            category,
+            name,
+            time,
+        } => sink.write(&Event::Async(AsyncEvent {
+            track,
+            category,
+            name,
+            time: durations(time),
+        })),
+        Record::Counter { name, time, value } => sink.write(&Event::Counter(CounterEvent {
+            name,
+            time: Duration::from_nanos(*time),
+            value: *value,
+        })),
+        Record::CompileEnd(end) if is_event(record) => sink.write(&Event::Compile(CompileEvent {
+            name: &end.name,
+            thread: end.thread.id,
+            thread_name: end.thread.name.as_deref(),
+            time: durations(&end.time),
+            cache_hit: end.cache_hit,
+        })),
+        _ => Ok(()),
+    }
+}
+
+fn durations(time: &Range<u64>) -> Range<Duration> {
+    Duration::from_nanos(time.start)..Duration::from_nanos(time.end.max(time.start))
+}
+
+fn spans<'a>(calls: &'a Calls, queues: &'a [Arc<str>]) -> Vec<Span<'a>> {
+    let span = |call: &Call| {
+        let name = calls.name(call);
+        let thread = &calls.threads[call.thread as usize];
+        let placement = calls
+            .queue_times(call.queue)
+            .filter(|_| call.gpu.get().is_some())
+            .map(|times| times.placement);
+        Span {
+            name,
+            parent: (call.parent != NO_PARENT).then_some(call.parent as usize),
+            color: color_of(name, call.color),
+            thread: thread.id,
+            thread_name: thread.name.as_deref(),
+            queue: queues.get(usize::from(call.queue)).map(|name| &**name),
+            cpu: call.cpu_end().map(|end| durations(&(call.cpu_begin..end))),
+            gpu: placement.zip(call.gpu_end()).map(|(placement, end)| {
+                let place = |time: i64| placement.place(time).max(0) as u64;
+                durations(&(place(call.gpu_begin)..place(end)))
+            }),
+            calibrated: placement.is_some_and(|placement| placement.calibrated),
+        }
+    };
+    calls.list.iter().map(span).collect()
+}
