@@ -103,6 +103,7 @@ pub use sink::{
 pub mod internal {
     pub use crate::analysis::Collector;
     pub use crate::model::*;
+    pub use crate::report::for_command::*;
     pub use crate::results::Results;
     pub use crate::settings::Settings;
 }

@@ -4,6 +4,7 @@
 mod data;
 #[cfg(test)]
 pub(crate) mod fixture;
+pub mod for_command;
 #[cfg(feature = "serde")]
 mod json;
 mod share;

@@ -6,7 +6,7 @@ use std::time::Duration;
 /// Displays a time to three digits, such as `850 ns`, `12.3 µs` or `1.20 ms`, in at most
 /// [`Fitted::WIDTH`] characters. It doesn't allocate, and it ignores the format's width.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Fitted(pub(crate) Duration);
+pub struct Fitted(pub Duration);
 
 impl Fitted {
     pub(crate) const WIDTH: usize = 7;

@@ -24,7 +24,7 @@ fn is_disruptive(character: char) -> bool {
 }
 
 /// A user's name, safe to print and at most `columns` wide.
-pub(super) fn printable(name: &str, columns: usize) -> String {
+pub fn printable(name: &str, columns: usize) -> String {
     if name.is_empty() {
         return "\"\"".to_owned();
     }

@@ -13,7 +13,8 @@ use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use self::columns::{printable, wrap};
+pub use self::columns::printable;
+use self::columns::wrap;
 use super::units::Fitted;
 use super::{Loss, ProfilerState, Report, Stats};
 

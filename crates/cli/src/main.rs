@@ -1,0 +1,33 @@
+//! The `ash-profiler` command. Each subcommand has a folder, with its flags and a `run`.
+
+mod check;
+mod input;
+mod show;
+mod terminal;
+mod tree;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// A GPU profiler for Vulkan programs
+#[derive(Parser)]
+#[command(name = "ash-profiler", version, after_help = EXIT_STATUSES)]
+enum Command {
+    Show(show::Args),
+    Check(check::Args),
+}
+
+const EXIT_STATUSES: &str =
+    "Exit status: 0 if all is well, 1 if a check fails, 2 for bad usage or unreadable input.";
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Show(args) => show::run(args),
+        Command::Check(args) => check::run(args),
+    };
+    result.unwrap_or_else(|error| {
+        terminal::error(&error);
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,55 @@
+//! Results on standard output, and messages on standard error. Both lose their colour unless they
+//! go to a terminal.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+
+pub const TITLE: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// Prints styled text and a newline.
+pub fn print(text: &str) -> Result<()> {
+    print_to(anstream::stdout(), text)
+}
+
+/// Prints data for another program, byte for byte, and a newline.
+pub fn print_data(text: &str) -> Result<()> {
+    print_to(std::io::stdout(), text)
+}
+
+fn print_to(mut out: impl Write, text: &str) -> Result<()> {
+    match writeln!(out, "{text}").and_then(|()| out.flush()) {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+pub fn warn(message: impl Display) {
+    _ = writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {message}");
+}
+
+pub fn error(error: &anyhow::Error) {
+    // A parser's message may quote the file.
+    let lines: Vec<_> = format!("{error:#}").lines().map(printable_line).collect();
+    let message = lines.join("\n");
+    _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {message}");
+}
+
+fn printable_line(line: &str) -> String {
+    match line {
+        "" => String::new(),
+        line => ash_profiler::internal::printable(line, 500),
+    }
+}
+
+/// A user's text, with nothing in it that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    ash_profiler::internal::printable(text, 200)
+}

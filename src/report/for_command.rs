@@ -1,0 +1,11 @@
+//! What the command needs of reports beyond their public form.
+
+use super::Loss;
+pub use super::text::printable;
+pub use super::units::Fitted;
+use crate::model::LossCause;
+
+/// A loss that was read from a saved report.
+pub fn loss(cause: LossCause, count: u64) -> Loss {
+    Loss { cause, count }
+}
