@@ -1,190 +1,131 @@
-//! What the profiler costs on a null device, as ratios within one run. See `docs/performance.md`.
+//! What the profiler costs on a null device, beside what 0.1.0 costs. See `docs/performance.md`.
 //!
-//! An argument picks the rows whose group name contains it.
+//! This program builds itself twice, against the working tree and against 0.1.0, and has the two
+//! builds take turns. An argument picks the rows whose measure contains it.
+//!
+//! To count instructions, give one of the builds a contestant and a number of frames:
+//!
+//! ```sh
+//! echo 100 | valgrind --tool=callgrind --toggle-collect='*race::nanos' \
+//!     target/tmp/overhead/release/today --serve tree 1000
+//! ```
 
+mod builds;
+mod contestants;
+#[cfg(feature = "overlay")]
+mod drawing_device;
+mod growth;
+#[cfg(feature = "overlay")]
+mod overlay;
+mod pipe;
+mod rows;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;
 
-use std::hint::black_box;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
-use support::by_hand::ByHand;
-use support::null_device::NullDevice;
-use support::ours::Ours;
-use support::race::{nanos, per_section, race};
-use support::workload::{Group, changing_trees, steady_tree};
+use pipe::Process;
+use rows::Row;
 
-/// Measures and prints some rows of the table.
-type Rows = fn(&NullDevice);
+const TIME_FOR_A_ROW: Duration = Duration::from_secs(3);
+const FEWEST_ROUNDS: usize = 3;
 
-fn main() {
-    let filter = std::env::args()
-        .skip(1)
-        .find(|argument| !argument.starts_with('-'))
-        .unwrap_or_default();
-    let null = NullDevice::with(|_| std::ptr::null());
-    println!(
-        "{:<58} {:>7} {:>7} {:>12} {:>12}",
-        "measure", "ratio", "target", "ours, ns", "against, ns"
-    );
-    let groups: [(&str, Rows); 6] = [
-        ("sections", all_in),
-        ("threads", two_threads),
-        ("changing", changing_tree),
-        ("off", switched_off),
-        ("sink", with_sink),
-        ("report", reports),
-    ];
-    for (_, group) in groups.iter().filter(|(name, _)| name.contains(&filter)) {
-        group(&null);
-    }
-}
-
-fn row(measure: &str, ours: f64, against: f64, target: Option<f64>) {
-    let ratio = ours / against;
-    let verdict = if target.is_some_and(|target| ratio > target) {
-        "  missed"
-    } else {
-        ""
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let outcome = match &arguments[..] {
+        [flag, name, size] if flag == "--serve" => contestants::serve(name, size),
+        _ => {
+            let filter = arguments.iter().find(|it| !it.starts_with('-'));
+            print_table(filter.map_or("", String::as_str))
+        }
     };
-    let target = target.map_or(String::new(), |target| target.to_string());
-    println!("{measure:<58} {ratio:>7.2} {target:>7} {ours:>12.1} {against:>12.1}{verdict}");
-}
-
-fn baseline(null: &NullDevice, tree: &[Group]) -> impl FnMut() -> f64 {
-    let mut by_hand = ByHand::new(null, 10 * tree.len());
-    per_section(10 * tree.len(), move || by_hand.frame(tree))
-}
-
-fn profiled(ours: &Ours, tree: &[Group]) -> impl FnMut() -> f64 {
-    let mut ours = ours.clone();
-    per_section(10 * tree.len(), move || ours.frame(tree))
-}
-
-fn all_in(null: &NullDevice) {
-    for (sections, host_reset, target) in [
-        (10, true, 1.3),
-        (100, true, 1.0),
-        (1000, true, 1.0),
-        (10_000, true, 1.3),
-        (100, false, 1.0),
-    ] {
-        let tree = steady_tree(sections);
-        let ours = Ours::new(null.profiler().host_query_reset(host_reset));
-        let [time, by_hand] = race([&mut profiled(&ours, &tree), &mut baseline(null, &tree)]);
-        ours.assert_nothing_was_lost();
-        let mode = if host_reset { "" } else { ", no host reset" };
-        row(
-            &format!("{sections} sections a frame{mode} / by hand"),
-            time,
-            by_hand,
-            Some(target),
-        );
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
     }
 }
 
-fn two_threads(null: &NullDevice) {
-    let tree = steady_tree(1000);
-    let (first, second) = tree.split_at(tree.len() / 2);
-    let (mut alone, mut shared) = (Ours::new(null.profiler()), Ours::new(null.profiler()));
-    // So that the window is full from the first round on.
-    threads::per_section(&mut alone, &[&tree]);
-    threads::per_section(&mut shared, &[first, second]);
-    let [one, two] = race([
-        &mut || threads::per_section(&mut alone, &[&tree]),
-        &mut || threads::per_section(&mut shared, &[first, second]),
-    ]);
-    shared.assert_nothing_was_lost();
-    row("two threads / one thread", two, one, Some(1.3));
-}
+type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-fn changing_tree(null: &NullDevice) {
-    let (tree, trees) = (steady_tree(1000), changing_trees(1000));
-    let (steady, mut changing) = (Ours::new(null.profiler()), Ours::new(null.profiler()));
-    let mut turns = trees.iter().cycle();
-    let [changing_time, steady_time] = race([
-        &mut per_section(1000, || {
-            changing.frame(turns.next().expect("a cycle has no end"))
-        }),
-        &mut profiled(&steady, &tree),
-    ]);
-    changing.assert_nothing_was_lost();
-    row(
-        "a tree that changes every frame / a steady one",
-        changing_time,
-        steady_time,
-        Some(1.5),
+fn print_table(filter: &str) -> Fallible {
+    let builds = [builds::today()?, builds::released()?];
+    println!("Processor: {}", processor());
+    println!("Today and 0.1.0 are in ns, but for the count of allocations.\n");
+    println!(
+        "{:<68} {:>10} {:>10} {:>6} {:>6} {:>7}  target",
+        "measure / against", "today", "0.1.0", "ratio", "0.1.0", "/ 0.1.0"
     );
-}
-
-fn switched_off(null: &NullDevice) {
-    let tree = steady_tree(100);
-    for (labels, measure, target) in [
-        (false, "switched off / by hand", Some(0.05)),
-        (true, "switched off, labels still on / by hand", None),
-    ] {
-        let ours = Ours::new(null.profiler());
-        ours.profiler.set_enabled(false);
-        ours.profiler.set_debug_labels(labels);
-        let [time, by_hand] = race([&mut profiled(&ours, &tree), &mut baseline(null, &tree)]);
-        row(measure, time, by_hand, target);
-    }
-}
-
-#[cfg(feature = "perfetto")]
-fn with_sink(null: &NullDevice) {
-    let folder = tempfile::tempdir().expect("there is room for a temporary folder");
-    for sections in [100, 1000] {
-        let tree = steady_tree(sections);
-        let (plain, traced) = (Ours::new(null.profiler()), Ours::new(null.profiler()));
-        let mut traced_round = profiled(&traced, &tree);
-        let sink = ash_profiler::PerfettoSink::create(folder.path().join("bench.pftrace"));
-        let sink = traced
-            .profiler
-            .attach(sink.expect("the folder can be written"));
-        let mut paced_round = || {
-            let time = traced_round();
-            // No program records sections back to back for long. Let the sink catch up.
-            std::thread::sleep(std::time::Duration::from_millis(100));
-            time
+    for row in rows::all().iter().filter(|it| it.measure.contains(filter)) {
+        let [(today, ratio), (released, old_ratio)] = race(row, &builds)?;
+        let change = today / released;
+        let [ratio_text, old_ratio_text, change_text] = [ratio, old_ratio, change].map(|ratio| {
+            let text = ratio.is_finite().then(|| format!("{ratio:.2}"));
+            text.unwrap_or_default()
+        });
+        let verdict = match row.target.is_met(today, ratio, change) {
+            true => "",
+            false => ": missed",
         };
-        let [with, without, by_hand] = race([
-            &mut paced_round,
-            &mut profiled(&plain, &tree),
-            &mut baseline(null, &tree),
-        ]);
-        traced.profiler.detach(sink).expect("the trace was written");
-        traced.assert_nothing_was_lost();
-        row(
-            &format!("extra for a Perfetto sink, {sections} sections / by hand"),
-            with - without,
-            by_hand,
-            Some(0.5),
+        println!(
+            "{:<68} {today:>10.1} {released:>10.1} {ratio_text:>6} {old_ratio_text:>6} \
+             {change_text:>7}  {}{verdict}",
+            row.measure, row.target
         );
     }
+    Ok(())
 }
 
-#[cfg(not(feature = "perfetto"))]
-fn with_sink(_: &NullDevice) {
-    println!("extra for a Perfetto sink: add `--features perfetto`");
-}
-
-fn reports(null: &NullDevice) {
-    for (sections, target) in [(100, None), (1000, Some(25.0)), (10_000, None)] {
-        let tree = steady_tree(sections);
-        let mut ours = Ours::new(null.profiler());
-        (0..200).for_each(|_| ours.frame(&tree));
-        let mut report = || {
-            // New numbers each time, or the branch predictor would learn them.
-            (0..8).for_each(|_| ours.frame(&tree));
-            nanos(|| drop(black_box(ours.profiler.report()))) / sections as f64
-        };
-        let [time, by_hand] = race([&mut report, &mut baseline(null, &tree)]);
-        row(
-            &format!("report() of {sections} sections / a frame of them by hand"),
-            time,
-            by_hand,
-            target,
-        );
+/// Gives each build's figure and its ratio, from every contestant's best round. They take turns, so
+/// that a noisy moment hits them alike.
+fn race(row: &Row, builds: &[PathBuf; 2]) -> Fallible<[(f64, f64); 2]> {
+    let mut running = Vec::new();
+    for (role, contestant) in [Some(row.subject), row.less, row.against]
+        .iter()
+        .enumerate()
+    {
+        for (build, program) in builds.iter().enumerate() {
+            if let Some(contestant) = contestant {
+                running.push((build, role, Process::start(program, *contestant)?));
+            }
+        }
     }
+    let mut best = [[f64::NAN; 3]; 2];
+    let (start, mut rounds) = (Instant::now(), 0);
+    while rounds < FEWEST_ROUNDS || start.elapsed() < TIME_FOR_A_ROW {
+        for (build, role, process) in &mut running {
+            best[*build][*role] = process.round()?.min(best[*build][*role]);
+        }
+        rounds += 1;
+    }
+    for (.., process) in running {
+        process.finish()?;
+    }
+    if row
+        .against
+        .is_some_and(|(name, _)| name.ends_with("by-hand"))
+    {
+        // It is the same code in both builds, so the two ratios share the better figure.
+        let by_hand = best[0][2].min(best[1][2]);
+        best.iter_mut().for_each(|figures| figures[2] = by_hand);
+    }
+    Ok(best.map(|[subject, less, against]| {
+        let figure = subject - row.less.map_or(0.0, |_| less);
+        (figure, figure / against)
+    }))
+}
+
+fn processor() -> String {
+    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let [name, family, model] = ["model name", "cpu family", "model"].map(|key| {
+        let mut fields = info.lines().filter_map(|line| line.split_once(':'));
+        let found = fields.find(|(name, _)| name.trim() == key);
+        found.map_or("unknown", |(_, value)| value.trim())
+    });
+    format!("{name} (family {family}, model {model})")
 }

@@ -9,8 +9,8 @@ use std::hint::black_box;
 use support::by_hand::ByHand;
 use support::null_device::NullDevice;
 use support::ours::Ours;
-use support::race::{per_section, race_rounds};
-use support::workload::{Group, Name, Timer, steady_tree};
+use support::race::{frames_in_a_round, timed_frames};
+use support::workload::{Group, Name, Timer, Workload, steady_tree};
 use tracy_client::{Client, GpuContext, GpuContextType, GpuSpan};
 use wgpu_profiler::{GpuProfiler, GpuProfilerQuery, GpuProfilerSettings};
 
@@ -29,16 +29,21 @@ fn main() {
         let mut ours = Ours::new(null.profiler());
         let mut tracy = Tracy::new();
         let (mut profiled, mut plain) = (Wgpu::new(true), Wgpu::new(false));
-        let [by_hand, ours, tracy, profiled, plain] = race_rounds(
-            (0..ROUNDS).map(drop),
-            [
-                &mut per_section(sections, || by_hand.frame(&tree)),
-                &mut per_section(sections, || ours.frame(&tree)),
-                &mut per_section(sections, || tracy.frame(&tree)),
-                &mut per_section(sections, || profiled.frame(&tree)),
-                &mut per_section(sections, || plain.frame(&tree)),
-            ],
-        );
+        let tree = &tree[..];
+        let mut contestants: [&mut dyn FnMut(usize) -> f64; 5] = [
+            &mut timed_frames(sections, || by_hand.frame(tree)),
+            &mut timed_frames(sections, || ours.frame(tree)),
+            &mut timed_frames(sections, || tracy.frame(tree)),
+            &mut timed_frames(sections, || profiled.frame(tree)),
+            &mut timed_frames(sections, || plain.frame(tree)),
+        ];
+        let mut best = [f64::INFINITY; 5];
+        for _ in 0..ROUNDS {
+            for (contestant, best) in contestants.iter_mut().zip(&mut best) {
+                *best = best.min(contestant(frames_in_a_round(sections)));
+            }
+        }
+        let [by_hand, ours, tracy, profiled, plain] = best;
         let [ours, tracy, wgpu] = [ours, tracy, profiled - plain].map(|time| time / by_hand);
         println!("{sections:>8} {ours:>13.2} {tracy:>8.2} {wgpu:>14.2} {by_hand:>12.1}");
     }
@@ -60,7 +65,7 @@ impl Tracy {
     }
 
     fn frame(&mut self, tree: &[Group]) {
-        self.record(tree);
+        tree.record(self);
         for (time, zone) in (0..).zip(self.ended.drain(..)) {
             zone.upload_timestamp_start(2 * time);
             zone.upload_timestamp_end(2 * time + 1);
@@ -111,7 +116,7 @@ impl Wgpu {
 
     fn frame(&mut self, tree: &[Group]) {
         if self.profiler.is_some() {
-            self.record(tree);
+            tree.record(self);
         }
         let mut encoder = std::mem::replace(
             &mut self.encoder,

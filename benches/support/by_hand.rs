@@ -8,7 +8,7 @@ use ash::vk;
 use ash_profiler::FRAME_DELAY;
 
 use super::null_device::{NullDevice, command_buffer};
-use super::workload::{Group, Name, Timer};
+use super::workload::{Name, Timer, Workload};
 
 const POOL_SIZE: u32 = 4096;
 
@@ -41,8 +41,8 @@ impl ByHand {
         }
     }
 
-    pub fn frame(&mut self, tree: &[Group]) {
-        self.record(tree);
+    pub fn frame(&mut self, tree: &(impl Workload + ?Sized)) {
+        tree.record(self);
         black_box(&mut self.cpu_times).clear();
         self.current = (self.current + 1) % self.frames.len();
         let (pools, used) = &mut self.frames[self.current];

@@ -1,5 +1,6 @@
 //! A Vulkan device that does as little as it can, so that a benchmark shows only its caller's cost.
-//! A timestamp is the next value of a counter, available at once.
+//! A timestamp is the next value of a counter, available at once. The counter must not outrun the
+//! CPU's clock, or the profiler would rightly refuse its times.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
@@ -9,8 +10,12 @@ use ash::vk::{self, Handle};
 use ash_profiler::{Profiler, ProfilerBuilder};
 
 thread_local! {
-    /// The latest timestamp, and the step to the next.
-    static CLOCK: Cell<(u64, u64)> = const { Cell::new((0, 1000)) };
+    static CLOCK: Cell<(u64, u64)> = const { Cell::new((1 << 40, 1)) };
+}
+
+/// This thread's next timestamp, and the step to the one after it.
+pub fn clock() -> (u64, u64) {
+    CLOCK.get()
 }
 
 /// Sets this thread's timestamps to go on from `now` in steps of `step`.

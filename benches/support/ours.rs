@@ -1,10 +1,12 @@
 //! The profiler as a contestant.
 
+use std::time::{Duration, Instant};
+
 use ash::vk;
 use ash_profiler::{Profiler, ProfilerBuilder};
 
-use super::null_device::{command_buffer, set_clock};
-use super::workload::{Group, Name, Timer};
+use super::null_device::{clock, command_buffer, set_clock};
+use super::workload::{Group, Name, Timer, Workload};
 
 #[derive(Clone)]
 pub struct Ours {
@@ -24,20 +26,40 @@ impl Ours {
         }
     }
 
-    pub fn begin_frame(&mut self) {
+    /// From 0 to 255, and another in each frame.
+    fn next_variation(&mut self) -> u64 {
         self.frames += 1;
-        // Times that vary from frame to frame, as sorting equal ones would flatter a report.
-        set_clock(
-            self.frames << 32,
-            500 + (self.frames.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56),
-        );
+        self.frames.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56
+    }
+
+    fn begin_frame_with(&mut self, step: u64) {
+        set_clock(clock().0, step);
         // SAFETY: the null device takes any call that it has.
         unsafe { self.profiler.begin_frame(self.cmd) };
     }
 
-    pub fn frame(&mut self, tree: &[Group]) {
+    /// Its timestamps are 1 to 8 ns apart, which is less than it takes to record one.
+    pub fn begin_frame(&mut self) {
+        let step = 1 + self.next_variation() / 32;
+        self.begin_frame_with(step);
+    }
+
+    pub fn frame(&mut self, tree: &(impl Workload + ?Sized)) {
         self.begin_frame();
-        self.record(tree);
+        tree.record(self);
+        self.profiler.end_frame();
+    }
+
+    /// A frame with times of many more values, as sorting equal ones would flatter a report. It
+    /// waits until the GPU could have run it.
+    pub fn long_frame(&mut self, tree: &[Group]) {
+        let (start, first_tick) = (Instant::now(), clock().0);
+        let step = 100 + self.next_variation();
+        self.begin_frame_with(step);
+        tree.record(self);
+        while start.elapsed() < Duration::from_nanos(clock().0 - first_tick) {
+            std::hint::spin_loop();
+        }
         self.profiler.end_frame();
     }
 

@@ -1,43 +1,24 @@
-//! Timing contestants in turn, so that a noisy moment hits them alike.
+//! Timing rounds of frames.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-const DURATION: Duration = Duration::from_secs(3);
+/// After these the window is full, and a round can't win by having less to do.
+pub const WARM_UP_FRAMES: usize = 200;
 
-/// Does some work, and gives the nanoseconds that one unit of it took.
-pub type Contestant<'a> = &'a mut dyn FnMut() -> f64;
-
-/// Gives each contestant's best round in a few seconds.
-pub fn race<const N: usize>(contestants: [Contestant<'_>; N]) -> [f64; N] {
-    let start = Instant::now();
-    race_rounds(
-        std::iter::repeat(()).take_while(|()| start.elapsed() < DURATION),
-        contestants,
-    )
+pub fn frames_in_a_round(sections: usize) -> usize {
+    (50_000 / sections).max(16)
 }
 
-pub fn race_rounds<const N: usize>(
-    rounds: impl Iterator<Item = ()>,
-    mut contestants: [Contestant<'_>; N],
-) -> [f64; N] {
-    let mut best = [f64::INFINITY; N];
-    for () in rounds {
-        for (contestant, best) in contestants.iter_mut().zip(&mut best) {
-            *best = best.min(contestant());
-        }
-    }
-    best
+/// Warms `frame` up, and gives a function that runs it so many times and tells the nanoseconds for
+/// one of its `sections`.
+pub fn timed_frames(sections: usize, mut frame: impl FnMut()) -> impl FnMut(usize) -> f64 {
+    (0..WARM_UP_FRAMES).for_each(|_| frame());
+    move |frames| nanos(&mut || (0..frames).for_each(|_| frame())) / (frames * sections) as f64
 }
 
-/// Makes a contestant of `frame`, whose unit is one of its `sections`. It is warmed up first, until
-/// the window is full and a round can't win by having less to do.
-pub fn per_section(sections: usize, mut frame: impl FnMut()) -> impl FnMut() -> f64 {
-    (0..200).for_each(|_| frame());
-    let frames = (50_000 / sections).max(16);
-    move || nanos(|| (0..frames).for_each(|_| frame())) / (frames * sections) as f64
-}
-
-pub fn nanos(work: impl FnOnce()) -> f64 {
+/// All that is timed runs in this one function, so that callgrind can count just that.
+#[inline(never)]
+pub fn nanos(work: &mut dyn FnMut()) -> f64 {
     let start = Instant::now();
     work();
     start.elapsed().as_secs_f64() * 1e9

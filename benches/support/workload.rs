@@ -1,4 +1,4 @@
-//! The frames that every contestant records: trees three deep, with names of 16 bytes.
+//! The frames that every contestant records: trees three deep or flat, with names of 16 bytes.
 
 use std::ffi::CString;
 
@@ -55,18 +55,35 @@ pub fn changing_trees(sections: usize) -> Vec<Vec<Group>> {
     (0..8).map(tree).collect()
 }
 
+/// Every section is an outermost one.
+pub fn flat_tree(sections: usize) -> Vec<Name> {
+    (0..sections).map(name).collect()
+}
+
 /// A way to time a section.
 pub trait Timer {
     fn time(&mut self, name: &Name, inside: impl FnOnce(&mut Self));
+}
 
+/// The sections of a frame.
+pub trait Workload {
+    fn record(&self, timer: &mut impl Timer);
+}
+
+impl Workload for [Name] {
     #[inline]
-    fn record(&mut self, tree: &[Group]) {
-        for group in tree {
-            self.time(&group.name, |timer| {
+    fn record(&self, timer: &mut impl Timer) {
+        self.iter().for_each(|leaf| timer.time(leaf, |_| {}));
+    }
+}
+
+impl Workload for [Group] {
+    #[inline]
+    fn record(&self, timer: &mut impl Timer) {
+        for group in self {
+            timer.time(&group.name, |timer| {
                 for (name, leaves) in &group.children {
-                    timer.time(name, |timer| {
-                        leaves.iter().for_each(|leaf| timer.time(leaf, |_| {}))
-                    });
+                    timer.time(name, |timer| leaves.record(timer));
                 }
             });
         }

@@ -1,0 +1,122 @@
+//! What runs at the far end of a pipe. A round gives the nanoseconds for one section, unless the
+//! contestant says otherwise.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use ash_profiler::{Profiler, ProfilerBuilder};
+
+use crate::pipe::play;
+use crate::support::by_hand::ByHand;
+use crate::support::null_device::NullDevice;
+use crate::support::ours::Ours;
+use crate::support::race::{WARM_UP_FRAMES, nanos, timed_frames};
+use crate::support::workload::{Workload, changing_trees, flat_tree, steady_tree};
+use crate::{Fallible, growth, threads};
+
+pub fn serve(name: &str, size: &str) -> Fallible {
+    let size: usize = size.parse()?;
+    let null = NullDevice::with(|_| std::ptr::null());
+    let (builder, tree) = (null.profiler(), steady_tree(size));
+    match name {
+        "by-hand" => by_hand(&null, size, &tree[..]),
+        "flat-by-hand" => by_hand(&null, size, &flat_tree(size)[..]),
+        "tree" => frames(builder, size, &tree[..]),
+        "flat" => frames(builder, size, &flat_tree(size)[..]),
+        "no-host-reset" => frames(builder.host_query_reset(false), size, &tree[..]),
+        "one-thread" => threads::serve(builder, &tree, 1),
+        "two-threads" => threads::serve(builder, &tree, 2),
+        "changing" => changing(builder, size),
+        "off" => switched_off(builder, size, false),
+        "labels-only" => switched_off(builder, size, true),
+        "report" => reading(builder, size, |it| drop(black_box(it.report()))),
+        "allocations" => allocations(builder, size),
+        "open-buffers" => growth::open_buffers(builder, size),
+        "prerecorded" => growth::prerecorded(builder, size),
+        "short-threads" => growth::short_threads(builder, size),
+        #[cfg(feature = "perfetto")]
+        "sink" => with_sink(builder, size)?,
+        #[cfg(feature = "overlay")]
+        "overlay-draw" => crate::overlay::mean_draw(size),
+        #[cfg(feature = "overlay")]
+        "overlay-refresh" => crate::overlay::refresh(size, 0),
+        #[cfg(feature = "overlay")]
+        "overlay-assets" => crate::overlay::refresh(50, size),
+        _ => return Err(format!("no contestant is called `{name}`: see {}", file!()).into()),
+    }
+    Ok(())
+}
+
+fn by_hand(null: &NullDevice, sections: usize, tree: &(impl Workload + ?Sized)) {
+    let mut by_hand = ByHand::new(null, sections);
+    play(timed_frames(sections, || by_hand.frame(tree)));
+}
+
+fn frames(builder: ProfilerBuilder, sections: usize, tree: &(impl Workload + ?Sized)) {
+    let mut ours = Ours::new(builder);
+    play(timed_frames(sections, || ours.frame(tree)));
+    ours.assert_nothing_was_lost();
+}
+
+fn changing(builder: ProfilerBuilder, sections: usize) {
+    let (mut ours, trees) = (Ours::new(builder), changing_trees(sections));
+    let mut turns = trees.iter().cycle();
+    play(timed_frames(sections, || {
+        ours.frame(&turns.next().expect("a cycle has no end")[..]);
+    }));
+    ours.assert_nothing_was_lost();
+}
+
+fn switched_off(builder: ProfilerBuilder, sections: usize, labels: bool) {
+    let (mut ours, tree) = (Ours::new(builder), steady_tree(sections));
+    ours.profiler.set_enabled(false);
+    ours.profiler.set_debug_labels(labels);
+    play(timed_frames(sections, || ours.frame(&tree[..])));
+}
+
+#[cfg(feature = "perfetto")]
+fn with_sink(builder: ProfilerBuilder, sections: usize) -> Fallible {
+    let (mut ours, tree) = (Ours::new(builder), steady_tree(sections));
+    let (profiler, folder) = (ours.profiler.clone(), tempfile::tempdir()?);
+    let mut round = timed_frames(sections, || ours.frame(&tree[..]));
+    let path = folder.path().join("bench.pftrace");
+    let sink = profiler.attach(ash_profiler::PerfettoSink::create(path)?);
+    play(move |frames| {
+        let time = round(frames);
+        // No program records sections back to back for long. Let the sink catch up.
+        std::thread::sleep(Duration::from_millis(100));
+        time
+    });
+    profiler.detach(sink)?;
+    ours.assert_nothing_was_lost();
+    Ok(())
+}
+
+/// Times one call of `read` in a round.
+fn reading(builder: ProfilerBuilder, sections: usize, mut read: impl FnMut(&Profiler)) {
+    let (mut ours, tree) = (Ours::new(builder), steady_tree(sections));
+    (0..WARM_UP_FRAMES).for_each(|_| ours.long_frame(&tree));
+    play(|_| {
+        // New numbers each time, or the branch predictor would learn them.
+        (0..8).for_each(|_| ours.long_frame(&tree));
+        nanos(&mut || read(&ours.profiler)) / sections as f64
+    });
+    ours.assert_nothing_was_lost();
+}
+
+/// Gives the most allocations in one frame.
+fn allocations(builder: ProfilerBuilder, sections: usize) {
+    // The wait between rounds would be a hitch, which keeps names.
+    let builder = builder.hitch_threshold(2.0, Duration::from_secs(3_600));
+    let (mut ours, tree) = (Ours::new(builder), steady_tree(sections));
+    (0..WARM_UP_FRAMES).for_each(|_| ours.frame(&tree[..]));
+    // It never falls, or the best round could hide some.
+    let mut most = 0;
+    play(|_| {
+        for _ in 0..1000 {
+            most = most.max(allocation_counter::measure(|| ours.frame(&tree[..])).count_total);
+        }
+        most as f64
+    });
+    ours.assert_nothing_was_lost();
+}
