@@ -3,8 +3,10 @@
 
 mod attached;
 mod event;
+#[cfg(any(feature = "chrome", feature = "perfetto"))]
+mod output;
 #[cfg(any(feature = "chrome", feature = "perfetto", feature = "tracy"))]
-mod lanes;
+mod rows;
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 mod trace;
 #[cfg(feature = "tracy")]

@@ -3,6 +3,8 @@
 
 mod capture;
 mod device;
+#[cfg(any(feature = "chrome", feature = "perfetto"))]
+mod killed;
 mod logs;
 mod recording;
 mod rig;

@@ -5,11 +5,13 @@ use std::path::Path;
 use std::{fmt, io, process};
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::encoder::{Encoder, Lane, Slice, Track, process_name};
-use super::file::TraceFile;
+use super::BUFFER_BYTES;
+use super::encoder::{Encoder, Slice, Track};
+use super::json_array::JsonArray;
 use super::layout::Layout;
+use crate::sink::output::program_name;
 use crate::sink::{Event, Sink};
 
 /// A [`Sink`] that streams a trace in Chrome's JSON format, which many tools read.
@@ -19,18 +21,17 @@ pub struct ChromeSink {
 }
 
 impl ChromeSink {
-    /// Creates the file, or empties it if it exists. Such files usually end in `.json`.
+    /// Creates the file, or empties it if it exists; a pipe will do too. Such
+    /// files usually end in `.json`.
     ///
     /// # Errors
     ///
-    /// If the file can't be created. The message names the path.
+    /// If the file can't be written, or another sink is still writing it. The message names the path.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
-        let mut lines = Lines {
-            file: TraceFile::create(path.as_ref(), b"\n]\n")?,
-            pid: process::id(),
-            separator: b"[\n",
-        };
-        lines.metadata(0, "process_name", json!({ "name": process_name() }));
+        let pid = process::id();
+        let process = metadata(pid, 0, "process_name", json!({ "name": program_name() }));
+        let array = JsonArray::create(path.as_ref(), &process)?;
+        let lines = Lines { array, pid };
         let layout = Layout::default();
         Ok(Self { layout, lines })
     }
@@ -39,11 +40,18 @@ impl ChromeSink {
 impl Sink for ChromeSink {
     fn write(&mut self, event: &Event<'_>) -> io::Result<()> {
         self.layout.write(&mut self.lines, event);
-        self.lines.file.flush_if_full()
+        if self.lines.array.pending_bytes() < BUFFER_BYTES {
+            return Ok(());
+        }
+        self.flush()
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.lines.file.flush()
+        self.lines.array.flush()
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        self.lines.array.finish()
     }
 }
 
@@ -54,28 +62,18 @@ impl fmt::Debug for ChromeSink {
 }
 
 struct Lines {
-    file: TraceFile,
+    array: JsonArray,
     pid: u32,
-    /// What goes before the next line.
-    separator: &'static [u8],
 }
 
-impl Lines {
-    fn push(&mut self, line: &impl Serialize) {
-        self.file.buffer.extend_from_slice(self.separator);
-        self.separator = b",\n";
-        serde_json::to_writer(&mut self.file.buffer, line).expect("a Vec has room for any line");
-    }
-
-    fn metadata(&mut self, lane: u64, name: &str, args: serde_json::Value) {
-        self.push(&json!({ "ph": "M", "name": name, "pid": self.pid, "tid": lane, "args": args }));
-    }
+fn metadata(pid: u32, row: u64, name: &str, args: Value) -> Value {
+    json!({ "ph": "M", "name": name, "pid": pid, "tid": row, "args": args })
 }
 
-/// The format has only threads to put slices on, so each lane poses as one.
+/// The format has only threads to put slices on, so each row poses as one.
 impl Encoder for Lines {
-    fn lane(&mut self, lane: &Lane<'_>) {
-        let rank = match lane.track {
+    fn row(&mut self, row: u64, track: &Track, number: u64) {
+        let rank = match track {
             Track::Frames => 0,
             Track::Thread(_) => 1,
             Track::Queue(_) => 2,
@@ -84,22 +82,26 @@ impl Encoder for Lines {
             Track::Timeline => 5,
             Track::Counter(_) => return,
         };
-        self.metadata(lane.id, "thread_name", json!({ "name": lane.name }));
-        self.metadata(lane.id, "thread_sort_index", json!({ "sort_index": rank }));
+        for (name, args) in [
+            ("thread_name", json!({ "name": track.row_name(number) })),
+            ("thread_sort_index", json!({ "sort_index": rank })),
+        ] {
+            self.array.push(&metadata(self.pid, row, name, args));
+        }
     }
 
-    fn begin(&mut self, lane: u64, time: &Range<u64>, slice: &Slice<'_>) {
+    fn begin(&mut self, row: u64, time: &Range<u64>, slice: &Slice<'_>) {
         let args = Args {
             frame: slice.frame,
             thread: slice.thread,
             cache_hit: slice.cache_hit,
         };
-        self.push(&CompleteEvent {
+        self.array.push(&CompleteEvent {
             ph: "X",
             name: slice.name,
             cat: slice.category,
             pid: self.pid,
-            tid: lane,
+            tid: row,
             ts: micros(time.start),
             dur: micros(time.end - time.start),
             bind_id: slice.flow_out.or(slice.flow_in),
@@ -110,10 +112,10 @@ impl Encoder for Lines {
     }
 
     /// A slice's one line already has its length.
-    fn end(&mut self, _lane: u64, _time: u64) {}
+    fn end(&mut self, _row: u64, _time: u64) {}
 
-    fn counter(&mut self, _lane: u64, name: &str, time: u64, value: f64) {
-        self.push(&json!({
+    fn counter(&mut self, _row: u64, name: &str, time: u64, value: f64) {
+        self.array.push(&json!({
             "ph": "C", "name": name, "pid": self.pid, "tid": 0, "ts": micros(time),
             "args": { "value": value },
         }));

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use crate::sink::rows::{queue_track_name, row_name};
+
 /// What a track shows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Track {
     Frames,
-    Thread(u32),
+    /// All threads of this name.
+    Thread(String),
     Queue(String),
     Compiles,
     Async(String),
@@ -15,14 +18,17 @@ pub(super) enum Track {
     Counter(String),
 }
 
-/// One row in the viewer.
-pub(super) struct Lane<'a> {
-    pub(super) id: u64,
-    pub(super) track: &'a Track,
-    /// Its place among the track's lanes, from 1.
-    #[cfg_attr(not(feature = "perfetto"), expect(dead_code))]
-    pub(super) number: u64,
-    pub(super) name: &'a str,
+impl Track {
+    pub(super) fn row_name(&self, number: u64) -> String {
+        let name = match self {
+            Self::Frames => "Frames",
+            Self::Queue(queue) => &queue_track_name(queue),
+            Self::Compiles => "Pipeline compiles",
+            Self::Timeline => "Timeline",
+            Self::Thread(name) | Self::Async(name) | Self::Counter(name) => name,
+        };
+        row_name(name, number)
+    }
 }
 
 /// All of a slice but its place.
@@ -40,20 +46,13 @@ pub(super) struct Slice<'a> {
 }
 
 pub(super) trait Encoder {
-    /// Comes before anything on the lane.
-    fn lane(&mut self, lane: &Lane<'_>);
+    /// Comes before anything on the row. `number` is its place among the track's rows, from 1.
+    fn row(&mut self, row: u64, track: &Track, number: u64);
 
-    fn begin(&mut self, lane: u64, time: &Range<u64>, slice: &Slice<'_>);
+    fn begin(&mut self, row: u64, time: &Range<u64>, slice: &Slice<'_>);
 
-    /// Ends the lane's innermost slice.
-    fn end(&mut self, lane: u64, time: u64);
+    /// Ends the row's innermost slice.
+    fn end(&mut self, row: u64, time: u64);
 
-    fn counter(&mut self, lane: u64, name: &str, time: u64, value: f64);
-}
-
-/// The name under which viewers group the tracks.
-pub(super) fn process_name() -> String {
-    let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let name = program.file_name().unwrap_or_default();
-    name.to_string_lossy().into_owned()
+    fn counter(&mut self, row: u64, name: &str, time: u64, value: f64);
 }

@@ -6,13 +6,18 @@ use std::time::Duration;
 
 use super::encoder::{Encoder, Slice, Track};
 use super::tracks::Tracks;
-use crate::sink::lanes::{Item, gpu_items, nanos, queue_track_name};
+use crate::sink::rows::{Item, gpu_items, nanos, queue_track_name};
 use crate::sink::{CompileEvent, Event, Frame, Span};
+
+/// Later threads without a name share a track.
+const MAX_UNNAMED_THREADS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Layout {
     tracks: Tracks,
     last_flow: u64,
+    /// Those with a track of their own.
+    unnamed_threads: Vec<u32>,
     /// What the trace last said about each queue's placement.
     calibrated: HashMap<String, bool>,
 }
@@ -24,7 +29,7 @@ impl Layout {
             Event::Frame(frame) => self.frame(out, frame),
             Event::SingleShot(shot) => self.sections(out, shot.sections, None),
             Event::Async(event) => {
-                let track = (Track::Async(event.track.to_owned()), event.track);
+                let track = Track::Async(event.track.to_owned());
                 let slice = Slice {
                     category: Some(event.category).filter(|category| !category.is_empty()),
                     ..named(event.name)
@@ -41,8 +46,7 @@ impl Layout {
 
     fn frame(&mut self, out: &mut impl Encoder, frame: &Frame<'_>) {
         let name = format!("Frame {}", frame.number);
-        let track = (Track::Frames, "Frames");
-        self.lone_slice(out, track, &frame.interval, named(&name));
+        self.lone_slice(out, Track::Frames, &frame.interval, named(&name));
         if let Some(gpu) = frame.gpu {
             let (time, millis) = (nanos(frame.interval.start), nanos(gpu) as f64 / 1e6);
             self.tracks.counter(out, "GPU frame time", time, millis);
@@ -57,8 +61,7 @@ impl Layout {
             cache_hit: compile.cache_hit,
             ..named(compile.name)
         };
-        let track = (Track::Compiles, "Pipeline compiles");
-        self.lone_slice(out, track, &compile.time, slice);
+        self.lone_slice(out, Track::Compiles, &compile.time, slice);
     }
 
     fn sections(&mut self, out: &mut impl Encoder, spans: &[Span<'_>], frame: Option<u64>) {
@@ -70,8 +73,7 @@ impl Layout {
         }
 
         for (thread, mut items) in cpu_items(spans) {
-            let name = thread_name(thread, spans[items[0].index].thread_name);
-            let track = (Track::Thread(thread), &*name);
+            let track = self.thread_track(thread, spans[items[0].index].thread_name);
             self.tracks.slices(out, track, &mut items, |index| Slice {
                 flow_out: links[index].flow,
                 ..named(spans[index].name)
@@ -79,7 +81,7 @@ impl Layout {
         }
         for (queue, mut items) in queues {
             let name = queue_track_name(queue);
-            let track = (Track::Queue(queue.to_owned()), &*name);
+            let track = Track::Queue(queue.to_owned());
             self.tracks.slices(out, track, &mut items, |index| Slice {
                 flow_in: links[index].flow,
                 frame: links[index].frame,
@@ -87,6 +89,17 @@ impl Layout {
             });
             self.note_placement(out, &name, &spans[items[0].index], items[0].time.start);
         }
+    }
+
+    /// Tracks go by name, so that threads which are spawned anew in each frame need no more of them.
+    fn thread_track(&mut self, number: u32, name: Option<&str>) -> Track {
+        if name.is_none() && !self.unnamed_threads.contains(&number) {
+            if self.unnamed_threads.len() == MAX_UNNAMED_THREADS {
+                return Track::Thread("other threads".to_owned());
+            }
+            self.unnamed_threads.push(number);
+        }
+        Track::Thread(thread_name(number, name))
     }
 
     fn link(&mut self, span: &Span<'_>, gpu: &Item, frame: Option<u64>) -> Link {
@@ -110,15 +123,14 @@ impl Layout {
                 "estimated"
             };
             let (name, time) = (format!("{queue}: {how}"), Duration::from_nanos(time));
-            let track = (Track::Timeline, "Timeline");
-            self.lone_slice(out, track, &(time..time), named(&name));
+            self.lone_slice(out, Track::Timeline, &(time..time), named(&name));
         }
     }
 
     fn lone_slice(
         &mut self,
         out: &mut impl Encoder,
-        track: (Track, &str),
+        track: Track,
         time: &Range<Duration>,
         slice: Slice<'_>,
     ) {

@@ -3,7 +3,8 @@
 #[cfg(feature = "chrome")]
 mod chrome;
 mod encoder;
-mod file;
+#[cfg(feature = "chrome")]
+mod json_array;
 mod layout;
 #[cfg(feature = "perfetto")]
 mod perfetto;
@@ -15,3 +16,6 @@ mod tracks;
 pub use chrome::ChromeSink;
 #[cfg(feature = "perfetto")]
 pub use perfetto::PerfettoSink;
+
+/// A trace is written when this much has gathered, and only between events.
+const BUFFER_BYTES: usize = 64 * 1024;

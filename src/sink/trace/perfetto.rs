@@ -7,13 +7,14 @@ use std::{fmt, io, process};
 
 use prost::Message;
 
-use super::encoder::{Encoder, Lane, Slice, Track, process_name};
-use super::file::TraceFile;
+use super::BUFFER_BYTES;
+use super::encoder::{Encoder, Slice, Track};
 use super::layout::Layout;
 use super::proto::{self, DebugAnnotation, TracePacket, TrackDescriptor, TrackEvent};
+use crate::sink::output::{Output, program_name};
 use crate::sink::{Event, Sink};
 
-/// Lanes count up from 1, so this id is free.
+/// Rows count up from 1, so this id is free.
 const PROCESS_TRACK: u64 = 1 << 48;
 /// When the interned names take this much memory, interning starts afresh.
 const MAX_INTERNED_BYTES: usize = 2 << 20;
@@ -24,42 +25,49 @@ const BYTES_PER_ENTRY: usize = 64;
 pub struct PerfettoSink {
     layout: Layout,
     packets: Packets,
+    output: Output,
 }
 
 impl PerfettoSink {
-    /// Creates the file, or empties it if it exists. Such files usually end in `.pftrace`.
+    /// Creates the file, or empties it if it exists; a pipe will do too. Such
+    /// files usually end in `.pftrace`.
     ///
     /// # Errors
     ///
-    /// If the file can't be created. The message names the path.
+    /// If the file can't be written, or another sink is still writing it. The message names the path.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
-        let mut packets = Packets {
-            file: TraceFile::create(path.as_ref(), b"")?,
-            interned: HashMap::new(),
-            interned_bytes: 0,
-        };
+        let mut packets = Packets::default();
         packets.restart_interning();
         packets.describe(TrackDescriptor {
             uuid: PROCESS_TRACK,
             process: Some(proto::ProcessDescriptor {
                 pid: process::id(),
-                process_name: process_name(),
+                process_name: program_name(),
             }),
             ..TrackDescriptor::default()
         });
-        let layout = Layout::default();
-        Ok(Self { layout, packets })
+        let output = Output::create(path.as_ref(), &std::mem::take(&mut packets.pending))?;
+        Ok(Self {
+            layout: Layout::default(),
+            packets,
+            output,
+        })
     }
 }
 
 impl Sink for PerfettoSink {
     fn write(&mut self, event: &Event<'_>) -> io::Result<()> {
         self.layout.write(&mut self.packets, event);
-        self.packets.file.flush_if_full()
+        if self.packets.pending.len() < BUFFER_BYTES {
+            return Ok(());
+        }
+        self.flush()
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.packets.file.flush()
+        self.output.append(&self.packets.pending)?;
+        self.packets.pending.clear();
+        Ok(())
     }
 }
 
@@ -73,8 +81,10 @@ impl fmt::Debug for PerfettoSink {
 
 /// Packets don't carry the flag that says they use interned names. It lets a reader recover from
 /// packets lost in mid-stream, which a file doesn't have, and would cost 4 bytes a section.
+#[derive(Default)]
 struct Packets {
-    file: TraceFile,
+    /// Encoded, and not yet written.
+    pending: Vec<u8>,
     interned: HashMap<String, u64>,
     interned_bytes: usize,
 }
@@ -82,7 +92,7 @@ struct Packets {
 impl Packets {
     fn push(&mut self, mut packet: TracePacket) {
         packet.trusted_packet_sequence_id = 1;
-        let encoded = proto::Trace { packet }.encode(&mut self.file.buffer);
+        let encoded = proto::Trace { packet }.encode(&mut self.pending);
         encoded.expect("a Vec has room for any packet");
     }
 
@@ -119,28 +129,26 @@ impl Packets {
 }
 
 impl Encoder for Packets {
-    fn lane(&mut self, lane: &Lane<'_>) {
-        let mut track = TrackDescriptor {
-            uuid: lane.id,
+    fn row(&mut self, row: u64, track: &Track, number: u64) {
+        let mut descriptor = TrackDescriptor {
+            uuid: row,
+            counter: matches!(track, Track::Counter(_)).then_some(proto::CounterDescriptor {}),
             ..TrackDescriptor::default()
         };
-        if let (&Track::Thread(tid), 1) = (lane.track, lane.number) {
-            track.thread = Some(proto::ThreadDescriptor {
+        if let (Track::Thread(_), 1) = (track, number) {
+            descriptor.thread = Some(proto::ThreadDescriptor {
                 pid: process::id(),
-                tid,
-                thread_name: lane.name.to_owned(),
+                tid: row as u32,
+                thread_name: track.row_name(number),
             });
         } else {
-            track.name = Some(lane.name.to_owned());
-            track.parent_uuid = Some(PROCESS_TRACK);
+            descriptor.name = Some(track.row_name(number));
+            descriptor.parent_uuid = Some(PROCESS_TRACK);
         }
-        if let Track::Counter(_) = lane.track {
-            track.counter = Some(proto::CounterDescriptor {});
-        }
-        self.describe(track);
+        self.describe(descriptor);
     }
 
-    fn begin(&mut self, lane: u64, time: &Range<u64>, slice: &Slice<'_>) {
+    fn begin(&mut self, row: u64, time: &Range<u64>, slice: &Slice<'_>) {
         let (iid, interned_data) = self.intern(slice.name);
         let event = TrackEvent {
             name_iid: Some(iid),
@@ -148,7 +156,7 @@ impl Encoder for Packets {
             flow_ids: slice.flow_out,
             terminating_flow_ids: slice.flow_in,
             debug_annotations: annotations(slice),
-            ..track_event(proto::TYPE_SLICE_BEGIN, lane)
+            ..track_event(proto::TYPE_SLICE_BEGIN, row)
         };
         self.push(TracePacket {
             interned_data,
@@ -156,14 +164,14 @@ impl Encoder for Packets {
         });
     }
 
-    fn end(&mut self, lane: u64, time: u64) {
-        self.push(packet(time, track_event(proto::TYPE_SLICE_END, lane)));
+    fn end(&mut self, row: u64, time: u64) {
+        self.push(packet(time, track_event(proto::TYPE_SLICE_END, row)));
     }
 
-    fn counter(&mut self, lane: u64, _name: &str, time: u64, value: f64) {
+    fn counter(&mut self, row: u64, _name: &str, time: u64, value: f64) {
         let event = TrackEvent {
             double_counter_value: Some(value),
-            ..track_event(proto::TYPE_COUNTER, lane)
+            ..track_event(proto::TYPE_COUNTER, row)
         };
         self.push(packet(time, event));
     }

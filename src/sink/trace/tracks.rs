@@ -2,24 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::encoder::{Encoder, Lane, Slice, Track};
-use crate::sink::lanes::{Item, Lanes, Step, lane_name};
+use super::encoder::{Encoder, Slice, Track};
+use crate::sink::rows::{Item, Rows, Step};
 
-/// A track that is used again after it was forgotten gets new lanes under its old name.
+/// A track that is used again after it was forgotten gets new rows under its old name.
 const MAX_TRACKS: usize = 4096;
-/// How far back on a lane a late slice can still go, in outermost slices.
+/// How far back on a row a late slice can still go, in outermost slices.
 const REMEMBERED_SLICES: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Tracks {
     known: HashMap<Track, State>,
-    last_lane: u64,
+    last_row: u64,
     uses: u64,
 }
 
 struct State {
-    lanes: Lanes,
-    counter_lane: Option<u64>,
+    rows: Rows,
+    counter_row: Option<u64>,
     last_use: u64,
 }
 
@@ -28,37 +28,27 @@ impl Tracks {
     pub(super) fn slices<'a>(
         &mut self,
         out: &mut impl Encoder,
-        (track, name): (Track, &str),
+        track: Track,
         items: &mut [Item],
         describe: impl Fn(usize) -> Slice<'a>,
     ) {
-        let (state, last_lane) = self.touch(&track);
-        state.lanes.place(items, last_lane, |step| match step {
-            Step::Open { lane: id, number } => out.lane(&Lane {
-                id,
-                track: &track,
-                number,
-                name: &lane_name(name, number),
-            }),
-            Step::Begin { lane, item } => out.begin(lane, &item.time, &describe(item.index)),
-            Step::End { lane, time } => out.end(lane, time),
+        let (state, last_row) = self.touch(&track);
+        state.rows.place(items, last_row, |step| match step {
+            Step::Open { row, number } => out.row(row, &track, number),
+            Step::Begin { row, item } => out.begin(row, &item.time, &describe(item.index)),
+            Step::End { row, time } => out.end(row, time),
         });
     }
 
     pub(super) fn counter(&mut self, out: &mut impl Encoder, name: &str, time: u64, value: f64) {
         let track = Track::Counter(name.to_owned());
-        let (state, last_lane) = self.touch(&track);
-        let lane = *state.counter_lane.get_or_insert_with(|| {
-            *last_lane += 1;
-            out.lane(&Lane {
-                id: *last_lane,
-                track: &track,
-                number: 1,
-                name,
-            });
-            *last_lane
+        let (state, last_row) = self.touch(&track);
+        let row = *state.counter_row.get_or_insert_with(|| {
+            *last_row += 1;
+            out.row(*last_row, &track, 1);
+            *last_row
         });
-        out.counter(lane, name, time, value);
+        out.counter(row, name, time, value);
     }
 
     fn touch(&mut self, track: &Track) -> (&mut State, &mut u64) {
@@ -66,13 +56,13 @@ impl Tracks {
             self.forget_older_half();
         }
         let state = self.known.entry(track.clone()).or_insert_with(|| State {
-            lanes: Lanes::new(REMEMBERED_SLICES),
-            counter_lane: None,
+            rows: Rows::new(REMEMBERED_SLICES),
+            counter_row: None,
             last_use: 0,
         });
         self.uses += 1;
         state.last_use = self.uses;
-        (state, &mut self.last_lane)
+        (state, &mut self.last_row)
     }
 
     fn forget_older_half(&mut self) {
@@ -89,11 +79,11 @@ mod tests {
     use super::*;
 
     #[derive(Default)]
-    struct LaneNames(Vec<String>);
+    struct RowNames(Vec<String>);
 
-    impl Encoder for LaneNames {
-        fn lane(&mut self, lane: &Lane<'_>) {
-            self.0.push(lane.name.to_owned());
+    impl Encoder for RowNames {
+        fn row(&mut self, _: u64, track: &Track, number: u64) {
+            self.0.push(track.row_name(number));
         }
         fn begin(&mut self, _: u64, _: &Range<u64>, _: &Slice<'_>) {}
         fn end(&mut self, _: u64, _: u64) {}
@@ -102,7 +92,7 @@ mod tests {
 
     #[test]
     fn ever_new_tracks_are_forgotten_and_one_in_use_is_kept() {
-        let (mut tracks, mut names) = (Tracks::default(), LaneNames::default());
+        let (mut tracks, mut names) = (Tracks::default(), RowNames::default());
         for time in 0..3 * MAX_TRACKS as u64 {
             tracks.counter(&mut names, "steady", time, 0.0);
             tracks.counter(&mut names, &time.to_string(), time, 0.0);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 
 use crate::sink::Span;
-use crate::sink::lanes::{Lanes, Step, gpu_items, lane_name, queue_track_name};
+use crate::sink::rows::{Rows, Step, gpu_items, queue_track_name, row_name};
 
 /// A process has 255 GPU contexts for its whole life, and the program may need some.
 pub(super) const MAX_CONTEXTS: usize = 32;
@@ -37,12 +37,12 @@ pub(super) trait Session {
     fn call(&mut self, call: Call) -> io::Result<()>;
 }
 
-/// Each lane of a queue is a context. Its times only move forward, because Tracy keeps zones in
+/// Each row of a queue is a context. Its times only move forward, because Tracy keeps zones in
 /// the order of their arrival and takes a step back for a wrap of the clock.
 pub(super) struct Zones<S> {
     pub(super) session: S,
-    queues: HashMap<String, Lanes>,
-    last_lane: u64,
+    queues: HashMap<String, Rows>,
+    last_row: u64,
     waiting: Vec<Call>,
     has_had_viewer: bool,
 }
@@ -52,7 +52,7 @@ impl<S: Session> Zones<S> {
         Self {
             session,
             queues: HashMap::new(),
-            last_lane: 0,
+            last_row: 0,
             waiting: Vec::new(),
             has_had_viewer: false,
         }
@@ -81,9 +81,9 @@ impl<S: Session> Zones<S> {
 
     fn lay_out(&mut self, spans: &[Span<'_>]) {
         for (queue, mut items) in gpu_items(spans) {
-            let lanes = self.queues.entry(queue.to_owned());
-            let lanes = lanes.or_insert_with(|| Lanes::new(1));
-            lanes.place(&mut items, &mut self.last_lane, |step| {
+            let rows = self.queues.entry(queue.to_owned());
+            let rows = rows.or_insert_with(|| Rows::new(1));
+            rows.place(&mut items, &mut self.last_row, |step| {
                 self.waiting.extend(call_for(step, queue, spans));
             });
         }
@@ -91,27 +91,27 @@ impl<S: Session> Zones<S> {
 }
 
 fn call_for(step: Step<'_>, queue: &str, spans: &[Span<'_>]) -> Option<Call> {
-    let context = |lane: u64| (lane <= MAX_CONTEXTS as u64).then(|| lane as usize - 1);
+    let context = |row: u64| (row <= MAX_CONTEXTS as u64).then(|| row as usize - 1);
     Some(match step {
-        Step::Open { lane, number } => {
-            if lane == MAX_CONTEXTS as u64 + 1 {
+        Step::Open { row, number } => {
+            if row == MAX_CONTEXTS as u64 + 1 {
                 log::warn!(
                     target: "ash_profiler",
                     "Overlapping sections need more than {MAX_CONTEXTS} Tracy contexts, so some \
                      are left out. A Perfetto trace has room for all."
                 );
             }
-            context(lane)?;
-            let name = for_tracy(&lane_name(&queue_track_name(queue), number));
+            context(row)?;
+            let name = for_tracy(&row_name(&queue_track_name(queue), number));
             Call::NewContext { name }
         }
-        Step::Begin { lane, item } => Call::Begin {
-            context: context(lane)?,
+        Step::Begin { row, item } => Call::Begin {
+            context: context(row)?,
             name: for_tracy(spans[item.index].name),
             time: item.time.start,
         },
-        Step::End { lane, time } => Call::End {
-            context: context(lane)?,
+        Step::End { row, time } => Call::End {
+            context: context(row)?,
             time,
         },
     })

@@ -1,5 +1,6 @@
 //! Every slice of a trace against the script that the device ran.
 
+use std::collections::HashSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -178,6 +179,37 @@ fn guards_ended_out_of_order_and_other_threads_get_tracks_of_their_own() {
         assert_eq!(trace.on("render (2)"), [("second", ms(1), ms(3))]);
         assert_eq!(trace.on("worker"), [("job", ms(2), ms(3))]);
         assert!(trace.counter("GPU frame time").is_empty());
+    }
+}
+
+#[test]
+fn workers_that_are_spawned_anew_in_each_frame_keep_their_tracks() {
+    let script = |rig: &mut Rig| {
+        let job = || {
+            let _job = rig.cpu_section("job");
+            rig.gpu.sleep(us(10));
+        };
+        for _ in 0..600 {
+            rig.frame(|_| {
+                (0..8).for_each(|index| on_thread(&format!("worker {index}"), job));
+                thread::scope(|scope| _ = scope.spawn(job));
+            });
+        }
+    };
+    for trace in traces(calibrated(), script) {
+        let rows_named = |prefix| {
+            let slices = trace
+                .slices
+                .iter()
+                .filter(|it| it.track.starts_with(prefix));
+            slices
+                .map(|it| &it.event["tid"])
+                .collect::<HashSet<_>>()
+                .len()
+        };
+        assert_eq!(["worker", "thread", "other"].map(rows_named), [8, 64, 1]);
+        assert_eq!(trace.on("worker 7").len(), 600);
+        assert_eq!(trace.on("other threads").len(), 600 - 64);
     }
 }
 

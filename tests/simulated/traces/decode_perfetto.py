@@ -2,6 +2,9 @@
 
 Like Perfetto's importer, it sorts by time, keeps the file's order among equal times, and lets each
 end close the innermost slice of its track. Anything that the importer would reject raises an error.
+
+With `--killed` it allows what the importer allows at the end of a file: half a packet, and slices
+that never end.
 """
 
 import json
@@ -11,7 +14,24 @@ from pathlib import Path
 
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket, TrackEvent
 
-trace = Trace.FromString(Path(sys.argv[1]).read_bytes())
+
+def whole_packets(data):
+    """Each packet is a tag byte, its length as a varint, and its contents."""
+    end = 0
+    while True:
+        length = 0
+        for index, byte in enumerate(data[end + 1 : end + 6]):
+            length |= (byte & 0x7F) << 7 * index
+            if byte < 0x80:
+                break
+        if not length or end + index + 2 + length > len(data):
+            return data[:end]
+        end += index + 2 + length
+
+
+data, killed = Path(sys.argv[1]).read_bytes(), "--killed" in sys.argv
+trace = Trace.FromString(whole_packets(data) if killed else data)
+assert trace.packet, "the importer can't tell the format of an empty file"
 size = trace.ByteSize()
 trace.DiscardUnknownFields()
 assert trace.ByteSize() == size, "a field is not in the schema"
@@ -60,6 +80,6 @@ for time, event, name in sorted(timed, key=lambda entry: entry[0]):
         assert event.type == TrackEvent.TYPE_SLICE_END
         start, line = stacks[event.track_uuid].pop()
         line["dur"] = (time - start) / 1000
-assert not any(stacks.values()), "a slice never ends"
+assert killed or not any(stacks.values()), "a slice never ends"
 
-json.dump(output, sys.stdout)
+json.dump([line for line in output if line["ph"] != "X" or "dur" in line], sys.stdout)

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ash_profiler::{AsyncEvent, Event, Frame, SingleShot, Sink, Span};
 
+use super::super::killed;
 use super::super::rig::{PACE, us};
 use super::viewer::{FORMATS, scratch};
 
@@ -76,12 +77,89 @@ fn a_full_disk_stops_the_sink_and_nothing_else() {
 }
 
 #[test]
+fn a_second_capture_is_refused_while_the_first_has_the_file() {
+    for format in FORMATS {
+        let (folder, path) = scratch();
+        let mut first = format.create(&path).unwrap();
+        write_frame(&mut *first, 0, &names(5));
+        first.flush().unwrap();
+        let error = format.create(&folder.path().join("./trace")).err().unwrap();
+        assert_eq!(error.kind(), ErrorKind::ResourceBusy);
+        write_frame(&mut *first, 1, &names(5));
+        first.finish().unwrap();
+        assert_eq!(format.read(&path).on("GPU main").len(), 10);
+
+        drop(first);
+        format.create(&path).unwrap();
+        assert!(format.read(&path).slices.is_empty());
+    }
+}
+
+#[test]
+fn a_file_that_another_program_takes_over_is_left_to_it() {
+    for format in FORMATS {
+        let (_folder, path) = scratch();
+        let mut sink = format.create(&path).unwrap();
+        std::fs::write(&path, "theirs").unwrap();
+        write_frame(&mut *sink, 0, &names(5));
+        let error = sink.finish().unwrap_err().to_string();
+        assert!(error.contains("another program"), "{error}");
+        assert_eq!(std::fs::read(&path).unwrap(), b"theirs");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_trace_streams_through_a_pipe() {
+    use std::io::Read;
+    use std::os::fd::AsRawFd;
+
+    for format in FORMATS {
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        let pipe = format!("/dev/fd/{}", writer.as_raw_fd());
+        let mut sink = format.create(pipe.as_ref()).unwrap();
+        drop(writer);
+        write_frame(&mut *sink, 0, &names(5));
+        sink.flush().unwrap();
+        let mut bytes = vec![0; 1 << 16];
+        let count = reader.read(&mut bytes).unwrap();
+        bytes.truncate(count);
+        assert!(String::from_utf8_lossy(&bytes).contains("render pass 0004"));
+
+        write_frame(&mut *sink, 1, &names(5));
+        sink.finish().unwrap();
+        drop(sink);
+        reader.read_to_end(&mut bytes).unwrap();
+        let (_folder, path) = scratch();
+        std::fs::write(&path, bytes).unwrap();
+        assert_eq!(format.read(&path).on("GPU main").len(), 10);
+    }
+}
+
+#[test]
+fn a_trace_opens_whenever_its_process_is_killed() {
+    if let Some((path, index)) = killed::task() {
+        let mut sink = FORMATS[index].create(&path).unwrap();
+        let names = names(200);
+        killed::any_time_now(|number| write_frame(&mut *sink, number, &names));
+    }
+    for (index, format) in FORMATS.iter().enumerate() {
+        killed::at_random(8, index, |path| {
+            let trace = format.read_killed(path);
+            let gpu = trace.on("GPU main");
+            assert!(gpu.iter().all(|&(_, start, end)| end - start == us(1)));
+            assert!(gpu.len() + 200 >= trace.on("Frames").len() * 200);
+            !gpu.is_empty()
+        });
+    }
+}
+
+#[test]
 fn a_trace_that_was_never_finished_is_whole_up_to_its_last_flush() {
     let names = names(5);
     for format in FORMATS {
         let (_folder, path) = scratch();
         let mut sink = format.create(&path).unwrap();
-        sink.flush().unwrap();
         assert!(format.read(&path).slices.is_empty());
         for number in 0..4 {
             sink.flush().unwrap();

@@ -43,19 +43,34 @@ impl Format {
     }
 
     pub fn read(self, path: &Path) -> Trace {
+        self.read_after(path, false)
+    }
+
+    /// Allows what viewers allow at the end of a file: half a packet, or no closing bracket.
+    pub fn read_killed(self, path: &Path) -> Trace {
+        self.read_after(path, true)
+    }
+
+    fn read_after(self, path: &Path, killed: bool) -> Trace {
         eprintln!("reading a trace in the format {self:?}");
         let json = match self {
             #[cfg(feature = "perfetto")]
-            Self::Perfetto => decode_perfetto(path),
+            Self::Perfetto => decode_perfetto(path, killed),
             #[cfg(feature = "chrome")]
-            Self::Chrome => std::fs::read(path).unwrap(),
+            Self::Chrome => {
+                let mut json = std::fs::read(path).unwrap();
+                if killed && json.trim_ascii_end().ends_with(b"}") {
+                    json.push(b']');
+                }
+                json
+            }
         };
         Trace::new(&serde_json::from_slice::<Vec<Value>>(&json).unwrap())
     }
 }
 
 #[cfg(feature = "perfetto")]
-fn decode_perfetto(path: &Path) -> Vec<u8> {
+fn decode_perfetto(path: &Path, killed: bool) -> Vec<u8> {
     const SET_UP: &str = "this test needs Perfetto's schema: run scripts/test, or `python3 -m pip \
         install --target target/python -r tests/simulated/traces/requirements.txt`";
     let output = std::process::Command::new("python3")
@@ -63,6 +78,7 @@ fn decode_perfetto(path: &Path) -> Vec<u8> {
         .env("PYTHONPATH", "target/python")
         .arg("tests/simulated/traces/decode_perfetto.py")
         .arg(path)
+        .args(killed.then_some("--killed"))
         .output()
         .expect(SET_UP);
     let errors = String::from_utf8_lossy(&output.stderr);

@@ -1,4 +1,4 @@
-//! Spreads slices over the lanes of a track, so that those on one lane nest or are apart.
+//! Spreads slices over the rows of a track, so that those on one row nest or are apart.
 //!
 //! Every trace viewer needs that, and sections don't promise it: guards end in any order, GPU
 //! siblings overlap, and events arrive out of order.
@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use super::Span;
 
-/// A slice that fits on none of this many lanes gets a lane that is used once and forgotten.
-const MAX_LANES: usize = 1024;
+/// A slice that fits on none of this many rows gets a row that is used once and forgotten.
+const MAX_ROWS: usize = 1024;
 
 /// Nanoseconds, cut off where a viewer's signed arithmetic is still safe.
 pub(super) fn nanos(time: Duration) -> u64 {
@@ -21,7 +21,7 @@ pub(super) fn queue_track_name(queue: &str) -> String {
     format!("GPU {queue}")
 }
 
-pub(super) fn lane_name(track: &str, number: u64) -> String {
+pub(super) fn row_name(track: &str, number: u64) -> String {
     match number {
         1 => track.to_owned(),
         _ => format!("{track} ({number})"),
@@ -71,43 +71,43 @@ pub(super) fn gpu_items<'a>(spans: &[Span<'a>]) -> Vec<(&'a str, Vec<Item>)> {
     queues
 }
 
-/// One step of the result. On each lane, a call's steps are in order of time and properly nested.
+/// One step of the result. On each row, a call's steps are in order of time and properly nested.
 #[derive(Debug)]
 pub(super) enum Step<'a> {
-    /// The track's `number`th lane, counted from 1, comes into use under the id `lane`.
+    /// The track's `number`th row, counted from 1, comes into use under the id `row`.
     Open {
-        lane: u64,
+        row: u64,
         number: u64,
     },
     Begin {
-        lane: u64,
+        row: u64,
         item: &'a Item,
     },
     End {
-        lane: u64,
+        row: u64,
         time: u64,
     },
 }
 
-/// The lanes of one track.
-pub(super) struct Lanes {
-    lanes: Vec<Lane>,
+/// The rows of one track.
+pub(super) struct Rows {
+    rows: Vec<Row>,
     opened: u64,
     remembered: usize,
 }
 
-impl Lanes {
-    /// A late slice can fill a gap between the last `remembered` outermost slices of a lane. With
-    /// 1, a lane only ever moves forward.
+impl Rows {
+    /// A late slice can fill a gap between the last `remembered` outermost slices of a row. With
+    /// 1, a row only ever moves forward.
     pub(super) fn new(remembered: usize) -> Self {
         Self {
-            lanes: Vec::new(),
+            rows: Vec::new(),
             opened: 0,
             remembered,
         }
     }
 
-    /// Places the slices of one event. New lanes take their ids from after `last_id`.
+    /// Places the slices of one event. New rows take their ids from after `last_id`.
     pub(super) fn place(
         &mut self,
         items: &mut [Item],
@@ -116,41 +116,41 @@ impl Lanes {
     ) {
         items.sort_unstable_by_key(|item| (item.time.start, item.index));
         for item in &*items {
-            for lane in &mut self.lanes {
-                lane.end_before(item, &mut emit);
+            for row in &mut self.rows {
+                row.end_before(item, &mut emit);
             }
-            if let Some(lane) = self.choose(item) {
-                self.lanes[lane].begin(item, self.remembered, &mut emit);
+            if let Some(row) = self.choose(item) {
+                self.rows[row].begin(item, self.remembered, &mut emit);
                 continue;
             }
             *last_id += 1;
             self.opened += 1;
             emit(Step::Open {
-                lane: *last_id,
+                row: *last_id,
                 number: self.opened,
             });
-            let mut lane = Lane::new(*last_id);
-            lane.begin(item, self.remembered, &mut emit);
-            if self.lanes.len() < MAX_LANES {
-                self.lanes.push(lane);
+            let mut row = Row::new(*last_id);
+            row.begin(item, self.remembered, &mut emit);
+            if self.rows.len() < MAX_ROWS {
+                self.rows.push(row);
             } else {
-                lane.end_while(|_| true, &mut emit);
+                row.end_while(|_| true, &mut emit);
             }
         }
-        for lane in &mut self.lanes {
-            lane.end_while(|_| true, &mut emit);
+        for row in &mut self.rows {
+            row.end_while(|_| true, &mut emit);
         }
     }
 
     fn choose(&self, item: &Item) -> Option<usize> {
-        let first = |fits: &dyn Fn(&Lane) -> bool| self.lanes.iter().position(fits);
-        first(&|lane| item.parent.is_some() && lane.covering(item) == item.parent)
-            .or_else(|| first(&|lane| item.nests_anywhere && lane.covering(item).is_some()))
-            .or_else(|| first(&|lane| lane.open.is_empty() && lane.gap_for(item).is_some()))
+        let first = |fits: &dyn Fn(&Row) -> bool| self.rows.iter().position(fits);
+        first(&|row| item.parent.is_some() && row.covering(item) == item.parent)
+            .or_else(|| first(&|row| item.nests_anywhere && row.covering(item).is_some()))
+            .or_else(|| first(&|row| row.open.is_empty() && row.gap_for(item).is_some()))
     }
 }
 
-struct Lane {
+struct Row {
     id: u64,
     /// The slices that have begun and not ended, outermost first.
     open: Vec<Item>,
@@ -158,7 +158,7 @@ struct Lane {
     taken: VecDeque<Range<u64>>,
 }
 
-impl Lane {
+impl Row {
     fn new(id: u64) -> Self {
         Self {
             id,
@@ -196,8 +196,8 @@ impl Lane {
             }
         }
         self.open.push(item.clone());
-        let lane = self.id;
-        emit(Step::Begin { lane, item });
+        let row = self.id;
+        emit(Step::Begin { row, item });
     }
 
     /// Ends what is over when `item` starts, but not its parent: an empty child can be at its end.
@@ -210,7 +210,7 @@ impl Lane {
     fn end_while(&mut self, is_over: impl Fn(&Item) -> bool, emit: &mut impl FnMut(Step<'_>)) {
         while let Some(item) = self.open.pop_if(|item| is_over(item)) {
             emit(Step::End {
-                lane: self.id,
+                row: self.id,
                 time: item.time.end,
             });
         }

@@ -9,9 +9,9 @@ use super::*;
 type Planned = (Option<usize>, u64, u64);
 
 /// Places each event in turn and reads the result as a viewer does: by time, then in the order
-/// written, each end closing its lane's innermost slice. Gives every slice's lane and depth, and
+/// written, each end closing its row's innermost slice. Gives every slice's row and depth, and
 /// fails unless every slice comes out once, with its true times.
-fn view(mut lanes: Lanes, nests_anywhere: bool, events: &[&[Planned]]) -> Vec<(u64, usize)> {
+fn view(mut rows: Rows, nests_anywhere: bool, events: &[&[Planned]]) -> Vec<(u64, usize)> {
     let (mut edges, mut last_id, mut first) = (Vec::new(), 0, 0);
     for event in events {
         let item = |(index, &(parent, start, end)): (usize, &Planned)| Item {
@@ -21,32 +21,27 @@ fn view(mut lanes: Lanes, nests_anywhere: bool, events: &[&[Planned]]) -> Vec<(u
             time: start..end,
         };
         let mut items: Vec<_> = event.iter().enumerate().map(item).collect();
-        lanes.place(&mut items, &mut last_id, |step| match step {
-            Step::Open { lane, number } => assert_eq!(lane, number),
-            Step::Begin { lane, item } => {
-                edges.push((item.time.start, lane, Some(first + item.index)))
+        rows.place(&mut items, &mut last_id, |step| match step {
+            Step::Open { row, number } => assert_eq!(row, number),
+            Step::Begin { row, item } => {
+                edges.push((item.time.start, row, Some(first + item.index)))
             }
-            Step::End { lane, time } => edges.push((time, lane, None)),
+            Step::End { row, time } => edges.push((time, row, None)),
         });
         first += event.len();
-        assert!(lanes.lanes.len() <= MAX_LANES);
-        assert!(
-            lanes
-                .lanes
-                .iter()
-                .all(|it| it.taken.len() <= lanes.remembered)
-        );
+        assert!(rows.rows.len() <= MAX_ROWS);
+        assert!(rows.rows.iter().all(|it| it.taken.len() <= rows.remembered));
     }
 
     edges.sort_by_key(|&(time, ..)| time);
     let planned = events.concat();
     let mut stacks = BTreeMap::<u64, Vec<usize>>::new();
     let mut places = vec![None; planned.len()];
-    for (time, lane, begun) in edges {
-        let stack = stacks.entry(lane).or_default();
+    for (time, row, begun) in edges {
+        let stack = stacks.entry(row).or_default();
         if let Some(slice) = begun {
             assert_eq!(time, planned[slice].1);
-            assert_eq!(places[slice].replace((lane, stack.len())), None);
+            assert_eq!(places[slice].replace((row, stack.len())), None);
             stack.push(slice);
         } else {
             assert_eq!(time, planned[stack.pop().unwrap()].2);
@@ -57,11 +52,11 @@ fn view(mut lanes: Lanes, nests_anywhere: bool, events: &[&[Planned]]) -> Vec<(u
 }
 
 fn places(events: &[&[Planned]]) -> Vec<(u64, usize)> {
-    view(Lanes::new(8), false, events)
+    view(Rows::new(8), false, events)
 }
 
 #[test]
-fn back_to_back_and_empty_slices_keep_their_tree_on_one_lane() {
+fn back_to_back_and_empty_slices_keep_their_tree_on_one_row() {
     let tree = [
         (None, 0, 10),
         (Some(0), 0, 0),
@@ -76,7 +71,7 @@ fn back_to_back_and_empty_slices_keep_their_tree_on_one_lane() {
 }
 
 #[test]
-fn a_child_that_outlasts_its_parent_takes_its_own_children_to_another_lane() {
+fn a_child_that_outlasts_its_parent_takes_its_own_children_to_another_row() {
     let tree = [(None, 0, 10), (Some(0), 2, 11), (Some(1), 3, 4)];
     assert_eq!(places(&[&tree]), [(1, 0), (2, 0), (2, 1)]);
 }
@@ -85,7 +80,7 @@ fn a_child_that_outlasts_its_parent_takes_its_own_children_to_another_lane() {
 fn a_slice_is_drawn_inside_a_stranger_only_if_it_may_be() {
     let siblings = [(None, 0, 10), (None, 2, 4)];
     assert_eq!(places(&[&siblings]), [(1, 0), (2, 0)]);
-    assert_eq!(view(Lanes::new(8), true, &[&siblings]), [(1, 0), (1, 1)]);
+    assert_eq!(view(Rows::new(8), true, &[&siblings]), [(1, 0), (1, 1)]);
 }
 
 #[test]
@@ -93,12 +88,12 @@ fn a_late_slice_fills_a_remembered_gap_unless_it_touches_the_next() {
     let on_time = [(None, 10, 20), (None, 40, 50)];
     let events: [&[_]; 3] = [&on_time, &[(None, 20, 30)], &[(None, 30, 40)]];
     assert_eq!(places(&events)[2..], [(1, 0), (2, 0)]);
-    assert_eq!(view(Lanes::new(1), false, &events)[2..], [(2, 0), (2, 0)]);
+    assert_eq!(view(Rows::new(1), false, &events)[2..], [(2, 0), (2, 0)]);
 }
 
 #[test]
-fn more_overlapping_slices_than_lanes_all_keep_their_times() {
-    let count = MAX_LANES as u64 + 10;
+fn more_overlapping_slices_than_rows_all_keep_their_times() {
+    let count = MAX_ROWS as u64 + 10;
     let staggered: Vec<_> = (0..count).map(|at| (None, at, at + count)).collect();
     assert_eq!(places(&[&staggered]).last(), Some(&(count, 0)));
 }
@@ -155,7 +150,7 @@ proptest! {
         nests_anywhere: bool,
     ) {
         let events: Vec<_> = events.iter().map(Vec::as_slice).collect();
-        let places = view(Lanes::new(remembered), nests_anywhere, &events);
+        let places = view(Rows::new(remembered), nests_anywhere, &events);
         prop_assert_eq!(places.len(), events.concat().len());
     }
 }
