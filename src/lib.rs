@@ -106,6 +106,7 @@ pub mod internal {
     pub use crate::report::for_command::*;
     pub use crate::results::Results;
     pub use crate::settings::Settings;
+    pub use crate::sink::Feed;
 }
 
 /// Without the feature, everything still compiles, and all behind a test of this is dead code.

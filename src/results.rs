@@ -4,13 +4,14 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
 
 use crate::analysis::{Collector, CompileRates};
 use crate::lock::Lock;
 use crate::mailbox::Mailbox;
 use crate::model::{CompileShare, FrameRecord, LossCause, Losses, Record};
 use crate::settings::Settings;
-use crate::sink::{Attached, Sink, SinkId, Sinks, Start};
+use crate::sink::{Run, Sink, SinkId, Sinks, Start, Worker};
 
 /// The most memory that frames and events may hold while they wait for the lock.
 const MAILBOX_BYTES: usize = 64 << 20;
@@ -24,6 +25,7 @@ pub struct Results {
     mailbox: Mailbox<Record>,
     mailbox_bytes: AtomicUsize,
     has_sinks: AtomicBool,
+    settings: Settings,
     losses: Arc<Losses>,
 }
 
@@ -54,6 +56,7 @@ impl Results {
             mailbox: Mailbox::default(),
             mailbox_bytes: AtomicUsize::new(0),
             has_sinks: AtomicBool::new(false),
+            settings: *settings,
             losses,
         }
     }
@@ -82,21 +85,26 @@ impl Results {
         self.has_sinks.load(Relaxed)
     }
 
-    /// Sends `sink` the latest [`Record::Setup`], and then all up to the end of `frames` frames.
+    /// Sends `sink` the latest [`Record::Setup`] and losses, and then all up to the end of `frames` frames.
     pub fn attach(&self, sink: impl Sink, frames: u64, start: Start) -> SinkId {
-        self.join(Attached::has_stopped);
-        let attached = Attached::start(Box::new(sink), frames, start, &self.losses);
-        let id = attached.id;
-        self.wait_for(|all| all.sinks.add(attached, all.collector.setup()));
+        self.join(Worker::has_stopped);
+        let run = Run::new(&self.settings, self.losses.clone());
+        let worker = Worker::spawn(Box::new(sink), frames, start, run);
+        let id = worker.id;
+        self.wait_for(|all| {
+            let setup = Record::Setup(all.collector.setup().clone());
+            let losses = Record::Losses(Box::new(self.losses.totals()));
+            all.sinks.add(worker, [setup, losses]);
+        });
         id
     }
 
-    /// Waits until the sink has written all that it was sent.
+    /// Waits until the sink has written all that it was sent, unless it is stuck.
     ///
     /// # Errors
     /// The error that stopped the sink, if there was one.
     pub fn detach(&self, id: SinkId) -> io::Result<()> {
-        self.join(|attached| attached.id == id);
+        self.join(|worker| worker.id == id);
         self.wait_for(|all| all.sinks.take_failure(id))
             .map_or(Ok(()), Err)
     }
@@ -119,10 +127,11 @@ impl Results {
     }
 
     /// Removes the chosen sinks and waits, with no lock held, for them to finish.
-    fn join(&self, chosen: impl Fn(&Attached) -> bool) {
-        for attached in self.wait_for(|all| all.sinks.remove(chosen)) {
-            let id = attached.id;
-            if let Err(error) = attached.join() {
+    fn join(&self, chosen: impl Fn(&Worker) -> bool) {
+        let (leaving, since) = self.wait_for(|all| (all.sinks.remove(chosen), Instant::now()));
+        for worker in leaving {
+            let id = worker.id;
+            if let Err(error) = worker.wait(since) {
                 drop(self.wait_for(|all| all.sinks.keep_failure(id, error)));
             }
         }
@@ -182,7 +191,7 @@ impl Receivers {
                 Record::CompileEnd(end) => Some(end.time.end),
                 _ => None,
             };
-            self.sinks.publish(record, &self.losses);
+            self.sinks.publish(record);
             if let Some(time) = time.filter(|&time| time >= self.next_rates) {
                 self.publish_rates(time);
             }
@@ -194,7 +203,7 @@ impl Receivers {
         self.collector.take_in_frame(frame);
         self.count_calls_without_room();
         if self.sinks.any_open() {
-            self.sinks.publish_frame(frame, &self.losses);
+            self.sinks.publish_frame(frame);
         }
     }
 
@@ -211,8 +220,7 @@ impl Receivers {
         let totals = self.losses.totals();
         self.collector.take_in_losses(&totals);
         if self.sinks.any_open() {
-            self.sinks
-                .publish(Record::Losses(Box::new(totals)), &self.losses);
+            self.sinks.publish(Record::Losses(Box::new(totals)));
         }
     }
 
@@ -229,8 +237,7 @@ impl Receivers {
             ("Pipeline compile busy %", rates.busy_percent),
         ] {
             let name = name.into();
-            self.sinks
-                .publish(Record::Counter { name, time, value }, &self.losses);
+            self.sinks.publish(Record::Counter { name, time, value });
         }
     }
 }

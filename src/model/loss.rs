@@ -110,6 +110,12 @@ loss_causes! {
     SinkFailed "sink_failed"
         "A sink returned an error or panicked, and was stopped. `detach` returns the error; mend \
          that and attach a new sink.",
+    SinkStuck "sink_stuck"
+        "A sink was stuck or far too slow when it had to finish, so it was left behind and its \
+         output may lack the end. Write to a faster disk, or keep reading its pipe.",
+    TracyZonesDropped "tracy_zones_dropped"
+        "Sections were left out of Tracy, as no viewer was connected or they overlapped more than \
+         32 deep. Connect a viewer sooner, or write a Perfetto trace.",
 }
 
 impl fmt::Display for LossCause {

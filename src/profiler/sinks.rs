@@ -34,6 +34,8 @@ impl Profiler {
     ///
     /// # Errors
     /// The error that stopped the sink, if there was one, even after [`destroy`](Self::destroy).
+    /// `TimedOut` if the sink spends 3 seconds on a tenth of what is left, or on finishing. Then it
+    /// runs on, and nobody waits for it.
     pub fn detach(&self, sink: SinkId) -> io::Result<()> {
         self.shared.results.detach(sink)
     }
@@ -74,11 +76,10 @@ impl Profiler {
         }
     }
 
+    /// It must not log: the caller may be the program's logger, with its lock held.
     fn publish(&self, record: impl FnOnce() -> Record) {
-        let losses = &self.recording.losses;
         if !self.recording.is_over() && self.is_measuring() && self.shared.results.has_sinks() {
             self.shared.results.send(record());
-            losses.log_new();
         }
     }
 }

@@ -4,6 +4,9 @@ use std::io;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use super::feed::{Run, write_event};
+use crate::model::Record;
+
 /// Receives each finished frame and every other event, on a thread of its own.
 ///
 /// A sink that returns an error or panics is stopped, and the program runs on. One that is too
@@ -20,6 +23,12 @@ pub trait Sink: Send + 'static {
     /// Completes the output. It is called once, after the last event.
     fn finish(&mut self) -> io::Result<()> {
         self.flush()
+    }
+
+    /// For this crate's own sinks that need more than events hold. Nobody else can name `Run`.
+    #[doc(hidden)]
+    fn write_record(&mut self, record: &Record, run: &Run) -> io::Result<()> {
+        write_event(record, run, self)
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod attached;
 mod event;
+mod feed;
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 mod output;
 #[cfg(any(feature = "chrome", feature = "perfetto", feature = "tracy"))]
@@ -11,15 +12,16 @@ mod rows;
 mod trace;
 #[cfg(feature = "tracy")]
 mod tracy;
-mod unpack;
 mod worker;
 
-pub use attached::SinkId;
-pub(crate) use attached::{Attached, Sinks};
+pub(crate) use attached::Sinks;
 pub use event::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start,
 };
+pub use feed::{Feed, Run};
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 pub use trace::*;
 #[cfg(feature = "tracy")]
 pub use tracy::TracySink;
+pub use worker::SinkId;
+pub(crate) use worker::Worker;

@@ -28,6 +28,7 @@ mod reset_and_reuse;
 mod single_shot_nesting;
 mod single_shots;
 mod sinks;
+mod stuck_sinks;
 mod threads;
 mod ticks;
 mod timeline;

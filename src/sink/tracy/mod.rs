@@ -10,8 +10,10 @@ use std::{fmt, io};
 use tracy_client::{Client, GpuContext, GpuContextType};
 
 use self::zones::{Call, Session, Zones};
-use super::{Event, Sink};
+use super::feed::write_event;
+use super::{Event, Run, Sink};
 use crate::clock::Clock;
+use crate::model::{Losses, Record};
 
 /// A thread that is held up while it tells Tracy the time would shift every zone that follows.
 const SYNC_TOLERANCE_NANOS: i64 = 20_000;
@@ -71,8 +73,18 @@ impl Sink for TracySink {
     }
 
     fn finish(&mut self) -> io::Result<()> {
+        // Inside a sink of the user's it has no profiler to tell, so it tells the log.
+        let losses = Losses::default();
+        self.zones.count_dropped(&losses);
+        losses.log_new();
         // With Tracy's `flush-on-exit`, a viewer can still connect after this.
         self.zones.hand_over()
+    }
+
+    fn write_record(&mut self, record: &Record, run: &Run) -> io::Result<()> {
+        write_event(record, run, self)?;
+        self.zones.count_dropped(&run.losses);
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@ use std::io;
 use std::time::Duration;
 
 use super::zones::{Call, MAX_CONTEXTS, MAX_NAME_CHARS, MAX_WAITING_CALLS, Session, Zones};
+use crate::model::{LossCause, Losses};
 use crate::sink::Span;
 
 /// Stands in for the client, and keeps each call as a line.
@@ -41,6 +42,12 @@ fn zones(connected: bool) -> Zones<Recorder> {
         connected,
         ..Recorder::default()
     })
+}
+
+fn newly_dropped(zones: &mut Zones<Recorder>) -> u64 {
+    let losses = Losses::default();
+    zones.count_dropped(&losses);
+    losses.totals().get(LossCause::TracyZonesDropped)
 }
 
 fn span(name: &str, parent: Option<usize>, start: u64, end: u64) -> Span<'_> {
@@ -105,6 +112,7 @@ fn the_first_zones_wait_for_a_viewer_and_the_rest_are_not_kept() {
     assert_eq!(calls[..2], ["new GPU main", "0: scene at 0"]);
     assert_eq!(calls.len(), MAX_WAITING_CALLS + 1);
     assert!(calls[MAX_WAITING_CALLS].starts_with("0: end"));
+    assert_eq!(newly_dropped(&mut zones), MAX_WAITING_CALLS as u64 / 2);
 }
 
 #[test]
@@ -116,6 +124,7 @@ fn zones_between_two_viewers_are_dropped() {
     }
     let expected = ["0: a at 1", "0: end at 1", "0: a at 3", "0: end at 3"];
     assert_eq!(zones.session.calls[1..], expected);
+    assert_eq!([(); 2].map(|()| newly_dropped(&mut zones)), [1, 0]);
 }
 
 #[test]
@@ -127,6 +136,7 @@ fn overlap_never_uses_up_the_programs_contexts() {
     let contexts = calls.iter().filter(|call| call.starts_with("new"));
     assert_eq!(contexts.count(), MAX_CONTEXTS);
     assert_eq!(calls.len(), 3 * MAX_CONTEXTS);
+    assert_eq!(newly_dropped(&mut zones), 300 - MAX_CONTEXTS as u64);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
+use crate::model::{LossCause, Losses};
 use crate::sink::Span;
 use crate::sink::rows::{Rows, Step, gpu_items, queue_track_name, row_name};
 
@@ -45,6 +46,8 @@ pub(super) struct Zones<S> {
     last_row: u64,
     waiting: Vec<Call>,
     has_had_viewer: bool,
+    /// The zones left out that nobody has been told of.
+    dropped: u64,
 }
 
 impl<S: Session> Zones<S> {
@@ -55,6 +58,7 @@ impl<S: Session> Zones<S> {
             last_row: 0,
             waiting: Vec::new(),
             has_had_viewer: false,
+            dropped: 0,
         }
     }
 
@@ -68,6 +72,8 @@ impl<S: Session> Zones<S> {
         }
         if !self.has_had_viewer && self.waiting.len() < MAX_WAITING_CALLS {
             self.lay_out(spans);
+        } else {
+            self.dropped += spans.iter().filter(|span| span.gpu.is_some()).count() as u64;
         }
         Ok(())
     }
@@ -79,12 +85,23 @@ impl<S: Session> Zones<S> {
         calls.try_for_each(|call| self.session.call(call))
     }
 
+    pub(super) fn count_dropped(&mut self, losses: &Losses) {
+        losses.count_many(
+            LossCause::TracyZonesDropped,
+            std::mem::take(&mut self.dropped),
+        );
+    }
+
     fn lay_out(&mut self, spans: &[Span<'_>]) {
         for (queue, mut items) in gpu_items(spans) {
             let rows = self.queues.entry(queue.to_owned());
             let rows = rows.or_insert_with(|| Rows::new(1));
             rows.place(&mut items, &mut self.last_row, |step| {
-                self.waiting.extend(call_for(step, queue, spans));
+                let is_zone = matches!(step, Step::Begin { .. });
+                match call_for(step, queue, spans) {
+                    Some(call) => self.waiting.push(call),
+                    None => self.dropped += u64::from(is_zone),
+                }
             });
         }
     }
@@ -94,13 +111,6 @@ fn call_for(step: Step<'_>, queue: &str, spans: &[Span<'_>]) -> Option<Call> {
     let context = |row: u64| (row <= MAX_CONTEXTS as u64).then(|| row as usize - 1);
     Some(match step {
         Step::Open { row, number } => {
-            if row == MAX_CONTEXTS as u64 + 1 {
-                log::warn!(
-                    target: "ash_profiler",
-                    "Overlapping sections need more than {MAX_CONTEXTS} Tracy contexts, so some \
-                     are left out. A Perfetto trace has room for all."
-                );
-            }
             context(row)?;
             let name = for_tracy(&row_name(&queue_track_name(queue), number));
             Call::NewContext { name }

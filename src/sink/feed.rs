@@ -1,12 +1,68 @@
-//! Turning records into events. They are unpacked on the sink's thread, not the program's.
+//! Giving records to a sink. They become events on the sink's thread, not the program's.
 
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::{AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span};
-use crate::model::{Call, Calls, NO_PARENT, Record, color_of};
+use super::{AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start};
+use crate::model::{Call, Calls, Losses, NO_PARENT, Record, Setup, color_of};
+use crate::settings::Settings;
+
+/// Gives records to one sink, on the caller's thread.
+pub struct Feed<'a> {
+    sink: &'a mut dyn Sink,
+    run: Run,
+}
+
+/// What our own sinks need beside the records.
+#[cfg_attr(not(all(feature = "recording", feature = "tracy")), allow(dead_code))]
+pub struct Run {
+    pub(crate) settings: Settings,
+    /// Where a sink counts what it leaves out.
+    pub(crate) losses: Arc<Losses>,
+    setup: Arc<Setup>,
+}
+
+impl Run {
+    pub(crate) fn new(settings: &Settings, losses: Arc<Losses>) -> Self {
+        Self {
+            settings: *settings,
+            losses,
+            setup: Arc::default(),
+        }
+    }
+}
+
+impl<'a> Feed<'a> {
+    /// Sends [`Event::Start`], for records that are not live.
+    pub fn start(sink: &'a mut dyn Sink, settings: &Settings) -> io::Result<Self> {
+        let zero = Instant::now();
+        Self::start_at(sink, Start { zero }, Run::new(settings, Arc::default()))
+    }
+
+    pub(super) fn start_at(sink: &'a mut dyn Sink, start: Start, run: Run) -> io::Result<Self> {
+        sink.write(&Event::Start(start))?;
+        Ok(Self { sink, run })
+    }
+
+    /// It needs every [`Record::Setup`], and frames that have been through a collector.
+    pub fn write(&mut self, record: &Record) -> io::Result<()> {
+        if let Record::Setup(setup) = record {
+            self.run.setup = setup.clone();
+        }
+        self.sink.write_record(record, &self.run)
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        self.sink.flush()
+    }
+
+    /// Lets the sink complete its output.
+    pub fn finish(self) -> io::Result<()> {
+        self.sink.finish()
+    }
+}
 
 /// Whether a sink gets an [`Event`] for it.
 pub(super) fn is_event(record: &Record) -> bool {
@@ -20,8 +76,12 @@ pub(super) fn is_event(record: &Record) -> bool {
     }
 }
 
-/// `queues` has the queues' names, by index.
-pub(super) fn write(record: &Record, queues: &[Arc<str>], sink: &mut dyn Sink) -> io::Result<()> {
+pub(super) fn write_event(
+    record: &Record,
+    run: &Run,
+    sink: &mut (impl Sink + ?Sized),
+) -> io::Result<()> {
+    let queues = &run.setup.queues;
     match record {
         Record::Frame(frame) => sink.write(&Event::Frame(Frame {
             number: frame.number,
