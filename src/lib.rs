@@ -57,6 +57,7 @@
 //! | `enabled` (default) | The measuring. Without it the same program builds, and the recording calls are empty. |
 //! | `overlay` | `Overlay`, an on-screen panel |
 //! | `perfetto`, `chrome`, `tracy` | `PerfettoSink`, `ChromeSink`, `TracySink` |
+//! | `recording` | `RecordingSink`, which keeps a run in a file, and `Recording`, which opens it |
 //! | `serde` | `Serialize` for [`Report`] |
 
 mod analysis;
@@ -71,6 +72,8 @@ mod overlay;
 mod profiler;
 mod readback;
 mod record;
+#[cfg(feature = "recording")]
+mod recording;
 mod report;
 mod results;
 mod settings;
@@ -83,6 +86,8 @@ pub use model::LossCause;
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
 pub use record::{Section, SectionId};
+#[cfg(feature = "recording")]
+pub use recording::{Recording, RecordingSink, RunInfo};
 pub use report::{
     CompileTime, FrameStats, Growth, Hitch, Loss, PipelineReport, ProfilerState, QueueReport,
     RecentFrame, RecentSection, Report, SectionReport, Side, Stats,
@@ -103,6 +108,8 @@ pub use sink::{
 pub mod internal {
     pub use crate::analysis::Collector;
     pub use crate::model::*;
+    #[cfg(feature = "recording")]
+    pub use crate::recording::{RECORDING_MAGIC, RecordReader};
     pub use crate::report::for_command::*;
     pub use crate::results::Results;
     pub use crate::settings::Settings;
@@ -127,6 +134,9 @@ mod manual {
     #[cfg(all(feature = "perfetto", feature = "tracy"))]
     #[doc = include_str!("../docs/traces.md")]
     struct Traces;
+    #[cfg(all(feature = "recording", feature = "perfetto"))]
+    #[doc = include_str!("../docs/recordings.md")]
+    struct Recordings;
     #[cfg(feature = "overlay")]
     #[doc = include_str!("../docs/overlay.md")]
     struct Overlay;

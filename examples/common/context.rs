@@ -8,14 +8,14 @@ use std::time::Duration;
 use ash::vk;
 use ash_profiler::{Profiler, SinkId};
 
-use super::flags::{cannot_write, check_writable};
+use super::flags::check_writable;
 use super::{DeviceOptions, Gpu, Instance, ProfilerFlags, Result};
 
 pub struct Context {
     pub gpu: Arc<Gpu>,
     pub profiler: Profiler,
     json: Option<PathBuf>,
-    trace: Option<(PathBuf, SinkId)>,
+    sinks: Vec<SinkId>,
 }
 
 impl Context {
@@ -38,6 +38,9 @@ impl Context {
             }
             check_writable(path)?;
         }
+        if flags.record.is_some() && cfg!(not(feature = "recording")) {
+            return Err(needs_feature("--record", "recording").into());
+        }
         let options = DeviceOptions {
             surface,
             no_host_reset: flags.no_host_reset,
@@ -54,10 +57,15 @@ impl Context {
             gpu,
             profiler,
             json: flags.json.clone(),
-            trace: None,
+            sinks: Vec::new(),
         };
         if let Some(path) = &flags.trace {
-            context.trace = Some((path.clone(), context.start_trace(path)?));
+            context.sinks.push(context.start_trace(path)?);
+        }
+        #[cfg(feature = "recording")]
+        if let Some(path) = &flags.record {
+            let sink = ash_profiler::RecordingSink::create(path)?;
+            context.sinks.push(context.profiler.attach(sink));
         }
         writeln!(stdout(), "Running on {}", context.gpu.name())?;
         Ok(context)
@@ -80,7 +88,7 @@ impl Context {
             Some("json") => Err(needs_feature("a .json trace", "chrome"))?,
             _ => Err(format!("--trace {path:?} must end in .pftrace or .json"))?,
         };
-        Ok(sink.map_err(|error| cannot_write(path, error))?)
+        Ok(sink?)
     }
 
     pub fn print_each_second(&self) -> Result {
@@ -98,13 +106,11 @@ impl Context {
         #[cfg(feature = "serde")]
         if let Some(path) = &self.json {
             let json = serde_json::to_string_pretty(&report)? + "\n";
-            std::fs::write(path, json).map_err(|error| cannot_write(path, error))?;
+            std::fs::write(path, json).map_err(|error| super::flags::cannot_write(path, error))?;
         }
         writeln!(stdout(), "\n{report}")?;
-        if let Some((path, sink)) = &self.trace {
-            self.profiler
-                .detach(*sink)
-                .map_err(|error| cannot_write(path, error))?;
+        for &sink in &self.sinks {
+            self.profiler.detach(sink)?;
         }
         Ok(report)
     }

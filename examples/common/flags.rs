@@ -21,6 +21,9 @@ pub struct ProfilerFlags {
     /// Write a trace: FILE.pftrace (feature `perfetto`) or FILE.json (feature `chrome`)
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Keep the whole run in FILE.ashprof, for the `ash-profiler` command (feature `recording`)
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Reset queries in the command buffer, even if the device can do it on the host
     #[arg(long)]
     pub no_host_reset: bool,

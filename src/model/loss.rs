@@ -116,6 +116,11 @@ loss_causes! {
     TracyZonesDropped "tracy_zones_dropped"
         "Sections were left out of Tracy, as no viewer was connected or they overlapped more than \
          32 deep. Connect a viewer sooner, or write a Perfetto trace.",
+    RecordingLimit "recording_limit"
+        "A frame or single-shot had over 112 MiB of calls and names, and was left out of the \
+         recording. Time fewer sections, or shorten their names.",
+    UnknownCause "unknown_cause"
+        "A recording has losses whose cause only a later release knows. Update ash-profiler.",
 }
 
 impl fmt::Display for LossCause {

@@ -4,7 +4,7 @@
 mod attached;
 mod event;
 mod feed;
-#[cfg(any(feature = "chrome", feature = "perfetto"))]
+#[cfg(any(feature = "chrome", feature = "perfetto", feature = "recording"))]
 mod output;
 #[cfg(any(feature = "chrome", feature = "perfetto", feature = "tracy"))]
 mod rows;
@@ -19,6 +19,8 @@ pub use event::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start,
 };
 pub use feed::{Feed, Run};
+#[cfg(feature = "recording")]
+pub(crate) use output::{Output, program_name};
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 pub use trace::*;
 #[cfg(feature = "tracy")]

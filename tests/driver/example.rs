@@ -10,11 +10,12 @@ use std::sync::LazyLock;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const FEATURES: [(&str, bool); 6] = [
+const FEATURES: [(&str, bool); 7] = [
     ("enabled", cfg!(feature = "enabled")),
     ("serde", cfg!(feature = "serde")),
     ("perfetto", cfg!(feature = "perfetto")),
     ("chrome", cfg!(feature = "chrome")),
+    ("recording", cfg!(feature = "recording")),
     ("tracy", cfg!(feature = "tracy")),
     ("overlay", cfg!(feature = "overlay")),
 ];

@@ -92,6 +92,14 @@ fn a_bad_flag_or_path_is_one_line_that_names_it() {
             },
         ),
         (
+            "--record missing/a.ashprof",
+            if cfg!(feature = "recording") {
+                "missing/a.ashprof"
+            } else {
+                "--features recording"
+            },
+        ),
+        (
             "--trace missing/a.pftrace",
             if cfg!(feature = "perfetto") {
                 "missing/a.pftrace"
@@ -103,6 +111,26 @@ fn a_bad_flag_or_path_is_one_line_that_names_it() {
         let error = Example::new(&format!("render_loop {flags}")).fails();
         assert!(error.contains(named), "{flags}: {error}");
     }
+}
+
+#[cfg(feature = "recording")]
+#[test]
+fn a_recording_holds_the_whole_run() {
+    let mut example = render_loop("--frames 3 --record a.ashprof");
+    example.succeeds();
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, example.file("a.ashprof")).unwrap();
+    let mut recording = ash_profiler::Recording::open(&path).unwrap();
+    let report = recording.run_report().unwrap();
+    assert!(recording.info().program == "render_loop" && !recording.is_cut());
+    assert!(report.frames == 3 && report.pipelines.total > 0);
+    assert!(
+        report
+            .single_shot(&["upload island"])
+            .unwrap()
+            .gpu
+            .is_some()
+    );
 }
 
 #[cfg(feature = "perfetto")]

@@ -3,7 +3,7 @@
 
 mod capture;
 mod device;
-#[cfg(any(feature = "chrome", feature = "perfetto"))]
+#[cfg(any(feature = "chrome", feature = "perfetto", feature = "recording"))]
 mod killed;
 mod logs;
 mod recording;
@@ -23,6 +23,8 @@ mod pipeline_wrappers;
 mod prerecorded;
 mod queues;
 mod random_programs;
+#[cfg(feature = "recording")]
+mod recordings;
 mod reports;
 mod reset_and_reuse;
 mod single_shot_nesting;

@@ -1,0 +1,158 @@
+//! From a frame's or single-shot's calls to entries.
+
+use std::io;
+
+use foldhash::HashMap;
+
+use super::schema::{self, Entry};
+use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, weight};
+use super::stream::EntryWriter;
+use crate::model::{Call, Calls, Metrics, NO_PARENT, QueueTimes, ThreadInfo};
+
+/// So many always fit in one entry.
+const CALLS_PER_ENTRY: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Packer {
+    /// Each section's number, by its key and name.
+    sections: HashMap<Box<[u8]>, i32>,
+    sections_weight: usize,
+    key: Vec<u8>,
+    guesses: Guesses,
+}
+
+impl Packer {
+    /// Writes the entries that go before the frame's own, and gives what belongs in that. Gives
+    /// `None`, and writes nothing, if the calls are past the format's limit.
+    pub(super) fn pack(
+        &mut self,
+        calls: &Calls,
+        out: &mut EntryWriter,
+    ) -> io::Result<Option<schema::Summary>> {
+        if weight_of(calls) > MAX_FRAME_WEIGHT {
+            return Ok(None);
+        }
+        if self.sections_weight > MAX_KEPT_WEIGHT {
+            *self = Self::default();
+            out.push(Entry::ForgetSections(()))?;
+        }
+        for info in &calls.threads {
+            out.push(Entry::Thread(thread(info)))?;
+        }
+        self.guesses.clear();
+        for (index, list) in calls.list.chunks(CALLS_PER_ENTRY).enumerate() {
+            let columns = self.columns(calls, (index * CALLS_PER_ENTRY) as u32, list, out)?;
+            out.push(Entry::Calls(columns))?;
+        }
+        for call in &calls.metrics {
+            out.push(Entry::Metrics(metrics(call)))?;
+        }
+        Ok(Some(schema::Summary {
+            queues: calls.queues.iter().map(queue).collect(),
+            incomplete: calls.incomplete,
+        }))
+    }
+
+    fn columns(
+        &mut self,
+        calls: &Calls,
+        first: u32,
+        list: &[Call],
+        out: &mut EntryWriter,
+    ) -> io::Result<schema::Calls> {
+        let (mut columns, mut last_section) = (schema::Calls::default(), 0);
+        for (index, call) in (first..).zip(list) {
+            let section = self.section_number(calls, call, out)?;
+            columns.sections.push(section - last_section);
+            last_section = section;
+            columns.parents.push(match call.parent {
+                NO_PARENT => 0,
+                parent => index - parent,
+            });
+            if calls.threads.len() > 1 {
+                columns.threads.push(call.thread);
+            }
+            let guess = *self.guesses.under(call.parent);
+            columns
+                .cpu_gaps
+                .push(call.cpu_begin.wrapping_sub(guess.cpu) as i64);
+            columns.cpu_times.extend(call.cpu.get());
+            if let Some(time) = call.gpu.get() {
+                columns
+                    .gpu_gaps
+                    .push(call.gpu_begin.wrapping_sub(guess.gpu));
+                columns.gpu_times.push(time);
+            }
+            self.guesses.learn(call);
+        }
+        Ok(columns)
+    }
+
+    /// Declares the section if it is new.
+    fn section_number(
+        &mut self,
+        calls: &Calls,
+        call: &Call,
+        out: &mut EntryWriter,
+    ) -> io::Result<i32> {
+        self.key.clear();
+        self.key.extend_from_slice(&sections::key(call));
+        self.key.extend_from_slice(calls.name_bytes(call));
+        if let Some(&number) = self.sections.get(&*self.key) {
+            return Ok(number);
+        }
+        let (number, name) = (self.sections.len() as i32, calls.name(call));
+        self.sections.insert(self.key.as_slice().into(), number);
+        self.sections_weight += weight(name.len());
+        out.push(Entry::Section(sections::section(call, name)))?;
+        Ok(number)
+    }
+}
+
+fn weight_of(calls: &Calls) -> usize {
+    let of_calls = calls.list.iter().map(|call| usize::from(call.name_len));
+    let of_threads = calls
+        .threads
+        .iter()
+        .map(|it| it.name.as_deref().map_or(0, str::len));
+    let of_metrics = calls.metrics.iter().map(|_| 0);
+    of_calls
+        .chain(of_threads)
+        .chain(of_metrics)
+        .map(weight)
+        .sum()
+}
+
+pub(super) fn thread(info: &ThreadInfo) -> schema::Thread {
+    schema::Thread {
+        id: info.id,
+        name: info.name.as_deref().map(str::to_owned),
+    }
+}
+
+fn metrics(metrics: &Metrics) -> schema::Metrics {
+    schema::Metrics {
+        call: metrics.call,
+        bytes: metrics.bytes,
+        items: metrics.items,
+        statistics: metrics.statistics.map(|counts| schema::Invocations {
+            vertex: counts.vertex,
+            fragment: counts.fragment,
+            compute: counts.compute,
+        }),
+    }
+}
+
+fn queue(times: &QueueTimes) -> schema::Queue {
+    schema::Queue {
+        queue: times.queue.into(),
+        base_tick: times.base_tick,
+        frame_begin: times.frame_begin,
+        frame_end: times.frame_end,
+        broken: times.broken,
+        origin: times.placement.origin,
+        first: times.placement.first,
+        squeeze: times.placement.squeeze,
+        calibrated: times.placement.calibrated,
+    }
+}
