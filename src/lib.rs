@@ -89,8 +89,9 @@ pub use record::{Section, SectionId};
 #[cfg(feature = "recording")]
 pub use recording::{Recording, RecordingSink, RunInfo};
 pub use report::{
-    CompileTime, FrameStats, Growth, Hitch, Loss, PipelineReport, ProfilerState, QueueReport,
-    RecentFrame, RecentSection, Report, SectionReport, Side, Stats,
+    Bound, CompileTime, DeviceInfo, FrameStats, Growth, Hitch, Loss, PipelineReport,
+    PipelineStatistics, ProfilerState, QueueReport, RecentFrame, RecentSection, Report,
+    SectionKind, SectionReport, SectionSummary, Side, Stats, Summary, Timing, WorstFrame,
 };
 pub use settings::FRAME_DELAY;
 #[cfg(feature = "chrome")]

@@ -3,11 +3,15 @@
 use std::sync::Arc;
 
 use super::compiles::{CompileRates, Compiles};
-use super::history::{FrameHistory, SingleShotHistory};
+use super::frame_times::QueueTotals;
+use super::frames::Frames;
+use super::history::{History, When};
 use super::overlap::Overlap;
-use super::reporting::{self, Reporter};
-use crate::model::{FrameRecord, LossCause, LossTotals, Losses, Record, Setup};
-use crate::report::{Loss, RecentFrame, Report};
+use super::sections::{Buffers, Reader, RowLimit};
+use super::tree::ROOT;
+use super::{Period, overwrite};
+use crate::model::{FrameRecord, LossTotals, Record, Setup, nanos};
+use crate::report::{FrameStats, Loss, QueueReport, RecentFrame, Report, Summary};
 use crate::settings::Settings;
 
 /// Keeps what reports need of a stream of records. The same records give the same reports.
@@ -15,12 +19,15 @@ pub struct Collector {
     settings: Settings,
     setup: Arc<Setup>,
     losses: LossTotals,
-    frames: FrameHistory,
-    single_shots: SingleShotHistory,
+    frames: Frames,
+    single_shots: History,
     compiles: Compiles,
-    overlap: Overlap,
-    reporter: Reporter,
-    own_losses: Losses,
+    taken_in: u64,
+    /// Frames before this one were recorded before the last reset, or are warm-up.
+    first_frame: u64,
+    calls_without_room: u64,
+    queue_totals: Vec<QueueTotals>,
+    buffers: Buffers,
 }
 
 impl Collector {
@@ -30,12 +37,14 @@ impl Collector {
             settings: *settings,
             setup: Arc::default(),
             losses: LossTotals::default(),
-            frames: FrameHistory::new(*settings),
-            single_shots: SingleShotHistory::new(settings),
+            frames: Frames::new(settings),
+            single_shots: History::new(settings, false),
             compiles: Compiles::default(),
-            overlap: Overlap::default(),
-            reporter: Reporter::default(),
-            own_losses: Losses::default(),
+            taken_in: 0,
+            first_frame: 0,
+            calls_without_room: 0,
+            queue_totals: Vec::new(),
+            buffers: Buffers::default(),
         }
     }
 
@@ -46,8 +55,8 @@ impl Collector {
             Record::FrameEnd { number, time } => self.compiles.end_frame(*number, *time),
             Record::Frame(frame) => self.take_in_frame(frame),
             Record::SingleShot(calls) => {
-                let own = self.overlap.measure(calls);
-                self.single_shots.take_in(calls, own, &self.own_losses);
+                self.single_shots.take_in(calls, When::default());
+                self.calls_without_room += self.single_shots.without_room;
             }
             Record::CompileStart {
                 id,
@@ -59,19 +68,27 @@ impl Collector {
             }
             Record::CompileEnd(end) => self.compiles.finish(end),
             Record::Losses(totals) => self.take_in_losses(totals),
-            Record::Reset { first_frame } => self.frames.reset(*first_frame),
-            Record::ClearSingleShots => self.single_shots = SingleShotHistory::new(&self.settings),
+            Record::Reset { first_frame } => {
+                (self.frames, self.first_frame) = (Frames::new(&self.settings), *first_frame);
+            }
+            Record::ClearSingleShots => self.single_shots = History::new(&self.settings, false),
             Record::Async { .. } | Record::Counter { .. } => {}
         }
     }
 
     /// [`take_in`](Self::take_in) for a frame that is not in a record.
     pub fn take_in_frame(&mut self, frame: &mut FrameRecord) {
+        self.taken_in += 1;
         if let Some(share) = self.compiles.take_share(frame.number) {
             frame.compiles = share;
         }
-        let own = self.overlap.measure(&mut frame.calls);
-        self.frames.take_in(frame, own, &self.own_losses);
+        if frame.number >= self.first_frame {
+            self.frames.take_in(frame);
+            self.calls_without_room += self.frames.history.without_room;
+        } else {
+            // Sinks still get the frame.
+            Overlap::default().measure(&mut frame.calls);
+        }
     }
 
     pub(crate) fn take_in_losses(&mut self, totals: &LossTotals) {
@@ -81,10 +98,7 @@ impl Collector {
     /// The calls since the start that found no room in the tree. Reports show only the losses
     /// that records bring.
     pub fn calls_without_room(&self) -> u64 {
-        match self.own_losses.changes() {
-            0 => 0,
-            _ => self.own_losses.totals().get(LossCause::NodeLimit),
-        }
+        self.calls_without_room
     }
 
     /// The latest [`Record::Setup`].
@@ -96,21 +110,96 @@ impl Collector {
         self.compiles.rates(now)
     }
 
-    /// Writes all but [`Report::state`] over an old report.
+    /// Writes the window over an old report: all but [`Report::state`].
     pub fn write_report(&mut self, out: &mut Report, now: u64) {
-        self.reporter.copy(&self.frames, &self.single_shots);
-        self.reporter.write(out, &self.setup.queues, &self.settings);
-        reporting::update_pipelines(&mut out.pipelines, &self.compiles, now);
-        out.lost.clear();
-        out.lost.extend(
-            self.losses
-                .iter()
-                .map(|(cause, count)| Loss { cause, count }),
-        );
+        self.write(out, Period::Window, now);
+        out.worst_frames.clear();
+    }
+
+    /// Writes the whole run likewise. It depends on nothing but the records.
+    pub fn write_run_report(&mut self, out: &mut Report) {
+        self.write(out, Period::WholeRun, self.frames.history.newest_end);
+        out.worst_frames = self.frames.worst.write(&self.frames.history.tree);
+    }
+
+    /// Writes all but [`Summary::state`] over an old summary.
+    pub fn write_summary(&mut self, out: &mut Summary, now: u64) {
+        self.write_summary_within(out, None, now);
+    }
+
+    pub(crate) fn write_summary_within(
+        &mut self,
+        out: &mut Summary,
+        limit: Option<RowLimit>,
+        now: u64,
+    ) {
+        out.frames = self.taken_in;
+        let mut reader = self.write_frame_times((&mut out.frame, &mut out.queues), Period::Window);
+        out.left_out = reader.write_summaries(&mut out.sections, limit);
+        self.compiles.write(&mut out.pipelines, now);
+        self.frames.hitches.write(&mut out.hitches);
+        self.write_losses(&mut out.lost);
     }
 
     /// Brings `out` up to date with the frames in the window.
     pub fn write_recent_frames(&mut self, out: &mut Vec<RecentFrame>) {
-        reporting::update_recent_frames(out, &self.frames);
+        self.frames.write_recent(out);
+    }
+
+    fn write(&mut self, out: &mut Report, period: Period, now: u64) {
+        (out.frames, out.whole_run) = (self.taken_in, period == Period::WholeRun);
+        out.device.name.clone_from(&self.setup.device);
+        out.device.driver.clone_from(&self.setup.driver);
+        overwrite(&mut out.notes, &self.setup.notes, String::clone_from);
+        let mut reader = self.write_frame_times((&mut out.frame, &mut out.queues), period);
+        reader.write_reports(&mut out.sections, ROOT);
+        let mut reader = Reader {
+            history: &mut self.single_shots,
+            period,
+            since: 0,
+            queues: &[],
+            buffers: &mut self.buffers,
+        };
+        reader.write_reports(&mut out.single_shots, ROOT);
+        self.compiles.write(&mut out.pipelines, now);
+        self.frames.hitches.write(&mut out.hitches);
+        self.write_losses(&mut out.lost);
+    }
+
+    /// Gives a reader of the sections, whose shares depend on these times.
+    fn write_frame_times(
+        &mut self,
+        out: (&mut FrameStats, &mut Vec<QueueReport>),
+        period: Period,
+    ) -> Reader<'_> {
+        let Frames { history, times, .. } = &mut self.frames;
+        times.write(
+            out,
+            &self.setup.queues,
+            &mut self.queue_totals,
+            period,
+            &mut history.window,
+        );
+        Reader {
+            since: match period {
+                Period::Window => history
+                    .newest_end
+                    .saturating_sub(nanos(self.settings.max_age)),
+                Period::WholeRun => 0,
+            },
+            history,
+            period,
+            queues: &self.queue_totals,
+            buffers: &mut self.buffers,
+        }
+    }
+
+    fn write_losses(&self, out: &mut Vec<Loss>) {
+        out.clear();
+        out.extend(
+            self.losses
+                .iter()
+                .map(|(cause, count)| Loss { cause, count }),
+        );
     }
 }

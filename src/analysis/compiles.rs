@@ -2,10 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use super::overwrite;
 use crate::model::{CompileEnd, CompileShare};
+use crate::report::{CompileTime, PipelineReport};
 
 const SECOND: u64 = 1_000_000_000;
 const SLOWEST_KEPT: usize = 5;
@@ -57,9 +60,9 @@ pub(crate) struct Compiles {
     largest_in_frame: SmallVec<[(Arc<str>, u64); LARGEST_IN_FRAME]>,
     /// Of the frames that have ended and are not taken in yet, by number.
     shares: VecDeque<(u64, CompileShare)>,
-    pub cache_hits: u64,
+    cache_hits: u64,
     /// Slowest first.
-    pub slowest: SmallVec<[(Arc<str>, u64); SLOWEST_KEPT]>,
+    slowest: SmallVec<[(Arc<str>, u64); SLOWEST_KEPT]>,
 }
 
 impl Compiles {
@@ -146,10 +149,15 @@ impl Compiles {
         Some(self.shares.remove(position.ok()?)?.1)
     }
 
-    /// The compiles started since the beginning, and the time spent in them.
-    pub(crate) fn totals(&self, now: u64) -> (u64, u64) {
-        let totals = self.totals_at(now);
-        (totals.started, totals.time)
+    pub(crate) fn write(&self, out: &mut PipelineReport, now: u64) {
+        let (totals, rates) = (self.totals_at(now), self.rates(now));
+        out.total = totals.started;
+        out.total_time = Duration::from_nanos(totals.time);
+        out.cache_hits = self.cache_hits;
+        out.per_second = rates.per_second;
+        out.ms_per_second = rates.ms_per_second;
+        out.busy_percent = rates.busy_percent;
+        write_compiles(&mut out.slowest, &self.slowest);
     }
 
     pub(crate) fn rates(&self, now: u64) -> CompileRates {
@@ -208,6 +216,13 @@ impl Compiles {
         }
         self.marks.push_back(self.totals);
     }
+}
+
+pub(super) fn write_compiles(out: &mut Vec<CompileTime>, compiles: &[(Arc<str>, u64)]) {
+    overwrite(out, compiles, |out, (name, time)| {
+        (**name).clone_into(&mut out.name);
+        out.time = Duration::from_nanos(*time);
+    });
 }
 
 /// Keeps `list` sorted, largest first, and within its inline size.

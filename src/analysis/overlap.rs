@@ -1,123 +1,226 @@
 //! The times that depend on how calls overlap: self time, and each queue's span and busy time.
 //!
-//! With intervals taken in order of their begins, a union needs only the furthest end so far. Only
-//! ticks from a broken driver can make the arithmetic wrap.
+//! Nearly always a call's children lie inside it one after another, and their times only need
+//! adding up. Where they don't, their union is found by sorting.
 
-use crate::model::{Call, Calls, Time};
+use smallvec::SmallVec;
 
-/// Keeps its buffer from frame to frame.
-#[derive(Default)]
-pub(crate) struct Overlap {
-    by_begin: Vec<(i64, u32)>,
-    /// By call: its self time, and how far after its begin its children reach.
-    own: Vec<(Time, i64)>,
+use crate::model::{CPU_ONLY, Call, Calls, Time};
+
+/// A call, or a whole queue, as its children on the same queue see it.
+#[derive(Clone, Copy)]
+pub(super) struct Parent {
+    /// Its time less that of its children so far.
+    pub self_time: Time,
+    /// Where the next child may begin and end, if the children are to be in order.
+    free: i64,
+    end: i64,
+    queue: u8,
 }
 
-/// A queue's span and busy time, or `None` if an outermost call has no time.
-type Totals = Option<(u64, u64)>;
+/// As [`Parent::free`], it lets no child be in order.
+const DISORDER: i64 = i64::MAX;
 
-struct OutOfOrder;
+/// One queue that has calls.
+struct Queue {
+    queue: u8,
+    first: i64,
+    last: i64,
+    busy: u64,
+    in_order: bool,
+    /// Every outermost call has its time.
+    complete: bool,
+}
+
+/// Keeps its buffers from frame to frame.
+#[derive(Default)]
+pub(super) struct Overlap {
+    /// By call. It may be longer than the latest list.
+    pub calls: Vec<Parent>,
+    queues: SmallVec<[Queue; 2]>,
+    /// To sort: whose union it is part of, its begin and its end.
+    pieces: Vec<(usize, i64, i64)>,
+}
 
 impl Overlap {
-    /// Fills in the span and busy time of each queue, and takes each call's children out of its
-    /// self time.
-    pub(crate) fn measure(&mut self, calls: &mut Calls) -> &[(Time, i64)] {
-        let truncated = calls.incomplete;
-        let list = calls.list.as_slice();
-        self.own.clear();
-        self.own.extend(list.iter().map(|call| (call.gpu, 0)));
+    /// Works out the self times, and fills in the span and busy time of each queue.
+    #[inline]
+    pub(super) fn measure(&mut self, calls: &mut Calls) {
+        self.queues.clear();
+        let in_order = self.add_up(&calls.list);
+        if !in_order || calls.incomplete || calls.queues.iter().any(|times| times.broken) {
+            self.unite(calls);
+        }
         for times in &mut calls.queues {
-            let totals = sweep(list, &mut self.own, times.queue, 0..list.len())
-                .unwrap_or_else(|OutOfOrder| self.sort_and_sweep(list, times.queue))
-                .filter(|_| !truncated);
-            times.span = totals.map(|(span, _)| span);
-            times.busy = totals.map(|(_, busy)| busy);
+            let known = match self.queues.iter().find(|queue| queue.queue == times.queue) {
+                _ if calls.incomplete || times.broken => None,
+                Some(queue) => queue.complete.then(|| {
+                    let first = queue.first.min(times.frame_begin.unwrap_or(i64::MAX));
+                    let last = queue.last.max(times.frame_end.unwrap_or(i64::MIN));
+                    (last.abs_diff(first), queue.busy)
+                }),
+                None => (times.frame_begin.zip(times.frame_end))
+                    .filter(|(begin, end)| begin <= end)
+                    .map(|(begin, end)| (end.abs_diff(begin), 0)),
+            };
+            (times.span, times.busy) = known.unzip();
         }
-        if truncated {
-            for own in self.own.iter_mut().filter(|own| own.0.get().is_some()) {
-                own.0 = Time::MISSING;
-            }
-        }
-        &self.own
     }
 
-    /// For buffers that ran in another order than they were recorded in.
-    fn sort_and_sweep(&mut self, list: &[Call], queue: u8) -> Totals {
-        self.by_begin.clear();
-        for (index, call) in (0..).zip(list).filter(|(_, call)| call.queue == queue) {
-            self.own[index as usize] = (call.gpu, 0);
-            self.by_begin.push((call.gpu_begin, index));
-        }
-        self.by_begin.sort_unstable();
-        sweep(
-            list,
-            &mut self.own,
-            queue,
-            self.by_begin.iter().map(|&(_, index)| index as usize),
-        )
-        .ok()?
+    /// The queues that had calls, timed or not.
+    pub(super) fn queues(&self) -> impl Iterator<Item = u8> {
+        self.queues.iter().map(|queue| queue.queue)
     }
-}
 
-fn sweep(
-    list: &[Call],
-    own: &mut [(Time, i64)],
-    queue: u8,
-    order: impl Iterator<Item = usize>,
-) -> Result<Totals, OutOfOrder> {
-    let (mut latest_begin, mut furthest_end) = (i64::MIN, i64::MIN);
-    let (mut first, mut busy, mut complete) = (0, 0_u64, true);
-    for index in order {
-        let call = &list[index];
-        if call.queue != queue {
-            continue;
-        }
-        let (begin, time) = (call.gpu_begin, call.gpu);
-        let ancestor = nearest_on_queue(list, call.parent, queue);
-        let Some(time) = time.get() else {
-            match ancestor {
-                Some(ancestor) => own[ancestor].0 = Time::MISSING,
-                None => complete = false,
-            }
-            continue;
+    pub(super) fn shrink_to(&mut self, calls: usize) {
+        self.calls.truncate(calls);
+        self.calls.shrink_to(calls);
+        self.pieces.shrink_to(2 * calls);
+    }
+
+    /// Gives whether all calls were in order. Parents whose children were not are marked.
+    #[inline(never)]
+    fn add_up(&mut self, list: &[Call]) -> bool {
+        let untimed = Parent {
+            self_time: Time::UNUSED,
+            free: DISORDER,
+            end: 0,
+            queue: CPU_ONLY,
         };
-        if begin < latest_begin {
-            return Err(OutOfOrder);
+        if self.calls.len() < list.len() {
+            self.calls.resize(list.len(), untimed);
         }
-        latest_begin = begin;
-        let end = begin.wrapping_add_unsigned(time);
-        if end > furthest_end {
-            if furthest_end == i64::MIN {
-                first = begin;
+        let (parents, mut in_order) = (&mut self.calls[..list.len()], true);
+        for (index, call) in list.iter().enumerate() {
+            let Some(time) = call.gpu.get().filter(|_| call.queue != CPU_ONLY) else {
+                let queue = if call.gpu == Time::UNUSED {
+                    CPU_ONLY
+                } else {
+                    call.queue
+                };
+                parents[index] = Parent {
+                    self_time: call.gpu,
+                    queue,
+                    ..untimed
+                };
+                in_order &= queue == CPU_ONLY;
+                continue;
+            };
+            let (begin, end) = (call.gpu_begin, call.gpu_begin.wrapping_add_unsigned(time));
+            parents[index] = Parent {
+                self_time: call.gpu,
+                free: begin,
+                end,
+                queue: call.queue,
+            };
+            if let Some(parent) = parent_on_queue(list, parents, index) {
+                let parent = &mut parents[parent];
+                if parent.free <= begin && end <= parent.end {
+                    (parent.free, parent.self_time) = (end, parent.self_time.less(time));
+                } else {
+                    (parent.free, in_order) = (DISORDER, false);
+                }
+            } else {
+                let queue = queue_of(&mut self.queues, call.queue);
+                queue.in_order &= queue.last <= begin;
+                in_order &= queue.in_order;
+                (queue.first, queue.last) = (queue.first.min(begin), end);
+                queue.busy = queue.busy.wrapping_add(time);
             }
-            busy = busy.wrapping_add(end.wrapping_sub(begin.max(furthest_end)) as u64);
-            furthest_end = end;
         }
-        if let Some(ancestor) = ancestor {
-            cover(&list[ancestor], &mut own[ancestor], begin, end);
-        }
+        in_order
     }
-    Ok(complete.then(|| (furthest_end.wrapping_sub(first) as u64, busy)))
+
+    /// Works out anew each queue, and the parents whose children were not in order or not timed.
+    #[cold]
+    fn unite(&mut self, calls: &Calls) {
+        let (list, parents) = (&calls.list, &mut self.calls);
+        // A queue's union goes by a number that no call has.
+        let of_queue = |queue: u8| list.len() + usize::from(queue);
+        for (parent, call) in parents.iter_mut().zip(list) {
+            if calls.incomplete && call.gpu.get().is_some() {
+                parent.self_time = Time::MISSING;
+            } else if parent.free == DISORDER {
+                parent.self_time = call.gpu;
+            }
+        }
+        for (index, call) in list.iter().enumerate() {
+            if parents[index].queue == CPU_ONLY {
+                continue;
+            }
+            let (begin, parent) = (call.gpu_begin, parent_on_queue(list, parents, index));
+            let is_broken = || {
+                calls
+                    .queue_times(call.queue)
+                    .is_some_and(|times| times.broken)
+            };
+            match (call.gpu_end(), parent) {
+                (None, None) => queue_of(&mut self.queues, call.queue).complete = false,
+                (Some(end), None) => self.pieces.push((of_queue(call.queue), begin, end)),
+                (Some(end), Some(parent)) if !is_broken() => {
+                    if parents[parent].free == DISORDER {
+                        let outer = list[parent]
+                            .gpu_end()
+                            .map(|end| (list[parent].gpu_begin, end));
+                        self.pieces.extend(
+                            outer.map(|outer| (parent, begin.max(outer.0), end.min(outer.1))),
+                        );
+                        if outer.is_none_or(|outer| begin < outer.0 || outer.1 < end) {
+                            self.pieces.push((of_queue(call.queue), begin, end));
+                        }
+                    }
+                }
+                (_, Some(parent)) => parents[parent].self_time = Time::MISSING,
+            }
+        }
+
+        self.pieces
+            .sort_unstable_by_key(|&(owner, begin, _)| (owner, begin));
+        for pieces in self.pieces.chunk_by(|one, other| one.0 == other.0) {
+            let (owner, first, _) = pieces[0];
+            let (mut last, mut union) = (first, 0);
+            for &(_, begin, end) in pieces {
+                if end > last.max(begin) {
+                    union += end.abs_diff(last.max(begin));
+                }
+                last = last.max(end);
+            }
+            if let Some(queue) = owner.checked_sub(list.len()) {
+                let queue = queue_of(&mut self.queues, queue as u8);
+                (queue.first, queue.last, queue.busy) = (first, last, union);
+            } else if parents[owner].self_time.get().is_some() {
+                parents[owner].self_time = parents[owner].self_time.less(union);
+            }
+        }
+        self.pieces.clear();
+    }
 }
 
-/// Takes from the call's self time what a child newly covers of it.
-#[inline]
-fn cover(call: &Call, own: &mut (Time, i64), begin: i64, end: i64) {
-    if let (Some(time), Some(left)) = (call.gpu.get(), own.0.get()) {
-        let from = begin.wrapping_sub(call.gpu_begin).max(own.1);
-        let until = end.wrapping_sub(call.gpu_begin).min(time as i64);
-        if until > from {
-            own.0 = Time::of(left - (until - from) as u64);
-            own.1 = until;
+/// The nearest call above the one at `index` that is on its queue.
+#[inline(always)]
+fn parent_on_queue(list: &[Call], parents: &[Parent], mut index: usize) -> Option<usize> {
+    let queue = list[index].queue;
+    loop {
+        index = Some(list[index].parent as usize).filter(|&parent| parent < index)?;
+        if parents[index].queue == queue {
+            return Some(index);
         }
     }
 }
 
-/// The call at `index`, or else its nearest ancestor, that is on `queue`.
 #[inline]
-fn nearest_on_queue(list: &[Call], mut index: u32, queue: u8) -> Option<usize> {
-    while list.get(index as usize)?.queue != queue {
-        index = list[index as usize].parent;
-    }
-    Some(index as usize)
+fn queue_of(queues: &mut SmallVec<[Queue; 2]>, queue: u8) -> &mut Queue {
+    let position = queues.iter().position(|known| known.queue == queue);
+    let position = position.unwrap_or_else(|| {
+        queues.push(Queue {
+            queue,
+            first: i64::MAX,
+            last: i64::MIN,
+            busy: 0,
+            in_order: true,
+            complete: true,
+        });
+        queues.len() - 1
+    });
+    &mut queues[position]
 }

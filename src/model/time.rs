@@ -6,6 +6,13 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Time(u64);
 
+impl From<Option<u64>> for Time {
+    #[inline]
+    fn from(nanos: Option<u64>) -> Self {
+        nanos.map_or(Self::MISSING, Self)
+    }
+}
+
 impl Time {
     /// No call was meant to have this time.
     pub const UNUSED: Self = Self(u64::MAX - 1);
@@ -22,10 +29,21 @@ impl Time {
         (self.0 < Self::UNUSED.0).then_some(self.0)
     }
 
-    /// The time, if there is one and it fits.
+    /// For a time that is there, and no shorter than `nanos`.
     #[inline]
-    pub fn short(self) -> Option<u32> {
-        u32::try_from(self.0).ok()
+    pub(crate) fn less(self, nanos: u64) -> Self {
+        Self(self.0.wrapping_sub(nanos))
+    }
+
+    /// In 32 bits, if it fits. An absent time is negative.
+    #[inline]
+    pub(crate) fn pack(self) -> Option<i32> {
+        i32::try_from(self.0 as i64).ok()
+    }
+
+    #[inline]
+    pub(crate) fn unpack(packed: i32) -> Self {
+        Self(i64::from(packed) as u64)
     }
 
     #[inline]

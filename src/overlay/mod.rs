@@ -1,4 +1,4 @@
-//! A panel drawn into the user's own pass: report -> `layout` -> `quads` -> `renderer`.
+//! A panel drawn into the user's own pass: summary -> `layout` -> `quads` -> `renderer`.
 
 mod builder;
 mod glyphs;

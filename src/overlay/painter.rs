@@ -4,22 +4,19 @@ use std::time::{Duration, Instant};
 
 use ash::vk;
 
-use super::layout::Panel;
+use super::layout::{Panel, ROW_LIMIT};
 use super::quads::Quads;
 use super::renderer::Renderer;
 use super::settings::Settings;
 use crate::Profiler;
-use crate::report::{RecentFrame, Report};
+use crate::report::{RecentFrame, Summary};
 
 /// Digits that change faster than this can't be read.
 const REFRESH_PERIOD: Duration = Duration::from_millis(250);
-/// A huge tree is refreshed less often, to keep its reports to a fiftieth of the time.
-const REFRESH_BACKOFF: u32 = 50;
-const LONGEST_REFRESH_PERIOD: Duration = Duration::from_secs(2);
 
 pub(super) struct Painter {
     profiler: Profiler,
-    report: Report,
+    summary: Summary,
     next_refresh: Instant,
     frames: Vec<RecentFrame>,
     panel: Panel,
@@ -32,7 +29,7 @@ impl Painter {
     pub fn new(profiler: Profiler, renderer: Renderer) -> Self {
         Self {
             profiler,
-            report: Report::default(),
+            summary: Summary::default(),
             next_refresh: Instant::now(),
             frames: Vec::new(),
             panel: Panel::new(),
@@ -53,15 +50,15 @@ impl Painter {
     ) {
         let now = Instant::now();
         // The first times should show at once.
-        if now >= self.next_refresh || self.report.frames == 0 {
-            self.profiler.update_report(&mut self.report);
-            let period = now.elapsed() * REFRESH_BACKOFF;
-            self.next_refresh = now + period.clamp(REFRESH_PERIOD, LONGEST_REFRESH_PERIOD);
+        if now >= self.next_refresh || self.summary.frames == 0 {
+            self.profiler
+                .update_summary_within(&mut self.summary, Some(ROW_LIMIT));
+            self.next_refresh = now + REFRESH_PERIOD;
             self.arranged_for = None;
         }
         if self.arranged_for.replace((settings, extent)) != Some((settings, extent)) {
             self.panel
-                .arrange(&self.report, &settings, [extent.width, extent.height]);
+                .arrange(&self.summary, &settings, [extent.width, extent.height]);
             self.quads.set_still(&self.panel.still, self.panel.metrics);
         }
         let Some(area) = self.panel.area else {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Hitch, PipelineReport};
+use super::section::find;
+use super::{Hitch, PipelineReport, SectionReport};
 use crate::model::LossCause;
 
 /// Everything that the profiler knows, as plain data.
@@ -14,6 +15,13 @@ use crate::model::LossCause;
 pub struct Report {
     /// Whether the profiler was measuring when the report was made.
     pub state: ProfilerState,
+    /// Whether it covers the whole run, as [`run_report`](crate::Profiler::run_report) does, and not
+    /// the window of recent frames.
+    pub whole_run: bool,
+    /// Where it was measured.
+    pub device: DeviceInfo,
+    /// Sentences on what to distrust on this device, and what to do about it.
+    pub notes: Vec<String>,
     /// The frames taken in since the start.
     pub frames: u64,
     /// The times of whole frames.
@@ -26,14 +34,18 @@ pub struct Report {
     pub single_shots: Vec<SectionReport>,
     /// Pipeline compiles.
     pub pipelines: PipelineReport,
-    /// The worst few hitches, worst first.
+    /// The five worst hitches and the five latest, worst first.
     pub hitches: Vec<Hitch>,
+    /// The five worst frames by interval and the five worst by GPU time, worst first. Only a report
+    /// of the whole run has them.
+    pub worst_frames: Vec<WorstFrame>,
     /// What was not measured since the start. It is empty when all is well.
     pub lost: Vec<Loss>,
 }
 
 impl Report {
     /// Finds a section of the frame tree by its path of names, such as `&["scene", "shadows"]`.
+    /// Of a path that runs on several queues, it gives the row of the queue that was added first.
     pub fn section(&self, path: &[&str]) -> Option<&SectionReport> {
         find(&self.sections, path)
     }
@@ -44,14 +56,14 @@ impl Report {
     }
 }
 
-fn find<'a>(siblings: &'a [SectionReport], path: &[&str]) -> Option<&'a SectionReport> {
-    let (name, rest) = path.split_first()?;
-    let section = siblings.iter().find(|section| section.name == *name)?;
-    if rest.is_empty() {
-        Some(section)
-    } else {
-        find(&section.children, rest)
-    }
+/// Where a report was measured. Both names are empty if that is not known.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// The physical device's name.
+    pub name: String,
+    /// The driver's name and version.
+    pub driver: String,
 }
 
 /// Whether the profiler measures.
@@ -67,8 +79,8 @@ pub enum ProfilerState {
     CompiledOut,
 }
 
-/// Statistics of one time over the window. Percentiles are by nearest rank, so each is a time that
-/// was measured.
+/// Statistics of one time over the window or the whole run. Percentiles are by nearest rank: exact
+/// over the window, and within 1% over the whole run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -86,6 +98,8 @@ pub struct Stats {
     pub p95: Duration,
     /// The 99th percentile.
     pub p99: Duration,
+    /// The sum of the samples.
+    pub total: Duration,
     /// The number of samples: at least 1.
     pub samples: usize,
 }
@@ -98,10 +112,48 @@ pub struct FrameStats {
     pub cpu: Option<Stats>,
     /// From one `end_frame` to the next. The frame rate is one over its mean.
     pub interval: Option<Stats>,
-    /// From the first timestamp to the last, on the builder's queue.
+    /// From the timestamp of `begin_frame` to the frame's last, on the builder's queue.
     pub gpu: Option<Stats>,
     /// The time covered by at least one section, on the builder's queue.
     pub gpu_busy: Option<Stats>,
+    /// What holds the frame back, judged by the two times below against the mean interval.
+    pub bound: Bound,
+    /// The mean GPU time a frame, on the queue that has the most.
+    pub gpu_work: Option<Duration>,
+    /// The mean of the interval less its wait sections. It is `None` if there were no wait sections.
+    pub cpu_work: Option<Duration>,
+}
+
+impl FrameStats {
+    /// The parts of the interval that the GPU's work and the CPU's fill.
+    pub(crate) fn work_shares(&self) -> (Option<f64>, Option<f64>) {
+        let share = |work: Option<Duration>| {
+            Some(work?.div_duration_f64(self.interval?.mean)).filter(|share| share.is_finite())
+        };
+        (share(self.gpu_work), share(self.cpu_work))
+    }
+}
+
+/// The mean GPU time of a frame that lies in no section, if there is any, and its share.
+pub(crate) fn outside_sections(gpu: Option<Stats>, busy: Option<Stats>) -> Option<(Duration, f64)> {
+    let (gpu, busy) = (gpu?.mean, busy?.mean);
+    (gpu > busy).then(|| (gpu - busy, (gpu - busy).div_duration_f64(gpu)))
+}
+
+/// What holds the frame back. A side does if its work fills at least 80% of the interval, and the
+/// fuller one if both do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Bound {
+    /// The GPU.
+    Gpu,
+    /// The CPU.
+    Cpu,
+    /// Both have time to spare, as under vsync or a frame limiter.
+    Neither,
+    /// The figures don't tell: usually because no waits are marked with `wait_section`.
+    #[default]
+    Unknown,
 }
 
 /// The GPU frame times of one added queue.
@@ -116,36 +168,18 @@ pub struct QueueReport {
     pub gpu_busy: Option<Stats>,
 }
 
-/// One path of the tree. Its calls in one frame add up to one sample.
+/// One of the slowest frames of a run.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct SectionReport {
-    /// The last name of the path.
-    pub name: String,
-    /// The colour of its debug label, in sRGB.
-    pub color: [u8; 3],
-    /// The index in [`Report::queues`] of the queue that it last ran on. It is `None` on the
-    /// builder's queue and for a CPU-only section.
-    pub queue: Option<usize>,
-    /// The mean number of calls in the frames in which it ran.
-    pub calls: f64,
-    /// The share of the window's frames in which it ran, from 0 to 1. It is 0 for a section that
-    /// has left the window, whose statistics are then its last run alone, and for single-shots.
-    pub frequency: f64,
-    /// The time from its last run to the newest frame taken in: zero if it ran in that frame, and
-    /// for single-shots.
-    pub age: Duration,
-    /// The time from its begin to its end on the recording thread.
-    pub cpu: Option<Stats>,
-    /// The time between its two timestamps.
-    pub gpu: Option<Stats>,
-    /// The mean GPU time that none of its children cover.
-    pub gpu_self: Option<Duration>,
-    /// Why its last run gave no time, if it should have given one. A CPU-only section has no GPU
-    /// time and no cause.
-    pub lost: Option<LossCause>,
-    /// The sections nested in it, in recording order.
-    pub children: Vec<SectionReport>,
+pub struct WorstFrame {
+    /// The number of frames that ended before it.
+    pub frame: u64,
+    /// From the previous `end_frame` to its own.
+    pub interval: Option<Duration>,
+    /// Its GPU time on the builder's queue.
+    pub gpu: Option<Duration>,
+    /// Its own tree, with one sample for each time. The usual times are in [`Report::sections`].
+    pub sections: Vec<SectionReport>,
 }
 
 /// How often one cause has struck.

@@ -20,11 +20,12 @@ pub(crate) fn stats(mean_micros: u64) -> Option<Stats> {
         p50: percent(99),
         p95: percent(110),
         p99: percent(120),
+        total: percent(12_800),
         samples: 128,
     })
 }
 
-/// A section that runs once in every frame.
+/// A section that runs once in every frame of 8 ms.
 pub(crate) fn section(name: &str, gpu_micros: u64, children: &[SectionReport]) -> SectionReport {
     let covered = children.iter().filter_map(|child| child.gpu);
     let covered = covered.map(|gpu| gpu.mean).sum();
@@ -33,6 +34,7 @@ pub(crate) fn section(name: &str, gpu_micros: u64, children: &[SectionReport]) -
         color: [1, 2, 3],
         calls: 1.0,
         frequency: 1.0,
+        share: Some(gpu_micros as f64 / 8_000.0),
         cpu: stats(gpu_micros / 100),
         gpu: stats(gpu_micros),
         gpu_self: Some(micros(gpu_micros).saturating_sub(covered)),
@@ -50,7 +52,14 @@ fn sections() -> Vec<SectionReport> {
     let cascade = with(section("cascade", 1_900, &[]), |it| it.calls = 4.0);
     let scene = [
         section("shadows", 2_000, &[cascade]),
-        section("opaque", 3_500, &[]),
+        with(section("opaque", 3_500, &[]), |it| {
+            it.items_per_second = Some(4.1e6);
+            it.statistics = Some(PipelineStatistics {
+                vertex_invocations: Some(36.0),
+                fragment_invocations: Some(2_073_600.0),
+                compute_invocations: None,
+            });
+        }),
         section("decals", 0, &[]),
     ];
     let blur = with(section("blur", 900, &[]), |it| it.calls = 5.5);
@@ -58,22 +67,27 @@ fn sections() -> Vec<SectionReport> {
         section("bloom", 1_000, &[blur]),
         section("tone map", 30, &[]),
     ];
-    let sort = with(section("sort", 500, &[]), |it| it.queue = Some(0));
+    let sort = with(section("sort", 500, &[]), |it| {
+        (it.queue, it.share) = (Some(0), Some(0.2))
+    });
     vec![
         with(section("culling", 41_000, &[]), |it| {
-            (it.gpu, it.gpu_self) = (None, None);
+            (it.kind, it.gpu, it.gpu_self, it.share) = (SectionKind::Cpu, None, None, None);
         }),
         section("scene", 6_000, &scene),
-        with(section("sky probe", 4_000, &[]), |it| it.frequency = 0.1),
+        with(section("sky probe", 4_000, &[]), |it| {
+            (it.frequency, it.share) = (0.1, Some(0.05))
+        }),
         section("post", 1_100, &post),
         with(section("particles", 2_000, &[sort]), |it| {
-            it.queue = Some(0)
+            (it.queue, it.share) = (Some(0), Some(0.8));
         }),
         with(section("bake light maps of the level", 95_000, &[]), |it| {
-            (it.frequency, it.age) = (0.0, Duration::from_secs(12));
+            (it.frequency, it.age, it.share) = (0.0, Duration::from_secs(12), None);
         }),
         with(section("picking", 900, &[]), |it| {
             (it.gpu, it.gpu_self, it.lost) = (None, None, Some(LossCause::NeverRan));
+            it.share = None;
         }),
     ]
 }
@@ -85,12 +99,24 @@ pub(crate) fn full_report() -> Report {
     };
     Report {
         state: ProfilerState::Enabled,
+        whole_run: false,
+        device: DeviceInfo {
+            name: "Example GPU".to_owned(),
+            driver: "Example driver 1.2".to_owned(),
+        },
+        notes: vec![
+            "Sections inside a render pass mean little here. Time whole passes.".to_owned(),
+        ],
+        worst_frames: Vec::new(),
         frames: 3_600,
         frame: FrameStats {
             cpu: stats(3_200),
             interval: stats(16_667),
             gpu: stats(8_000),
             gpu_busy: stats(7_500),
+            bound: Bound::Neither,
+            gpu_work: Some(micros(8_000)),
+            cpu_work: Some(micros(3_500)),
         },
         queues: vec![QueueReport {
             name: "compute".to_owned(),
@@ -99,7 +125,8 @@ pub(crate) fn full_report() -> Report {
         }],
         sections: sections(),
         single_shots: vec![with(section("upload", 1_200_000, &[]), |it| {
-            it.frequency = 0.0;
+            (it.frequency, it.share) = (0.0, None);
+            it.bytes_per_second = Some(12.34e9);
         })],
         pipelines: PipelineReport {
             total: 12,
@@ -113,6 +140,7 @@ pub(crate) fn full_report() -> Report {
         hitches: vec![
             Hitch {
                 frame: 812,
+                frames: 3,
                 side: Side::Cpu,
                 time: micros(96_700),
                 median: micros(16_700),
@@ -121,6 +149,7 @@ pub(crate) fn full_report() -> Report {
             },
             Hitch {
                 frame: 90,
+                frames: 1,
                 side: Side::Gpu,
                 time: micros(40_000),
                 median: micros(8_000),
@@ -136,5 +165,48 @@ pub(crate) fn full_report() -> Report {
             cause: LossCause::NeverRan,
             count: 2,
         }],
+    }
+}
+
+/// The frame times of [`full_report`], but with no time outside sections.
+pub(crate) fn covered_frame() -> FrameStats {
+    let frame = full_report().frame;
+    FrameStats {
+        gpu_busy: frame.gpu,
+        ..frame
+    }
+}
+
+#[cfg(feature = "overlay")]
+pub(crate) fn summary_of(report: &Report) -> Summary {
+    fn summarize(section: &SectionReport) -> SectionSummary {
+        let timing = |Stats { last, mean, .. }| Timing { last, mean };
+        SectionSummary {
+            name: section.name.clone(),
+            color: section.color,
+            queue: section.queue,
+            kind: section.kind,
+            calls: section.calls,
+            frequency: section.frequency,
+            share: section.share,
+            age: section.age,
+            cpu: section.cpu.map(timing),
+            gpu: section.gpu.map(timing),
+            gpu_self: section.gpu_self,
+            lost: section.lost,
+            children: section.children.iter().map(summarize).collect(),
+            left_out: 0,
+        }
+    }
+    Summary {
+        state: report.state,
+        frames: report.frames,
+        frame: report.frame,
+        queues: report.queues.clone(),
+        sections: report.sections.iter().map(summarize).collect(),
+        pipelines: report.pipelines.clone(),
+        hitches: report.hitches.clone(),
+        lost: report.lost.clone(),
+        left_out: 0,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Loss;
 pub use super::text::printable;
-pub use super::units::Fitted;
+pub use super::units::ShortTime;
 use crate::model::LossCause;
 
 /// A loss that was read from a saved report.

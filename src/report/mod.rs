@@ -7,14 +7,17 @@ pub(crate) mod fixture;
 pub mod for_command;
 #[cfg(feature = "serde")]
 mod json;
-mod share;
+mod section;
 mod stutter;
+mod summary;
 mod text;
 pub(crate) mod units;
 
+pub(crate) use data::outside_sections;
 pub use data::{
-    FrameStats, Loss, ProfilerState, QueueReport, RecentFrame, RecentSection, Report,
-    SectionReport, Stats,
+    Bound, DeviceInfo, FrameStats, Loss, ProfilerState, QueueReport, RecentFrame, RecentSection,
+    Report, Stats, WorstFrame,
 };
-pub(crate) use share::share;
+pub use section::{PipelineStatistics, SectionKind, SectionReport};
 pub use stutter::{CompileTime, Growth, Hitch, PipelineReport, Side};
+pub use summary::{SectionSummary, Summary, Timing};

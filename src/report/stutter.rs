@@ -32,17 +32,20 @@ pub struct CompileTime {
     pub time: Duration,
 }
 
-/// A frame that took far longer than those before it. `Display` explains it in words.
+/// A frame that took far longer than those before it, or the slowest of several in a row. `Display`
+/// explains it in words.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hitch {
     /// The number of frames that ended before it.
     pub frame: u64,
+    /// How many slow frames in a row it stands for: at least 1.
+    pub frames: u64,
     /// Which of the frame's times rose.
     pub side: Side,
     /// That time in this frame.
     pub time: Duration,
-    /// Its median over the frames before.
+    /// Its median over the frames before, plus any passes of this frame that run every Nth frame.
     pub median: Duration,
     /// The deepest sections that explain the rise, largest first. Empty if none does.
     pub sections: Vec<Growth>,

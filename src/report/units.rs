@@ -4,11 +4,11 @@ use std::fmt;
 use std::time::Duration;
 
 /// Displays a time to three digits, such as `850 ns`, `12.3 µs` or `1.20 ms`, in at most
-/// [`Fitted::WIDTH`] characters. It doesn't allocate, and it ignores the format's width.
+/// [`ShortTime::WIDTH`] characters. It doesn't allocate, and it ignores the format's width.
 #[derive(Clone, Copy, Debug)]
-pub struct Fitted(pub Duration);
+pub struct ShortTime(pub Duration);
 
-impl Fitted {
+impl ShortTime {
     pub(crate) const WIDTH: usize = 7;
 }
 
@@ -30,7 +30,7 @@ const STEPS: [(u128, u32, &str); 12] = [
     (3600 * SECOND, 0, "h"),
 ];
 
-impl fmt::Display for Fitted {
+impl fmt::Display for ShortTime {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (step, decimals, unit) in STEPS {
             // Rounding comes before the choice of unit, so that 999.6 µs is 1.00 ms.
@@ -66,9 +66,9 @@ mod tests {
             (86_400_000_000_000, "24 h"),
             (u64::MAX, ">999 h"),
         ] {
-            let text = Fitted(Duration::from_nanos(nanos)).to_string();
+            let text = ShortTime(Duration::from_nanos(nanos)).to_string();
             assert_eq!(text, expected);
-            assert!(text.chars().count() <= Fitted::WIDTH);
+            assert!(text.chars().count() <= ShortTime::WIDTH);
         }
     }
 }

@@ -187,15 +187,15 @@ fn a_lasting_change_of_load_is_not_reported_for_ever() {
 }
 
 #[test]
-fn only_the_worst_few_are_kept_until_a_reset() {
+fn the_worst_five_and_few_others_are_kept_until_a_reset() {
     let rig = Rig::new(Config::default());
     for spike in 0..50 {
         usual_frames(&rig, 20);
         frame(&rig, physics(ms(20 + spike * 37 % 50)));
     }
     let hitches = rig.settle().hitches;
-    assert!((3..=16).contains(&hitches.len()));
-    for (hitch, time) in hitches.iter().zip((0..80).rev()) {
+    assert!((5..=10).contains(&hitches.len()));
+    for (hitch, time) in hitches.iter().zip((75..80).rev()) {
         assert_eq!(hitch.time, ms(time));
     }
     rig.reset(0);
@@ -254,7 +254,7 @@ fn the_wait_for_a_gpu_spike_is_no_hitch_with_frames_in_flight() {
         (0..spikes).for_each(|_| frame(&rig, spike));
         usual_frames(&rig, 20);
         let sides: Vec<_> = rig.settle().hitches.iter().map(|it| it.side).collect();
-        assert_eq!(sides, vec![Side::Gpu; spikes], "with a lag of {lag}");
+        assert_eq!(sides, [Side::Gpu], "with a lag of {lag}");
     }
 }
 

@@ -1,10 +1,11 @@
-//! The lines below the tree: why times are absent, compiles, the worst hitch and other queues.
+//! The lines below the tree: why times are absent, compiles, hitches and other queues.
 
 use super::canvas::{Canvas, Pen};
 use super::style::{COMPILE, COMPILE_MARK, DIM_TEXT, HITCH_MARK, SOFT_TEXT, WARNING};
+use super::table::any_cpu_time;
 use crate::model::LossCause;
-use crate::report::units::Fitted;
-use crate::report::{Hitch, ProfilerState, Report, SectionReport, Side};
+use crate::report::units::ShortTime;
+use crate::report::{Hitch, ProfilerState, SectionSummary, Side, Summary};
 
 pub(super) const MAX_LINES: i32 = 12;
 
@@ -17,7 +18,14 @@ pub(super) struct Absences {
 }
 
 impl Absences {
-    pub fn gather(&mut self, sections: &[SectionReport]) {
+    pub fn of(sections: &[SectionSummary]) -> Self {
+        let mut absences = Self::default();
+        absences.gather(sections);
+        absences.prerecorded &= any_cpu_time(sections);
+        absences
+    }
+
+    fn gather(&mut self, sections: &[SectionSummary]) {
         for section in sections {
             self.prerecorded |= section.cpu.is_none() && section.lost.is_none();
             if !self.causes.contains(&section.lost)
@@ -35,7 +43,7 @@ pub(super) fn draw(
     canvas: &mut Canvas,
     y: i32,
     max_lines: i32,
-    report: &Report,
+    summary: &Summary,
     absences: &Absences,
 ) -> i32 {
     let mut lines = Lines {
@@ -44,7 +52,7 @@ pub(super) fn draw(
         drawn: 0,
         max_lines,
     };
-    lines.draw_all(report, absences);
+    lines.draw_all(summary, absences);
     lines.drawn
 }
 
@@ -65,11 +73,11 @@ impl Lines<'_, '_> {
     }
 
     /// Returns `None` when it runs out of lines.
-    fn draw_all(&mut self, report: &Report, absences: &Absences) -> Option<()> {
-        if report.state == ProfilerState::Disabled {
+    fn draw_all(&mut self, summary: &Summary, absences: &Absences) -> Option<()> {
+        if summary.state == ProfilerState::Disabled {
             self.next()?
                 .text(WARNING, "Profiling is off: these times are old");
-        } else if report.frames == 0 {
+        } else if summary.frames == 0 {
             self.next()?.text(DIM_TEXT, "Waiting for the first frame");
         }
         for cause in absences.causes.into_iter().flatten() {
@@ -79,22 +87,26 @@ impl Lines<'_, '_> {
             self.next()?
                 .text(DIM_TEXT, "– A pre-recorded section has no CPU time.");
         }
-        self.draw_compiles(report)?;
-        if let Some(hitch) = report.hitches.first() {
-            self.draw_hitch(hitch)?;
+        self.draw_compiles(summary)?;
+        if let Some(worst) = summary.hitches.first() {
+            self.draw_hitch("Worst", worst)?;
+            let latest = summary.hitches.iter().max_by_key(|hitch| hitch.frame)?;
+            if latest.frame != worst.frame {
+                self.draw_hitch("Last", latest)?;
+            }
         }
-        if !report.lost.is_empty() {
+        if !summary.lost.is_empty() {
             let mut pen = self.next()?;
             pen.text(WARNING, "! ").text(DIM_TEXT, "Lost");
-            for loss in &report.lost {
+            for loss in &summary.lost {
                 pen.text(SOFT_TEXT, format_args!("  {}", loss.count));
                 pen.text(DIM_TEXT, format_args!(" {}", loss.cause));
             }
         }
-        for queue in &report.queues {
+        for queue in &summary.queues {
             let mut pen = self.next()?;
             match queue.gpu {
-                Some(gpu) => pen.text(SOFT_TEXT, format_args!("  {}", Fitted(gpu.mean))),
+                Some(gpu) => pen.text(SOFT_TEXT, format_args!("  {}", ShortTime(gpu.mean))),
                 None => pen.text(DIM_TEXT, "  No GPU time"),
             };
             pen.text(DIM_TEXT, " on queue ")
@@ -129,8 +141,8 @@ impl Lines<'_, '_> {
         Some(())
     }
 
-    fn draw_compiles(&mut self, report: &Report) -> Option<()> {
-        let pipelines = &report.pipelines;
+    fn draw_compiles(&mut self, summary: &Summary) -> Option<()> {
+        let pipelines = &summary.pipelines;
         let color = if pipelines.busy_percent > 0.0 {
             COMPILE
         } else {
@@ -156,15 +168,15 @@ impl Lines<'_, '_> {
         Some(())
     }
 
-    fn draw_hitch(&mut self, hitch: &Hitch) -> Option<()> {
+    fn draw_hitch(&mut self, title: &str, hitch: &Hitch) -> Option<()> {
         let side = match hitch.side {
             Side::Cpu => "CPU",
             Side::Gpu => "GPU",
         };
         let mut pen = self.next()?;
         pen.text(WARNING, HITCH_MARK)
-            .text(DIM_TEXT, " Worst hitch ");
-        pen.text(SOFT_TEXT, Fitted(hitch.time))
+            .text(DIM_TEXT, format_args!(" {title} hitch "));
+        pen.text(SOFT_TEXT, ShortTime(hitch.time))
             .text(DIM_TEXT, format_args!(" {side}"));
         if let Some(name) = hitch.sections.first().and_then(|growth| growth.path.last()) {
             pen.text(DIM_TEXT, " in ").text(SOFT_TEXT, name);

@@ -8,18 +8,18 @@ use super::style::{
     COMPILE, COMPILE_MARK, Color, DIM_TEXT, HITCH_INTERVAL, HITCH_MARK, INTERVAL, Metrics, RULE,
     SOFT_TEXT, WARNING, WELL,
 };
-use crate::report::units::Fitted;
+use crate::report::units::ShortTime;
 use crate::report::{FrameStats, RecentFrame};
 
 const AXIS_COLUMNS: i32 = 4;
 const PLOT_LINES: i32 = 5;
 
 pub(super) fn height(metrics: Metrics) -> i32 {
-    (PLOT_LINES + 1) * metrics.line + 2 * lane_height(metrics)
+    (PLOT_LINES + 1) * metrics.line + 2 * strip_height(metrics)
 }
 
-/// Marks have lanes of their own, so that they hide no data: hitches above, compiles below.
-fn lane_height(metrics: Metrics) -> i32 {
+/// Marks have strips of their own, so that they hide no data: hitches above, compiles below.
+fn strip_height(metrics: Metrics) -> i32 {
     metrics.cell + 2 * metrics.stroke
 }
 
@@ -56,8 +56,8 @@ impl Graph {
         let Metrics {
             cell, line, stroke, ..
         } = canvas.metrics;
-        let lane = lane_height(canvas.metrics);
-        let y = y + lane;
+        let strip = strip_height(canvas.metrics);
+        let y = y + strip;
         let plot_columns = canvas.columns - AXIS_COLUMNS;
         let plot = Rect::new(canvas.left, y, plot_columns * cell, PLOT_LINES * line);
         canvas.fill(plot, WELL);
@@ -77,7 +77,7 @@ impl Graph {
             .pen(plot.bottom() - line + cell / 2, from, to)
             .text(DIM_TEXT, unit);
 
-        let mut pen = canvas.line(plot.bottom() + lane);
+        let mut pen = canvas.line(plot.bottom() + strip);
         let mut key = |color, mark: char, text: std::fmt::Arguments| {
             if pen.fits(format_args!("{mark} {text}")) {
                 pen.text(color, mark)
@@ -86,7 +86,7 @@ impl Graph {
             }
         };
         if !budget.is_zero() {
-            key(SOFT_TEXT, '╌', format_args!("budget {}", Fitted(budget)));
+            key(SOFT_TEXT, '╌', format_args!("budget {}", ShortTime(budget)));
         }
         key(WARNING, HITCH_MARK, format_args!("hitch"));
         key(COMPILE, COMPILE_MARK, format_args!("compile"));

@@ -1,11 +1,11 @@
-//! The frame rate and the frame times, in large digits.
+//! The frame rate and the frame times in large digits, and what bounds the frame.
 
 use std::fmt::Display;
 
 use super::canvas::{Canvas, Pen, Shape};
 use super::style::{DIM_TEXT, Metrics, SOFT_TEXT, TEXT, cap_height};
-use crate::report::units::Fitted;
-use crate::report::{FrameStats, Stats};
+use crate::report::units::ShortTime;
+use crate::report::{Bound, FrameStats, Stats};
 
 /// The width of one tile. The last of several can do with a column less.
 pub(super) const MIN_COLUMNS: i32 = 13;
@@ -41,9 +41,40 @@ pub(super) fn draw(canvas: &mut Canvas, y: i32, frame: &FrameStats) {
             canvas,
             title,
             "max",
-            stats.map(|stats| (Fitted(stats.mean), Fitted(stats.max))),
+            stats.map(|stats| (ShortTime(stats.mean), ShortTime(stats.max))),
         );
     }
+}
+
+/// Draws the verdict, with its figures or what to add for one. Gives whether there was any to draw.
+pub(super) fn draw_verdict(canvas: &mut Canvas, y: i32, frame: &FrameStats) -> bool {
+    let (gpu, cpu) = frame.work_shares();
+    let (color, verdict) = match frame.bound {
+        _ if frame.interval.is_none() => return false,
+        Bound::Gpu => (TEXT, "GPU-bound"),
+        Bound::Cpu => (TEXT, "CPU-bound"),
+        Bound::Neither => (TEXT, "Not GPU- or CPU-bound"),
+        Bound::Unknown => (SOFT_TEXT, "Bound unknown"),
+    };
+    let mut pen = canvas.line(y);
+    pen.text(color, verdict);
+    let mut add = |text: std::fmt::Arguments| _ = pen.fits(text).then(|| pen.text(DIM_TEXT, text));
+    for (side, share) in [("GPU", gpu), ("CPU", cpu)] {
+        if let Some(share) = share {
+            add(format_args!("  {side} works {:.0}%", share * 100.0));
+        }
+    }
+    if frame.bound == Bound::Unknown {
+        add(format_args!(
+            "  {}",
+            if cpu.is_none() {
+                "add wait_section"
+            } else {
+                "no GPU time"
+            }
+        ));
+    }
+    true
 }
 
 /// Draws all that a window of a single line has room for.

@@ -1,4 +1,4 @@
-//! Turns a report into shapes. It is plain data, and knows nothing of Vulkan or of fonts.
+//! Turns a summary into shapes. It is plain data, and knows nothing of Vulkan or of fonts.
 #![forbid(unsafe_code)]
 
 mod canvas;
@@ -17,11 +17,12 @@ use std::time::Duration;
 use canvas::Canvas;
 pub(super) use canvas::{Rect, Shape};
 use graph::Graph;
+pub(super) use pruning::ROW_LIMIT;
 use stacks::Stacks;
 pub(super) use style::{Metrics, cap_height};
 
 use super::settings::{Corner, Settings};
-use crate::report::{RecentFrame, Report};
+use crate::report::{RecentFrame, Summary};
 
 /// More than a panel ever has, as its rows and the bands of its graph are bounded.
 pub(super) const MAX_SHAPES: usize = 24 << 10;
@@ -38,7 +39,7 @@ const FIRST_ROWS: i32 = 4;
 pub(super) struct Panel {
     /// Its place in the target, or `None` if the target has no room for it.
     pub area: Option<Rect>,
-    /// What changes only with the report. The first is the background, which fills the area.
+    /// What changes only with the summary. The first is the background, which fills the area.
     pub still: Vec<Shape>,
     /// What changes every frame.
     pub moving: Vec<Shape>,
@@ -60,7 +61,7 @@ impl Panel {
     }
 
     /// Lays out everything but the graph's frames, for a target of the given size.
-    pub fn arrange(&mut self, report: &Report, settings: &Settings, target: [u32; 2]) {
+    pub fn arrange(&mut self, summary: &Summary, settings: &Settings, target: [u32; 2]) {
         // Far above any device's limit, and far below overflow.
         let [target_width, target_height] = target.map(|size| size.min(1 << 24) as i32);
         let metrics = Metrics::new(settings.scale);
@@ -68,7 +69,7 @@ impl Panel {
         let (side, top) = (padding(metrics), metrics.gap);
         self.metrics = metrics;
         self.columns = ((target_width - 2 * (margin + side)) / metrics.cell).min(FULL_COLUMNS);
-        self.graph_top = graph::axis_top(&report.frame, settings.budget, self.graph_top);
+        self.graph_top = graph::axis_top(&summary.frame, settings.budget, self.graph_top);
         (self.area, self.graph) = (None, None);
         self.still.clear();
 
@@ -76,7 +77,7 @@ impl Panel {
         if self.columns < MIN_COLUMNS || limit < top + metrics.line {
             return;
         }
-        let height = self.arrange_blocks(report, settings, top, limit) + top;
+        let height = self.arrange_blocks(summary, settings, top, limit) + top;
         let width = self.columns * metrics.cell + 2 * side;
         let rect = Rect::new(0, 0, width, height);
         self.still.insert(
@@ -104,7 +105,7 @@ impl Panel {
     /// Stacks the blocks that fit between `y` and `limit`, and returns the y below them.
     fn arrange_blocks(
         &mut self,
-        report: &Report,
+        summary: &Summary,
         settings: &Settings,
         mut y: i32,
         limit: i32,
@@ -115,10 +116,10 @@ impl Panel {
         if limit - y < header::height(metrics) || self.columns < header::MIN_COLUMNS {
             self.columns = MIN_COLUMNS;
             canvas.columns = MIN_COLUMNS;
-            header::draw_one_line(canvas, y, &report.frame);
+            header::draw_one_line(canvas, y, &summary.frame);
             return y + line;
         }
-        header::draw(canvas, y, &report.frame);
+        header::draw(canvas, y, &summary.frame);
         y += header::height(metrics);
         if self.columns < MIN_TABLE_COLUMNS {
             return y;
@@ -126,19 +127,22 @@ impl Panel {
 
         let table_overhead = gap + table::heading_height(metrics);
         let has_table = settings.max_depth > 0
-            && !report.sections.is_empty()
+            && (!summary.sections.is_empty() || summary.frame.gpu.is_some())
             && limit - y >= table_overhead + line;
         let mut spare = limit - y - i32::from(has_table) * (table_overhead + FIRST_ROWS * line);
 
-        let mut absences = footer::Absences::default();
-        absences.gather(&report.sections);
+        if spare >= gap / 2 + line && header::draw_verdict(canvas, y + gap / 2, &summary.frame) {
+            (y, spare) = (y + gap / 2 + line, spare - gap / 2 - line);
+        }
+
+        let absences = footer::Absences::of(&summary.sections);
         // The footer is drawn once to measure it, as its place depends on the blocks above it.
         let drawn = canvas.shapes.len();
         let footer_lines = footer::draw(
             canvas,
             y,
             ((spare - gap) / line).min(footer::MAX_LINES),
-            report,
+            summary,
             &absences,
         );
         canvas.shapes.truncate(drawn);
@@ -151,9 +155,9 @@ impl Panel {
         }
         if has_table {
             let height = limit - footer_height - y - gap;
-            y = table::draw(canvas, y + gap, height, report, settings.max_depth);
+            y = table::draw(canvas, y + gap, height, summary, settings.max_depth);
         }
-        footer::draw(canvas, y + gap, footer_lines, report, &absences);
+        footer::draw(canvas, y + gap, footer_lines, summary, &absences);
         y + footer_height
     }
 

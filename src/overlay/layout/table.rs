@@ -4,13 +4,11 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use super::canvas::{Canvas, Rect, length};
-use super::pruning::Pruning;
-use super::style::{DIM_TEXT, Metrics, RULE, SOFT_TEXT, TEXT, TRACK, WARNING, label_color};
-use crate::report::units::Fitted;
-use crate::report::{Report, SectionReport, Stats, share};
+use super::pruning::{Pruning, ROW_LIMIT, Siblings};
+use super::style::{Color, DIM_TEXT, Metrics, RULE, SOFT_TEXT, TEXT, TRACK, WARNING, label_color};
+use crate::report::units::ShortTime;
+use crate::report::{SectionKind, SectionSummary, Summary, Timing, outside_sections};
 
-/// More would hide the picture, and the panel's shapes must be bounded.
-const MAX_ROWS: i32 = 64;
 const TIME_COLUMNS: i32 = 9;
 const SHARE_COLUMNS: i32 = 14;
 const INDENT_COLUMNS: i32 = 2;
@@ -26,27 +24,29 @@ pub(super) fn draw(
     canvas: &mut Canvas,
     y: i32,
     height: i32,
-    report: &Report,
+    summary: &Summary,
     max_depth: usize,
 ) -> i32 {
     let metrics = canvas.metrics;
     let spare = canvas.columns - NAME_COLUMNS - TIME_COLUMNS;
-    let has_cpu = spare >= TIME_COLUMNS;
-    let has_share = spare >= TIME_COLUMNS + SHARE_COLUMNS;
+    let has_cpu = spare >= TIME_COLUMNS && any_cpu_time(&summary.sections);
+    let has_share = spare >= TIME_COLUMNS * i32::from(has_cpu) + SHARE_COLUMNS;
     let name_end = canvas.columns
         - TIME_COLUMNS * (1 + i32::from(has_cpu))
         - SHARE_COLUMNS * i32::from(has_share);
     let levels = 1 + (name_end - NAME_COLUMNS / 2).max(0) / INDENT_COLUMNS;
-    let room = ((height - heading_height(metrics)) / metrics.line).min(MAX_ROWS);
+    let room = ((height - heading_height(metrics)) / metrics.line).min(ROW_LIMIT.rows as i32);
+    let rest = outside_sections(summary.frame.gpu, summary.frame.gpu_busy);
+    let rest = rest.filter(|_| room > 2);
+    let top_level = Siblings::new(&summary.sections, summary.left_out);
     let pruning = Pruning::new(
-        &report.sections,
+        top_level,
         max_depth.min(levels as usize),
-        room as usize,
+        room as usize - usize::from(rest.is_some()),
     );
 
     let mut table = Table {
         canvas,
-        report,
         pruning,
         y,
         name_end,
@@ -54,13 +54,22 @@ pub(super) fn draw(
         has_share,
     };
     table.draw_heading();
-    table.draw_siblings(&report.sections, 0);
+    table.draw_siblings(top_level, 0);
+    if let Some((time, share)) = rest {
+        table.draw_rest(time, share);
+    }
     table.y
+}
+
+/// There is none if CPU times are switched off.
+pub(super) fn any_cpu_time(sections: &[SectionSummary]) -> bool {
+    sections
+        .iter()
+        .any(|section| section.cpu.is_some() || any_cpu_time(&section.children))
 }
 
 struct Table<'a, 'shapes> {
     canvas: &'a mut Canvas<'shapes>,
-    report: &'a Report,
     pruning: Pruning,
     y: i32,
     name_end: i32,
@@ -74,7 +83,7 @@ impl Table<'_, '_> {
     }
 
     fn cpu_end(&self) -> i32 {
-        self.gpu_end() + TIME_COLUMNS
+        self.gpu_end() + TIME_COLUMNS * i32::from(self.has_cpu)
     }
 
     fn draw_heading(&mut self) {
@@ -103,7 +112,7 @@ impl Table<'_, '_> {
         self.y += heading_height(metrics);
     }
 
-    fn draw_siblings(&mut self, siblings: &[SectionReport], level: usize) {
+    fn draw_siblings(&mut self, siblings: Siblings, level: usize) {
         let Metrics {
             cell, line, stroke, ..
         } = self.canvas.metrics;
@@ -115,11 +124,11 @@ impl Table<'_, '_> {
             self.draw_row(section, level, folded);
             self.y += line;
             if !folded {
-                self.draw_siblings(&section.children, level + 1);
+                self.draw_siblings(Siblings::under(section), level + 1);
             }
         }
-        if shown.len() < siblings.len() {
-            let hidden = siblings.len() - shown.len();
+        if shown.len() < siblings.count {
+            let hidden = siblings.count - shown.len();
             let mut pen = self.canvas.pen(self.y, indent, self.gpu_end());
             pen.text(DIM_TEXT, format_args!("… {hidden} more"));
             self.y += line;
@@ -131,7 +140,7 @@ impl Table<'_, '_> {
         }
     }
 
-    fn draw_row(&mut self, section: &SectionReport, level: usize, folded: bool) {
+    fn draw_row(&mut self, section: &SectionSummary, level: usize, folded: bool) {
         let (y, metrics) = (self.y, self.canvas.metrics);
         let indent = level as i32 * INDENT_COLUMNS;
         let on_demand = runs_on_demand(section);
@@ -148,7 +157,11 @@ impl Table<'_, '_> {
         }
         let suffix = Suffix {
             calls: section.calls,
-            folded: if folded { section.children.len() } else { 0 },
+            folded: if folded {
+                Siblings::under(section).count
+            } else {
+                0
+            },
         };
         // The name gives way to its suffix, but never entirely.
         let name_to = (to - length(&suffix)).max(from + 4).min(to);
@@ -164,13 +177,14 @@ impl Table<'_, '_> {
             pen.text(DIM_TEXT, suffix);
         }
 
-        let time = |stats: Stats| if on_demand { stats.last } else { stats.mean };
+        let time = |stats: Timing| if on_demand { stats.last } else { stats.mean };
         let columns = [(self.gpu_end(), section.gpu), (self.cpu_end(), section.cpu)];
         for (end, stats) in columns.into_iter().take(1 + usize::from(self.has_cpu)) {
             match (stats, section.lost) {
-                (Some(stats), _) => self
-                    .canvas
-                    .right_aligned(y, end, color, Fitted(time(stats))),
+                (Some(stats), _) => {
+                    self.canvas
+                        .right_aligned(y, end, color, ShortTime(time(stats)))
+                }
                 (None, Some(_)) => self.canvas.right_aligned(y, end, WARNING, '–'),
                 (None, None) => self.canvas.right_aligned(y, end, DIM_TEXT, '–'),
             };
@@ -181,35 +195,50 @@ impl Table<'_, '_> {
     }
 
     /// Draws the share of the frame or, in its place, why a time is absent.
-    fn draw_share(&mut self, section: &SectionReport) {
-        let (y, metrics) = (self.y, self.canvas.metrics);
-        let (from, to) = (self.cpu_end() + 2, self.canvas.columns);
+    fn draw_share(&mut self, section: &SectionSummary) {
+        let (y, from, to) = (self.y, self.cpu_end() + 2, self.canvas.columns);
         if let Some(cause) = section.lost {
             self.canvas.pen(y, from, to).text(WARNING, cause);
-        } else if section.gpu.is_none() {
+        } else if section.kind == SectionKind::Wait {
+            self.canvas.pen(y, from, to).text(DIM_TEXT, "waiting");
+        } else if section.kind == SectionKind::Cpu {
             self.canvas.pen(y, from, to).text(DIM_TEXT, "CPU only");
-        } else if let Some(share) = share(self.report, section) {
-            let track = self.middle_of_row(
-                self.canvas.x_of(from),
-                (to - from - 4) * metrics.cell - metrics.cell / 2,
-            );
-            let width = (share.min(1.0) * f64::from(track.width)).round() as i32;
-            self.canvas.fill_rounded(track, metrics.stroke, TRACK);
-            self.canvas.fill_rounded(
-                Rect { width, ..track },
-                metrics.stroke,
-                label_color(section.color),
-            );
-            match share * 100.0 {
-                0.0 => self.canvas.right_aligned(y, to, DIM_TEXT, "0%"),
-                ..1.0 => self.canvas.right_aligned(y, to, DIM_TEXT, "<1%"),
-                999.5.. => self.canvas.right_aligned(y, to, SOFT_TEXT, ">10×"),
-                percent => {
-                    self.canvas
-                        .right_aligned(y, to, SOFT_TEXT, format_args!("{percent:.0}%"))
-                }
-            };
+        } else if let Some(share) = section.share {
+            self.draw_bar(share, label_color(section.color));
         }
+    }
+
+    /// Draws the GPU time that lies in no section.
+    fn draw_rest(&mut self, time: Duration, share: f64) {
+        let mut pen = self.canvas.pen(self.y, INDENT_COLUMNS, self.name_end);
+        pen.text(DIM_TEXT, "outside sections");
+        self.canvas
+            .right_aligned(self.y, self.gpu_end(), SOFT_TEXT, ShortTime(time));
+        if self.has_share {
+            self.draw_bar(share, DIM_TEXT);
+        }
+        self.y += self.canvas.metrics.line;
+    }
+
+    fn draw_bar(&mut self, share: f64, color: Color) {
+        let (y, metrics) = (self.y, self.canvas.metrics);
+        let (from, to) = (self.cpu_end() + 2, self.canvas.columns);
+        let track = self.middle_of_row(
+            self.canvas.x_of(from),
+            (to - from - 4) * metrics.cell - metrics.cell / 2,
+        );
+        let width = (share.min(1.0) * f64::from(track.width)).round() as i32;
+        self.canvas.fill_rounded(track, metrics.stroke, TRACK);
+        self.canvas
+            .fill_rounded(Rect { width, ..track }, metrics.stroke, color);
+        match share * 100.0 {
+            0.0 => self.canvas.right_aligned(y, to, DIM_TEXT, "0%"),
+            ..1.0 => self.canvas.right_aligned(y, to, DIM_TEXT, "<1%"),
+            999.5.. => self.canvas.right_aligned(y, to, SOFT_TEXT, ">10×"),
+            percent => self
+                .canvas
+                .right_aligned(y, to, SOFT_TEXT, format_args!("{percent:.0}%")),
+        };
     }
 
     /// A rectangle one cell high, level with the row's digits.
@@ -226,7 +255,7 @@ impl Table<'_, '_> {
 
 /// Whether the last run says more than the mean. It goes by frequency where it can, so that a row
 /// doesn't change its form each time that the section runs.
-fn runs_on_demand(section: &SectionReport) -> bool {
+fn runs_on_demand(section: &SectionSummary) -> bool {
     section.frequency < 0.45 || section.age > Duration::from_secs(1)
 }
 

@@ -1,15 +1,18 @@
 //! The report's JSON format. These private mirrors are the format, so that the public types can
 //! change without changing it.
 
-use std::time::Duration;
+mod node;
+#[cfg(test)]
+mod tests;
 
 use serde::{Serialize, Serializer};
 
+use self::node::NodeJson;
 use super::{
-    CompileTime, FrameStats, Growth, Hitch, Loss, PipelineReport, ProfilerState, QueueReport,
-    Report, SectionReport, Side, Stats,
+    Bound, CompileTime, FrameStats, Growth, Hitch, Loss, PipelineReport, ProfilerState,
+    QueueReport, Report, Side, Stats,
 };
-use crate::model::LossCause;
+use crate::model::{LossCause, nanos};
 
 /// Rises only if a key changes its meaning. New keys leave it as it is.
 const FORMAT: u32 = 1;
@@ -24,6 +27,12 @@ impl Serialize for Report {
                 ProfilerState::Disabled => "disabled",
                 ProfilerState::CompiledOut => "compiled_out",
             },
+            whole_run: self.whole_run,
+            device: DeviceJson {
+                name: &self.device.name,
+                driver: &self.device.driver,
+            },
+            notes: &self.notes,
             frames: self.frames,
             frame: (&self.frame).into(),
             queues: mirrored(&self.queues),
@@ -31,6 +40,14 @@ impl Serialize for Report {
             single_shots: self.single_shots.iter().map(node).collect(),
             pipelines: (&self.pipelines).into(),
             hitches: mirrored(&self.hitches),
+            worst_frames: (self.worst_frames.iter())
+                .map(|worst| WorstFrameJson {
+                    frame: worst.frame,
+                    interval_ns: worst.interval.map(nanos),
+                    gpu_ns: worst.gpu.map(nanos),
+                    sections: worst.sections.iter().map(node).collect(),
+                })
+                .collect(),
             lost: LostJson(&self.lost),
         }
         .serialize(serializer)
@@ -41,14 +58,13 @@ fn mirrored<'a, T, Json: From<&'a T>>(items: &'a [T]) -> Vec<Json> {
     items.iter().map(Json::from).collect()
 }
 
-fn nanos(time: Duration) -> u64 {
-    time.as_nanos().try_into().unwrap_or(u64::MAX)
-}
-
 #[derive(Serialize)]
 struct ReportJson<'a> {
     format: u32,
     state: &'static str,
+    whole_run: bool,
+    device: DeviceJson<'a>,
+    notes: &'a [String],
     frames: u64,
     frame: FrameJson,
     queues: Vec<QueueJson<'a>>,
@@ -56,7 +72,22 @@ struct ReportJson<'a> {
     single_shots: Vec<NodeJson<'a>>,
     pipelines: PipelinesJson<'a>,
     hitches: Vec<HitchJson<'a>>,
+    worst_frames: Vec<WorstFrameJson<'a>>,
     lost: LostJson<'a>,
+}
+
+#[derive(Serialize)]
+struct DeviceJson<'a> {
+    name: &'a str,
+    driver: &'a str,
+}
+
+#[derive(Serialize)]
+struct WorstFrameJson<'a> {
+    frame: u64,
+    interval_ns: Option<u64>,
+    gpu_ns: Option<u64>,
+    sections: Vec<NodeJson<'a>>,
 }
 
 #[derive(Serialize)]
@@ -69,6 +100,7 @@ struct StatsJson {
     p50_ns: u64,
     p95_ns: u64,
     p99_ns: u64,
+    total_ns: u64,
 }
 
 impl From<Stats> for StatsJson {
@@ -82,6 +114,7 @@ impl From<Stats> for StatsJson {
             p50_ns: nanos(stats.p50),
             p95_ns: nanos(stats.p95),
             p99_ns: nanos(stats.p99),
+            total_ns: nanos(stats.total),
         }
     }
 }
@@ -92,6 +125,9 @@ struct FrameJson {
     interval: Option<StatsJson>,
     gpu: Option<StatsJson>,
     gpu_busy: Option<StatsJson>,
+    bound: &'static str,
+    gpu_work_ns: Option<u64>,
+    cpu_work_ns: Option<u64>,
 }
 
 impl From<&FrameStats> for FrameJson {
@@ -101,6 +137,14 @@ impl From<&FrameStats> for FrameJson {
             interval: frame.interval.map(Into::into),
             gpu: frame.gpu.map(Into::into),
             gpu_busy: frame.gpu_busy.map(Into::into),
+            bound: match frame.bound {
+                Bound::Gpu => "gpu",
+                Bound::Cpu => "cpu",
+                Bound::Neither => "neither",
+                Bound::Unknown => "unknown",
+            },
+            gpu_work_ns: frame.gpu_work.map(nanos),
+            cpu_work_ns: frame.cpu_work.map(nanos),
         }
     }
 }
@@ -118,41 +162,6 @@ impl<'a> From<&'a QueueReport> for QueueJson<'a> {
             name: &queue.name,
             gpu: queue.gpu.map(Into::into),
             gpu_busy: queue.gpu_busy.map(Into::into),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct NodeJson<'a> {
-    name: &'a str,
-    color: [u8; 3],
-    queue: Option<&'a str>,
-    calls: f64,
-    frequency: f64,
-    age_ns: u64,
-    cpu: Option<StatsJson>,
-    gpu: Option<StatsJson>,
-    gpu_self_ns: Option<u64>,
-    lost: Option<&'static str>,
-    children: Vec<NodeJson<'a>>,
-}
-
-impl<'a> NodeJson<'a> {
-    fn new(section: &'a SectionReport, queues: &'a [QueueReport]) -> Self {
-        let queue = section.queue.and_then(|index| queues.get(index));
-        let children = section.children.iter();
-        Self {
-            name: &section.name,
-            color: section.color,
-            queue: queue.map(|queue| &*queue.name),
-            calls: section.calls,
-            frequency: section.frequency,
-            age_ns: nanos(section.age),
-            cpu: section.cpu.map(Into::into),
-            gpu: section.gpu.map(Into::into),
-            gpu_self_ns: section.gpu_self.map(nanos),
-            lost: section.lost.map(LossCause::name),
-            children: children.map(|child| Self::new(child, queues)).collect(),
         }
     }
 }
@@ -200,6 +209,7 @@ impl<'a> From<&'a CompileTime> for CompileJson<'a> {
 #[derive(Serialize)]
 struct HitchJson<'a> {
     frame: u64,
+    frames: u64,
     side: &'static str,
     time_ns: u64,
     median_ns: u64,
@@ -211,6 +221,7 @@ impl<'a> From<&'a Hitch> for HitchJson<'a> {
     fn from(hitch: &'a Hitch) -> Self {
         Self {
             frame: hitch.frame,
+            frames: hitch.frames,
             side: match hitch.side {
                 Side::Cpu => "cpu",
                 Side::Gpu => "gpu",
@@ -251,6 +262,3 @@ impl Serialize for LostJson<'_> {
         }))
     }
 }
-
-#[cfg(test)]
-mod tests;

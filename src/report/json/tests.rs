@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::model::LossCause;
 use crate::report::fixture::{full_report, section};
-use crate::report::{ProfilerState, Report};
+use crate::report::{ProfilerState, Report, WorstFrame};
 
 fn to_json(report: &Report) -> Value {
     serde_json::from_str(&serde_json::to_string(report).unwrap()).unwrap()
@@ -16,6 +16,7 @@ fn stats_json(mean_micros: u64) -> Value {
         "samples": 128, "last_ns": percent * 101, "mean_ns": percent * 100,
         "min_ns": percent * 90, "max_ns": percent * 150,
         "p50_ns": percent * 99, "p95_ns": percent * 110, "p99_ns": percent * 120,
+        "total_ns": percent * 12_800,
     })
 }
 
@@ -24,7 +25,11 @@ fn an_empty_report_has_every_key_and_every_cause() {
     let lost: Value = LossCause::ALL.iter().map(|it| (it.name(), 0)).collect();
     let expected = json!({
         "format": 1, "state": "enabled", "frames": 0,
-        "frame": { "cpu": null, "interval": null, "gpu": null, "gpu_busy": null },
+        "whole_run": false, "device": { "name": "", "driver": "" }, "notes": [], "worst_frames": [],
+        "frame": {
+            "cpu": null, "interval": null, "gpu": null, "gpu_busy": null,
+            "bound": "unknown", "gpu_work_ns": null, "cpu_work_ns": null,
+        },
         "queues": [], "sections": [], "single_shots": [], "hitches": [],
         "pipelines": {
             "total": 0, "total_ns": 0, "cache_hits": 0, "slowest": [],
@@ -42,6 +47,7 @@ fn frame_and_queue_times_are_in_nanoseconds() {
     let frame = json!({
         "cpu": stats_json(3_200), "interval": stats_json(16_667),
         "gpu": stats_json(8_000), "gpu_busy": stats_json(7_500),
+        "bound": "neither", "gpu_work_ns": 8_000_000, "cpu_work_ns": 3_500_000,
     });
     assert_eq!(report["frame"], frame);
     let queues =
@@ -56,7 +62,8 @@ fn a_node_holds_all_that_its_section_does() {
     let sort = json!({
         "name": "sort", "color": [1, 2, 3], "queue": "compute", "calls": 1.0, "frequency": 1.0,
         "age_ns": 0, "cpu": stats_json(5), "gpu": stats_json(500), "gpu_self_ns": 500_000,
-        "lost": null, "children": [],
+        "lost": null, "children": [], "kind": "gpu", "share": 0.2,
+        "bytes_per_second": null, "items_per_second": null, "statistics": null,
     });
     assert_eq!(sections[4]["children"], json!([sort]));
     assert_eq!(sections[2]["frequency"], 0.1);
@@ -87,9 +94,9 @@ fn compiles_and_hitches_are_all_there() {
     let shadows =
         json!({ "path": ["scene", "shadows"], "time_ns": 33_000_000, "median_ns": 2_000_000 });
     let hitches = json!([
-        { "frame": 812, "side": "cpu", "time_ns": 96_700_000, "median_ns": 16_700_000,
+        { "frame": 812, "frames": 3, "side": "cpu", "time_ns": 96_700_000, "median_ns": 16_700_000,
           "sections": [], "compiles": [glass] },
-        { "frame": 90, "side": "gpu", "time_ns": 40_000_000, "median_ns": 8_000_000,
+        { "frame": 90, "frames": 1, "side": "gpu", "time_ns": 40_000_000, "median_ns": 8_000_000,
           "sections": [shadows], "compiles": [] },
     ]);
     assert_eq!(report["hitches"], hitches);
@@ -108,4 +115,34 @@ fn names_survive_unchanged_and_a_huge_time_saturates() {
     assert_eq!(report["state"], "disabled");
     assert_eq!(report["sections"][0]["name"], name);
     assert_eq!(report["sections"][0]["age_ns"], u64::MAX);
+}
+
+#[test]
+fn the_device_rates_statistics_and_worst_frames_are_all_there() {
+    let mut report = full_report();
+    report.whole_run = true;
+    report.worst_frames.push(WorstFrame {
+        frame: 812,
+        interval: Some(Duration::from_nanos(7)),
+        gpu: None,
+        sections: report.sections.clone(),
+    });
+    let report = to_json(&report);
+    assert_eq!(report["whole_run"], true);
+    assert_eq!(
+        report["device"],
+        json!({ "name": "Example GPU", "driver": "Example driver 1.2" })
+    );
+    assert_eq!(report["notes"], json!(full_report().notes));
+    let worst =
+        json!([{ "frame": 812, "interval_ns": 7, "gpu_ns": null, "sections": report["sections"] }]);
+    assert_eq!(report["worst_frames"], worst);
+    assert_eq!(report["single_shots"][0]["bytes_per_second"], 12.34e9);
+    let opaque = &report["sections"][1]["children"][1];
+    assert_eq!(opaque["items_per_second"], 4.1e6);
+    let statistics = json!({
+        "vertex_invocations": 36.0, "fragment_invocations": 2_073_600.0, "compute_invocations": null,
+    });
+    assert_eq!(opaque["statistics"], statistics);
+    assert_eq!(report["sections"][0]["kind"], "cpu");
 }

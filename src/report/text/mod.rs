@@ -3,20 +3,22 @@
 //! Each part starts with the line breaks that set it off, so the whole has no final newline.
 
 mod columns;
+mod frame;
 mod stutter;
+mod table;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod work;
+mod worst;
 
 use std::fmt::{self, Write};
 use std::time::Duration;
 
-use unicode_width::UnicodeWidthStr;
-
 pub use self::columns::printable;
-use self::columns::wrap;
-use super::units::Fitted;
-use super::{Loss, ProfilerState, Report, Stats};
+use self::columns::{PAGE_WIDTH, wrap};
+use super::units::ShortTime;
+use super::{Loss, ProfilerState, Report};
 
 const QUEUE_NAME_WIDTH: usize = 24;
 
@@ -24,9 +26,12 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_headline(out, self)?;
         if self.frames > 0 {
-            write_frame_times(out, self)?;
+            frame::write(out, self)?;
         }
-        tree::write(out, self)?;
+        table::write(out, self)?;
+        work::write(out, self)?;
+        write_device(out, self)?;
+        worst::write(out, self)?;
         if self.pipelines.total > 0 {
             stutter::write_compiles(out, &self.pipelines)?;
         }
@@ -54,6 +59,9 @@ fn write_headline(out: &mut impl Write, report: &Report) -> fmt::Result {
         }
     }
     let frames = report.frames;
+    if report.whole_run && frames > 0 {
+        out.write_str("The whole run: ")?;
+    }
     match report.frame.interval {
         _ if frames == 0 && report.single_shots.is_empty() => out.write_str(
             "No results yet: they come a few frames after `end_frame`, or with `flush`.",
@@ -70,35 +78,23 @@ fn write_headline(out: &mut impl Write, report: &Report) -> fmt::Result {
     }
 }
 
-fn write_frame_times(out: &mut impl Write, report: &Report) -> fmt::Result {
-    let frame = &report.frame;
-    let mut lines = vec![
-        ("frame".to_owned(), frame.interval, None),
-        ("CPU".to_owned(), frame.cpu, None),
-        ("GPU".to_owned(), frame.gpu, frame.gpu_busy),
-    ];
-    lines.extend(report.queues.iter().map(|queue| {
-        let label = format!("GPU {}", printable(&queue.name, QUEUE_NAME_WIDTH));
-        (label, queue.gpu, queue.gpu_busy)
-    }));
-    let widths = lines.iter().map(|(label, ..)| label.width());
-    let label_width = widths.max().unwrap_or_default();
-
-    for (label, stats, busy) in lines {
-        let cell = |pick: fn(Stats) -> Duration| time_or_dash(stats.map(pick));
-        write!(
-            out,
-            "\n  {label}{:padding$}  {:>width$}   p95 {:>width$}   max {:>width$}",
-            "",
-            cell(|stats| stats.mean),
-            cell(|stats| stats.p95),
-            cell(|stats| stats.max),
-            padding = label_width - label.width(),
-            width = Fitted::WIDTH,
-        )?;
-        if let Some(busy) = busy {
-            write!(out, "   busy {}", Fitted(busy.mean))?;
-        }
+fn write_device(out: &mut impl Write, report: &Report) -> fmt::Result {
+    let words = |text: &str| -> Vec<String> {
+        text.split_whitespace()
+            .map(|word| printable(word, PAGE_WIDTH - 10))
+            .collect()
+    };
+    // A report that has no times yet is one line.
+    if report.frames == 0 && report.single_shots.is_empty() {
+        return Ok(());
+    }
+    let names = [&*report.device.name, &report.device.driver];
+    let device = Vec::from_iter(names.into_iter().filter(|name| !name.is_empty())).join(", ");
+    let notes = report.notes.iter().map(|note| ("note:", note));
+    let lines = [("device:", &device)].into_iter().chain(notes);
+    for (index, (lead, text)) in lines.filter(|(_, text)| !text.is_empty()).enumerate() {
+        out.write_str(if index == 0 { "\n\n" } else { "\n" })?;
+        wrap(out, lead, "  ", words(text))?;
     }
     Ok(())
 }
@@ -116,5 +112,5 @@ fn write_losses(out: &mut impl Write, losses: &[Loss]) -> fmt::Result {
 }
 
 fn time_or_dash(time: Option<Duration>) -> String {
-    time.map_or_else(|| "-".to_owned(), |time| Fitted(time).to_string())
+    time.map_or_else(|| "-".to_owned(), |time| ShortTime(time).to_string())
 }

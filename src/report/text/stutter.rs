@@ -3,13 +3,13 @@
 use std::fmt::{self, Write};
 
 use super::columns::{listed, printable, wrap};
-use crate::report::units::Fitted;
+use crate::report::units::ShortTime;
 use crate::report::{CompileTime, Growth, Hitch, PipelineReport, Side};
 
 const NAME_WIDTH: usize = 48;
 
 pub(super) fn write_compiles(out: &mut impl Write, pipelines: &PipelineReport) -> fmt::Result {
-    let (total, time) = (pipelines.total, Fitted(pipelines.total_time));
+    let (total, time) = (pipelines.total, ShortTime(pipelines.total_time));
     write!(out, "\n\npipeline compiles: {total} in {time}")?;
     if pipelines.cache_hits > 0 {
         write!(out, ", {} from the cache", pipelines.cache_hits)?;
@@ -36,9 +36,9 @@ pub(super) fn write_hitch(out: &mut impl Write, hitch: &Hitch, indent: &str) -> 
         out,
         "{indent}frame {} took {} on the {side}, {} more than the usual {}",
         hitch.frame,
-        Fitted(hitch.time),
-        Fitted(hitch.time.saturating_sub(hitch.median)),
-        Fitted(hitch.median)
+        ShortTime(hitch.time),
+        ShortTime(hitch.time.saturating_sub(hitch.median)),
+        ShortTime(hitch.median)
     )?;
 
     let mut causes = listed(hitch.sections.iter().map(growth));
@@ -50,6 +50,12 @@ pub(super) fn write_hitch(out: &mut impl Write, hitch: &Hitch, indent: &str) -> 
         causes.push("compiling".to_owned());
         causes.extend(compiles(&hitch.compiles));
     }
+    if hitch.frames > 1 {
+        causes.insert(
+            0,
+            format!("the worst of {} slow frames in a row;", hitch.frames),
+        );
+    }
     out.write_char('\n')?;
     let lead = format!("{indent} ");
     wrap(out, &lead, &format!("{lead} "), causes)
@@ -59,15 +65,15 @@ fn growth(growth: &Growth) -> String {
     format!(
         "{} rose from {} to {}",
         printable(&growth.path.join(" > "), NAME_WIDTH),
-        Fitted(growth.median),
-        Fitted(growth.time)
+        ShortTime(growth.median),
+        ShortTime(growth.time)
     )
 }
 
 fn compiles(compiles: &[CompileTime]) -> Vec<String> {
     listed(compiles.iter().map(|compile| {
         let name = printable(&compile.name, NAME_WIDTH);
-        format!("{name} ({})", Fitted(compile.time))
+        format!("{name} ({})", ShortTime(compile.time))
     }))
 }
 

@@ -4,15 +4,18 @@ use unicode_width::UnicodeWidthStr;
 
 use super::columns::PAGE_WIDTH;
 use crate::model::LossCause;
-use crate::report::fixture::{full_report, micros, section};
-use crate::report::{Loss, ProfilerState, Report, SectionReport};
+use crate::report::fixture::{covered_frame, full_report, micros, section};
+use crate::report::{Loss, ProfilerState, QueueReport, Report, SectionReport};
 
 /// The table's lines for these sections, without its titles.
 fn rows(sections: Vec<SectionReport>) -> Vec<String> {
     let report = Report {
         frames: 1,
-        frame: full_report().frame,
-        queues: full_report().queues,
+        frame: covered_frame(),
+        queues: vec![QueueReport {
+            name: "compute".to_owned(),
+            ..QueueReport::default()
+        }],
         sections,
         ..Report::default()
     };
@@ -70,11 +73,18 @@ fn a_program_without_frames_still_sees_its_single_shots() {
 fn frames_without_times_print_dashes_and_no_share() {
     let report = Report {
         frames: 7,
-        sections: vec![section("scene", 100, &[])],
+        sections: vec![SectionReport {
+            share: None,
+            ..section("scene", 100, &[])
+        }],
         ..Report::default()
     };
     let text = report.to_string();
-    assert!(text.starts_with("- fps, frames so far: 7\n  frame        -   p95       -"));
+    assert!(
+        text.starts_with(
+            "- fps, frames so far: 7\n  frame        -   median       -   p95       -"
+        )
+    );
     assert!(!text.contains('%'), "{text}");
 }
 
@@ -109,7 +119,7 @@ fn a_long_name_keeps_both_ends() {
     let name = format!("materials/{}/variant 17", "x".repeat(200));
     let row = &rows(vec![section(&name, 10, &[])])[0];
     assert!(
-        row.starts_with("materials/xxxxxxx…xxxxx/variant 17 "),
+        row.starts_with("materials/xxxxxxxxxxx…xxxxxxxxxx/variant 17 "),
         "{row}"
     );
     assert_eq!(row.width(), PAGE_WIDTH);

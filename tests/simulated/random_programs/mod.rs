@@ -8,12 +8,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ash_profiler::LossCause::{NeverRan, NoHeadroom, OutOfQueries, PendingFrameLimit, ReadFailed};
-use ash_profiler::{Frame, Report, Stats};
+use ash_profiler::{Frame, Report, SectionKind, SectionReport, Span, Stats};
 
 use super::capture::{Capture, Trace, gpu_time, path_of};
 use super::device::Config;
 use super::recording::Control;
-use super::rig::{Rig, gpu, losses, node, paths, us};
+use super::rig::{Rig, gpu, losses, us};
 use super::seeded;
 use plan::{BufferPlan, FramePlan, Kind, Program, Step};
 use player::{Call, Player, Reusable};
@@ -46,19 +46,19 @@ fn check(program: &Program) {
     for name in ['y'; 32].into_iter().chain(['z'; 4]) {
         player.play(&healthy_frame(name), &mut reusable);
     }
-    assert_eq!(gpu(&rig.settle(), "z"), (4, us(2)));
+    assert_eq!(gpu(&rig.settle(), "z"), (4, us(1)));
     rig.shut_down();
 
     let report = rig.report();
     let mut truth = player.calls;
     let trace = capture.finish();
     trace.frames.iter().for_each(check_span);
-    let mut traced = traced_calls(&trace);
+    let mut traced = traced_calls(&trace, path_of);
     for calls in [&mut truth, &mut traced] {
         calls.sort_by_key(|it| (it.frame, it.cpu.clone().map(|it| it.start), it.path.clone()));
     }
     compare_calls(&truth, &traced, &report);
-    compare_statistics(&traced, &report);
+    compare_statistics(&traced_calls(&trace, row_of), &report);
 }
 
 fn healthy_frame(name: char) -> FramePlan {
@@ -83,7 +83,37 @@ fn check_span(frame: &Frame<'_>) {
     }
 }
 
-fn traced_calls(trace: &Trace) -> Vec<Call> {
+/// A path with the queue of each name, as a name on two queues has two rows.
+fn row_of(spans: &[Span<'_>], index: usize) -> String {
+    let Span {
+        name,
+        queue,
+        parent,
+        ..
+    } = spans[index];
+    let above = parent.map_or_else(String::new, |parent| row_of(spans, parent));
+    format!("{above}/{name} {queue:?}")
+}
+
+/// Every row below `sections`, named as by [`row_of`].
+fn rows<'a>(
+    report: &Report,
+    sections: &'a [SectionReport],
+    above: &str,
+) -> Vec<(String, &'a SectionReport)> {
+    let subtree = |section: &'a SectionReport| {
+        let queue = section
+            .queue
+            .map_or("main", |index| &report.queues[index].name);
+        let queue = (section.kind == SectionKind::Gpu).then_some(queue);
+        let row = format!("{above}/{} {queue:?}", section.name);
+        let below = rows(report, &section.children, &row);
+        below.into_iter().chain([(row, section)])
+    };
+    sections.iter().flat_map(subtree).collect()
+}
+
+fn traced_calls(trace: &Trace, path_of: fn(&[Span<'_>], usize) -> String) -> Vec<Call> {
     let frames = trace.frames.iter().map(|it| (Some(it.number), it.sections));
     let shots = trace.single_shots.iter().map(|it| (None, it.sections));
     let calls = frames.chain(shots).flat_map(|(frame, spans)| {
@@ -141,11 +171,11 @@ fn compare_statistics(calls: &[Call], report: &Report) {
             path.entry(frame).or_default().push(call);
         }
     }
-    let mut reported = paths(&report.sections);
-    reported.sort();
-    assert!(reported.iter().eq(frames.keys()));
+    let mut reported = rows(report, &report.sections, "");
+    reported.sort_by(|one, other| one.0.cmp(&other.0));
+    assert!(reported.iter().map(|row| &row.0).eq(frames.keys()));
 
-    for (path, frames) in frames {
+    for ((path, frames), (_, row)) in frames.into_iter().zip(reported) {
         let cpu = frames.values().filter_map(|calls| {
             let times = calls
                 .iter()
@@ -157,8 +187,8 @@ fn compare_statistics(calls: &[Call], report: &Report) {
             let sum = calls.iter().filter_map(|it| it.gpu).reduce(|a, b| a + b);
             sum.filter(|_| is_whole)
         });
-        assert_statistics(node(report, path).cpu, cpu.collect(), path);
-        assert_statistics(node(report, path).gpu, gpu.collect(), path);
+        assert_statistics(row.cpu, cpu.collect(), path);
+        assert_statistics(row.gpu, gpu.collect(), path);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ash_profiler::internal::Fitted;
+use ash_profiler::internal::ShortTime;
 use unicode_width::UnicodeWidthStr;
 
 use super::judging::Outcome;
@@ -26,11 +26,11 @@ pub fn text(outcomes: &[Outcome<'_>]) -> String {
         };
         let limit = outcome.rule.limit;
         let (measured, margin) = match &outcome.measured {
-            Ok(time) => (Fitted(*time).to_string(), margin(*time, limit)),
+            Ok(time) => (ShortTime(*time).to_string(), margin(*time, limit)),
             Err(reason) => ("-".to_owned(), reason.clone()),
         };
         let time = format!("{} {}", outcome.time_name, outcome.rule.statistic);
-        let cells = [&*time, &measured, &Fitted(limit).to_string(), &margin];
+        let cells = [&*time, &measured, &ShortTime(limit).to_string(), &margin];
         text += &format!(
             "{style}{word}{style:#}  {}\n",
             line(&outcome.subject, cells)
@@ -56,5 +56,5 @@ fn margin(time: Duration, limit: Duration) -> String {
         percent if percent.is_finite() => format!(" ({percent:.1}%)"),
         _ => String::new(),
     };
-    format!("{} {side}{share}", Fitted(gap))
+    format!("{} {side}{share}", ShortTime(gap))
 }

@@ -129,7 +129,7 @@ fn frames_already_in_the_graph_are_redrawn_when_the_axis_changes() {
             budget: micros(budget),
             ..Settings::default()
         };
-        panel.arrange(&report_of(Vec::new()), &settings, ROOMY);
+        panel.arrange(&summary_of(&report_of(Vec::new())), &settings, ROOMY);
         panel.scroll(&[frame(&[(RED, 5_000)])]);
         fills(&panel.moving, RED)[0].height
     });

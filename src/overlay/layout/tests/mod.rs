@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 
 use super::style::Color;
 use super::*;
-use crate::report::SectionReport;
-use crate::report::fixture::{full_report, micros, section, stats};
+use crate::report::fixture::{covered_frame, full_report, micros, section, stats, summary_of};
+use crate::report::{Report, SectionReport};
 
 const ROOMY: [u32; 2] = [1280, 720];
 
 fn arranged(report: &Report, settings: Settings, target: [u32; 2]) -> Panel {
     let mut panel = Panel::new();
-    panel.arrange(report, &settings, target);
+    panel.arrange(&summary_of(report), &settings, target);
     panel
 }
 
@@ -23,7 +23,7 @@ fn arranged(report: &Report, settings: Settings, target: [u32; 2]) -> Panel {
 fn report_of(sections: Vec<SectionReport>) -> Report {
     Report {
         frames: 200,
-        frame: full_report().frame,
+        frame: covered_frame(),
         sections,
         ..Report::default()
     }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::model::LossCause;
-use crate::report::ProfilerState;
+use crate::report::{Bound, ProfilerState};
 
 fn rows_of(sections: Vec<SectionReport>) -> Vec<String> {
     rows(&arranged(&report_of(sections), Settings::default(), ROOMY))
@@ -15,6 +15,7 @@ fn a_report_with_one_of_everything_is_shown_in_full() {
         "Frame rate GPU CPU Interval",
         "60.0 fps 8.00 ms 3.20 ms 16.7 ms",
         "min 40.0 fps max 12.0 ms max 4.80 ms max 25.0 ms",
+        "Not GPU- or CPU-bound GPU works 48% CPU works 21%",
         "20",
         "10",
         "ms",
@@ -35,6 +36,7 @@ fn a_report_with_one_of_everything_is_shown_in_full() {
         "sort 500 µs 5.00 µs 20%",
         "bake light maps… 12 s ago 96.0 ms 960 µs",
         "picking – 9.00 µs never_ran",
+        "outside sections 500 µs 6%",
         "– never_ran: A section's timestamps never arrived, so its",
         "command buffer was thrown away.",
         "◆ Compiles 12 2/s 200.0 ms/s 15% busy",
@@ -61,6 +63,7 @@ fn a_bar_is_as_long_as_its_share() {
         let pass = SectionReport {
             color: [200, 100, 50],
             frequency,
+            share: Some(gpu_micros as f64 * frequency / 8_000.0),
             ..section("pass", gpu_micros, &[])
         };
         let panel = arranged(&report_of(vec![pass]), Settings::default(), ROOMY);
@@ -77,6 +80,7 @@ fn a_bar_is_as_long_as_its_share() {
 fn a_section_that_stopped_shows_its_last_time_while_still_in_the_window() {
     let stopped = SectionReport {
         frequency: 0.5,
+        share: Some(0.0625),
         age: micros(2_340_000),
         ..section("bake", 1_000, &[])
     };
@@ -111,12 +115,40 @@ fn a_pre_recorded_section_says_why_it_has_no_cpu_time() {
         ..section("replayed", 4_000, &[])
     };
     assert_eq!(
-        rows_of(vec![replayed]),
+        rows_of(vec![section("live", 800, &[]), replayed]),
         [
+            "live 800 µs 8.00 µs 10%",
             "replayed 4.00 ms – 50%",
             "– A pre-recorded section has no CPU time."
         ]
     );
+}
+
+#[test]
+fn without_cpu_times_there_is_no_column_and_no_note_for_them() {
+    let pass = SectionReport {
+        cpu: None,
+        ..section("pass", 4_000, &[])
+    };
+    let panel = arranged(&report_of(vec![pass]), Settings::default(), ROOMY);
+    assert!(lines(&panel).contains(&"Section GPU GPU share".to_owned()));
+    assert_eq!(rows(&panel), ["pass 4.00 ms 50%"]);
+}
+
+#[test]
+fn a_verdict_that_is_unknown_says_what_to_add() {
+    let mut report = full_report();
+    (report.frame.bound, report.frame.cpu_work) = (Bound::Unknown, None);
+    let lines = lines(&arranged(&report, Settings::default(), ROOMY));
+    assert_eq!(lines[3], "Bound unknown GPU works 48% add wait_section");
+}
+
+#[test]
+fn the_last_hitch_is_shown_beside_a_worse_one_from_long_ago() {
+    let mut report = full_report();
+    report.hitches[1].frame = 3_000;
+    let lines = lines(&arranged(&report, Settings::default(), ROOMY));
+    assert!(lines.contains(&"▼ Last hitch 40.0 ms GPU in shadows".to_owned()));
 }
 
 #[test]

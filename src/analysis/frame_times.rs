@@ -1,0 +1,155 @@
+//! The times of whole frames, and which side bounds them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::history::History;
+use super::series::{Series, Window};
+use super::{Period, overwrite};
+use crate::model::{CallKind, FrameRecord, Time};
+use crate::report::{Bound, FrameStats, QueueReport};
+
+/// The places of the times in a frame's samples. Its calls are 1 if it had a wait section.
+pub(super) const INTERVAL: usize = 0;
+pub(super) const RECORDING: usize = 1;
+pub(super) const CPU_WORK: usize = 2;
+/// Likewise in a queue's.
+pub(super) const SPAN: usize = 0;
+const BUSY: usize = 1;
+
+/// A side bounds the frame if its work fills this much of the interval.
+const BOUNDING_SHARE: f64 = 0.8;
+
+/// A queue's GPU time over all the frames that used it. It is 0 if that is unknown.
+#[derive(Clone, Copy)]
+pub(super) struct QueueTotals(pub f64);
+
+#[derive(Default)]
+pub(super) struct FrameTimes {
+    pub frame: Series,
+    /// By queue. Each has a sample for the frames that used it.
+    pub queues: Vec<Series>,
+    waits: Vec<(u64, u64)>,
+}
+
+impl FrameTimes {
+    /// `history` has just taken `record` in.
+    #[inline]
+    pub(super) fn take_in(&mut self, record: &FrameRecord, history: &mut History) {
+        let since =
+            |time: Option<u64>| Time::from(time.map(|time| record.end.saturating_sub(time)));
+        let interval = since(record.start);
+        let work = if history.waited {
+            self.cpu_work(record).into()
+        } else {
+            interval
+        };
+        let window = &mut history.window;
+        self.frame.push(
+            [interval, since(record.begun), work],
+            history.waited.into(),
+            window,
+        );
+
+        for times in record
+            .calls
+            .queues
+            .iter()
+            .filter(|times| times.span.is_some())
+        {
+            self.add_to_queue(
+                times.queue,
+                [times.span.into(), times.busy.into(), Time::UNUSED],
+                window,
+            );
+        }
+        for queue in history.overlap.queues() {
+            self.add_to_queue(queue, [Time::MISSING; 3], window);
+        }
+    }
+
+    /// It does nothing if the queue has a sample of this frame.
+    #[inline]
+    fn add_to_queue(&mut self, queue: u8, times: [Time; 3], window: &mut Window) {
+        if self.queues.len() <= usize::from(queue) {
+            self.queues
+                .resize_with(usize::from(queue) + 1, || Series::new(window));
+        }
+        let series = &mut self.queues[usize::from(queue)];
+        if series.intake != window.intake {
+            series.push(times, 1, window);
+        }
+    }
+
+    /// The part of the interval that no wait section covers.
+    fn cpu_work(&mut self, record: &FrameRecord) -> Option<u64> {
+        self.waits.clear();
+        let start = record.start.filter(|_| !record.calls.incomplete)?;
+        for wait in record
+            .calls
+            .list
+            .iter()
+            .filter(|call| call.kind == CallKind::Wait)
+        {
+            self.waits
+                .push((wait.cpu_begin.min(record.end), wait.cpu_end()?));
+        }
+        self.waits.sort_unstable();
+        let (mut work, mut waited_until) = (0, start);
+        for &(begin, end) in self.waits.iter().chain(&[(record.end, record.end)]) {
+            work += begin.saturating_sub(waited_until);
+            waited_until = waited_until.max(end);
+        }
+        Some(work)
+    }
+
+    /// `names` has every queue's name. `totals` gets an entry for each queue that was ever used.
+    pub(super) fn write(
+        &mut self,
+        (frame, queues): (&mut FrameStats, &mut Vec<QueueReport>),
+        names: &[Arc<str>],
+        totals: &mut Vec<QueueTotals>,
+        period: Period,
+        window: &mut Window,
+    ) {
+        overwrite(queues, names.iter().skip(1), |out, name| {
+            (**name).clone_into(&mut out.name);
+            (out.gpu, out.gpu_busy) = (None, None);
+        });
+        let sums = self.frame.sums(period, window);
+        *frame = FrameStats {
+            interval: self.frame.stats(&sums, INTERVAL, window),
+            cpu: self.frame.stats(&sums, RECORDING, window),
+            cpu_work: sums
+                .mean(CPU_WORK)
+                .filter(|_| sums.calls > 0)
+                .map(Duration::from_nanos),
+            ..FrameStats::default()
+        };
+        totals.clear();
+        for (index, series) in self.queues.iter_mut().enumerate() {
+            let sums = series.sums(period, window);
+            let stats = [SPAN, BUSY].map(|which| series.stats(&sums, which, window));
+            if index == 0 {
+                [frame.gpu, frame.gpu_busy] = stats;
+            } else if let Some(out) = queues.get_mut(index - 1) {
+                [out.gpu, out.gpu_busy] = stats;
+            }
+            let total = sums.mean(SPAN).map(|mean| mean as f64 * sums.runs as f64);
+            totals.push(QueueTotals(total.unwrap_or(0.0)));
+            let per_frame = total.map(|total| (total / window.frames(period) as f64) as u64);
+            frame.gpu_work = frame.gpu_work.max(per_frame.map(Duration::from_nanos));
+        }
+        frame.bound = bound(frame);
+    }
+}
+
+fn bound(frame: &FrameStats) -> Bound {
+    let fills = |share: f64| share >= BOUNDING_SHARE;
+    match frame.work_shares() {
+        (Some(gpu), cpu) if fills(gpu) && cpu.is_none_or(|cpu| cpu <= gpu) => Bound::Gpu,
+        (_, Some(cpu)) if fills(cpu) => Bound::Cpu,
+        (Some(_), Some(_)) => Bound::Neither,
+        _ => Bound::Unknown,
+    }
+}

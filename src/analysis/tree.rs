@@ -1,0 +1,326 @@
+//! The paths seen so far: finding a call's node, and making room for new ones.
+
+use std::cmp::Reverse;
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::series::{Series, Window};
+use super::work::Work;
+use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, color_of};
+use crate::report::SectionKind;
+
+/// The parent of the top-level nodes.
+pub(super) const ROOT: u32 = 0;
+pub(super) const NO_NODE: u32 = u32::MAX;
+/// No setting allows more, and reports are printed, cloned and dropped by recursion.
+const MAX_DEPTH: u16 = 1024;
+
+/// All that tells a node from others but the bytes of its name, in one word to compare.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Key(u64);
+
+impl Key {
+    #[inline(always)]
+    pub(super) fn new(parent: u32, call: &Call) -> Self {
+        let rest =
+            u32::from(call.name_len) | u32::from(call.queue) << 16 | (call.kind as u32) << 24;
+        Self(u64::from(parent) | u64::from(rest) << 32)
+    }
+
+    pub(super) fn parent(self) -> u32 {
+        self.0 as u32
+    }
+
+    pub(super) fn queue(self) -> u8 {
+        (self.0 >> 48) as u8
+    }
+
+    pub(super) fn kind(self) -> SectionKind {
+        match self.queue() {
+            CPU_ONLY if (self.0 >> 56) as u8 == CallKind::Wait as u8 => SectionKind::Wait,
+            CPU_ONLY => SectionKind::Cpu,
+            _ => SectionKind::Gpu,
+        }
+    }
+}
+
+/// One name under one parent, on one queue. What every call touches comes first, in two cache lines.
+#[derive(Default)]
+#[repr(C, align(64))]
+pub(super) struct Node {
+    /// The first 16 bytes of the name, and a mask that has as many as there are.
+    prefix: u128,
+    mask: u128,
+    pub key: Key,
+    /// The node of the call that last followed one of its own: the first guess for the next time.
+    pub next: u32,
+    /// The index of its first call in the latest intake that had it.
+    pub first_call: u32,
+    /// Of the newest frame that it ran in: its number and its end, and what its calls had.
+    pub frame: u64,
+    pub frame_end: u64,
+    pub began: u64,
+    pub color: Option<[u8; 3]>,
+    pub lost: Option<LossCause>,
+    /// It is on the builder's queue, and no node above it is.
+    pub outermost: bool,
+    depth: u16,
+    pub series: Series,
+    pub name: Box<str>,
+    name_color: [u8; 3],
+    /// The intake that made it. Before that, its index was another node's.
+    pub born: u64,
+    pub work: Option<Box<Work>>,
+    /// Siblings form a ring. The root stands for none.
+    first_child: u32,
+    before: u32,
+    after: u32,
+}
+
+impl Node {
+    /// Whether `call` is surely its own. It may miss one at the very end of the names.
+    #[inline(always)]
+    pub(super) fn is(&self, key: Key, call: &Call, names: &[u8]) -> bool {
+        let (start, len) = (call.name_start as usize, usize::from(call.name_len));
+        let prefix = names
+            .get(start..start + 16)
+            .and_then(|name| name.first_chunk());
+        self.key == key
+            && prefix.is_some_and(|&prefix| u128::from_le_bytes(prefix) & self.mask == self.prefix)
+            && (len <= 16 || names.get(start..start + len) == Some(self.name.as_bytes()))
+    }
+
+    pub(super) fn has_children(&self) -> bool {
+        self.first_child != ROOT
+    }
+
+    pub(super) fn color(&self) -> [u8; 3] {
+        self.color.unwrap_or(self.name_color)
+    }
+}
+
+pub(super) struct Tree {
+    pub nodes: Vec<Node>,
+    /// Hashed by parent and name alone.
+    table: HashTable<u32>,
+    hasher: RandomState,
+    max_nodes: usize,
+    /// Nodes to give up when the tree is full, each with its latest intake. The stalest comes last.
+    stale: Vec<(u64, u32)>,
+    stale_listed_in: u64,
+    /// The latest intake that made a node.
+    pub grew_in: u64,
+}
+
+impl Tree {
+    pub(super) fn new(max_nodes: usize) -> Self {
+        let root = Node {
+            key: Key(u64::MAX),
+            ..Node::default()
+        };
+        Self {
+            nodes: vec![root],
+            table: HashTable::new(),
+            hasher: RandomState::default(),
+            max_nodes,
+            stale: Vec::new(),
+            stale_listed_in: 0,
+            grew_in: 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn node(&self, id: u32) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    #[inline]
+    pub(super) fn node_mut(&mut self, id: u32) -> &mut Node {
+        &mut self.nodes[id as usize]
+    }
+
+    /// The node `id`, then its parent, and so on to the top level.
+    pub(super) fn ancestry(&self, id: u32) -> impl Iterator<Item = u32> {
+        let parents = std::iter::successors(Some(id), |&id| {
+            Some(self.nodes.get(id as usize)?.key.parent())
+        });
+        parents.take_while(|&id| id != ROOT)
+    }
+
+    #[inline]
+    pub(super) fn children(&self, parent: u32) -> impl Iterator<Item = u32> {
+        let first = self.node(parent).first_child;
+        let following = move |&id: &u32| Some(self.node(id).after).filter(|&id| id != first);
+        std::iter::successors((first != ROOT).then_some(first), following)
+    }
+
+    /// The node with this key and the call's name, if there is one.
+    #[inline]
+    pub(super) fn find(&self, key: Key, name: &[u8]) -> Option<u32> {
+        let is_it = |&id: &u32| self.node(id).key == key && self.node(id).name.as_bytes() == name;
+        self.table
+            .find(hash(&self.hasher, key.parent(), name), is_it)
+            .copied()
+    }
+
+    /// For a call that [`find`](Self::find) missed. Nodes of the `spared` intakes before this one
+    /// don't make room. Gives `None` if no other does, or if the parent had none.
+    #[cold]
+    pub(super) fn find_or_add(
+        &mut self,
+        parent: u32,
+        call: &Call,
+        calls: &Calls,
+        window: &Window,
+        spared: u64,
+    ) -> Option<u32> {
+        self.nodes
+            .get(parent as usize)
+            .filter(|parent| parent.depth < MAX_DEPTH)?;
+        let (name, is_context) = (calls.name(call), call.kind == CallKind::Context);
+        let mut as_node = Call {
+            name_len: name.len() as u16,
+            ..*call
+        };
+        if is_context {
+            as_node.kind = CallKind::Work;
+        }
+        let key = Key::new(parent, &as_node);
+        if let Some(id) = self.find(key, name.as_bytes()) {
+            return Some(id);
+        }
+
+        // An enclosing single-shot may be repeated without its queue. Whether that comes before the
+        // single-shot itself or after it, the two are one node.
+        let name_hash = hash(&self.hasher, parent, name.as_bytes());
+        let namesakes = self.table.iter_hash(name_hash).copied().filter(|&id| {
+            let node = self.node(id);
+            let stands_in = node.series.runs() == 0 && node.key.queue() == CPU_ONLY;
+            let fits = if is_context {
+                call.queue == CPU_ONLY
+            } else {
+                stands_in
+            };
+            fits && node.key.parent() == parent && *node.name == *name
+        });
+        match namesakes.min_by_key(|&id| self.node(id).key.queue()) {
+            Some(id) if is_context => Some(id),
+            Some(id) => {
+                self.node_mut(id).key = key;
+                Some(id)
+            }
+            None => self.add(key, name, window, spared),
+        }
+    }
+
+    fn add(&mut self, key: Key, name: &str, window: &Window, spared: u64) -> Option<u32> {
+        let id = if self.nodes.len() > self.max_nodes {
+            self.remove_stalest(window.intake, spared, key.parent())?
+        } else {
+            self.nodes.push(Node::default());
+            self.nodes.len() as u32 - 1
+        };
+        let (mut prefix, mut mask, len) = ([0; 16], [0; 16], name.len().min(16));
+        prefix[..len].copy_from_slice(&name.as_bytes()[..len]);
+        mask[..len].fill(u8::MAX);
+        *self.node_mut(id) = Node {
+            prefix: u128::from_le_bytes(prefix),
+            mask: u128::from_le_bytes(mask),
+            key,
+            outermost: key.queue() == 0
+                && self
+                    .ancestry(key.parent())
+                    .all(|id| self.node(id).key.queue() != 0),
+            depth: self.node(key.parent()).depth + 1,
+            series: Series::new(window),
+            name: name.into(),
+            name_color: color_of(name, None),
+            born: window.intake,
+            ..Node::default()
+        };
+        let hash_of = |&id: &u32| {
+            let node = &self.nodes[id as usize];
+            hash(&self.hasher, node.key.parent(), node.name.as_bytes())
+        };
+        self.table.insert_unique(hash_of(&id), id, hash_of);
+        self.link(id, None);
+        self.grew_in = window.intake;
+        Some(id)
+    }
+
+    /// Moves a node to just before one of its siblings.
+    pub(super) fn move_before(&mut self, id: u32, sibling: u32) {
+        self.unlink(id);
+        self.link(id, Some(sibling));
+    }
+
+    /// Puts a node before `sibling`, or else last.
+    fn link(&mut self, id: u32, sibling: Option<u32>) {
+        let parent = self.node(id).key.parent();
+        let first = self.node(parent).first_child;
+        let (before, after) = match sibling.unwrap_or(first) {
+            ROOT => (id, id),
+            after => (self.node(after).before, after),
+        };
+        let node = self.node_mut(id);
+        (node.before, node.after) = (before, after);
+        self.node_mut(before).after = id;
+        self.node_mut(after).before = id;
+        if first == ROOT || sibling == Some(first) {
+            self.node_mut(parent).first_child = id;
+        }
+    }
+
+    fn unlink(&mut self, id: u32) {
+        let Node {
+            before, after, key, ..
+        } = *self.node(id);
+        self.node_mut(before).after = after;
+        self.node_mut(after).before = before;
+        let first = &mut self.node_mut(key.parent()).first_child;
+        if *first == id {
+            *first = if after == id { ROOT } else { after };
+        }
+    }
+
+    /// Gives the index that is free now, which is never `needed`.
+    fn remove_stalest(&mut self, intake: u64, spared: u64, needed: u32) -> Option<u32> {
+        loop {
+            while let Some((listed_at, id)) = self.stale.pop() {
+                let node = self.node(id);
+                if node.series.intake == listed_at && !node.has_children() && id != needed {
+                    let hash = hash(&self.hasher, node.key.parent(), node.name.as_bytes());
+                    self.table
+                        .find_entry(hash, |&other| other == id)
+                        .ok()?
+                        .remove();
+                    self.unlink(id);
+                    return Some(id);
+                }
+            }
+            if std::mem::replace(&mut self.stale_listed_in, intake) == intake {
+                return None;
+            }
+            let all = (0..)
+                .zip(&self.nodes)
+                .skip(1)
+                .map(|(id, node)| (node.series.intake, id));
+            self.stale
+                .extend(all.filter(|&(latest, _)| latest + spared < intake));
+            // Children go before their parents.
+            self.stale.sort_unstable_by_key(|&(latest, id)| {
+                (Reverse(latest), self.nodes[id as usize].depth, id)
+            });
+        }
+    }
+}
+
+#[inline]
+fn hash(hasher: &RandomState, parent: u32, name: &[u8]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    hasher.write_u32(parent);
+    hasher.write(name);
+    hasher.finish()
+}
