@@ -38,7 +38,7 @@ impl Time {
     /// In 32 bits, if it fits. An absent time is negative.
     #[inline]
     pub(crate) fn pack(self) -> Option<i32> {
-        i32::try_from(self.0 as i64).ok()
+        (self.0.wrapping_add(2) < 1 << 31).then_some(self.0 as i32)
     }
 
     #[inline]
