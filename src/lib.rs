@@ -63,7 +63,8 @@
 mod analysis;
 mod clock;
 mod error;
-mod frame;
+mod gpu;
+mod latest;
 mod lock;
 mod mailbox;
 mod model;
@@ -78,14 +79,13 @@ mod report;
 mod results;
 mod settings;
 mod sink;
-mod vulkan;
 
 pub use error::Error;
 pub use model::LossCause;
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
-pub use record::{Section, SectionId};
+pub use record::{Section, SectionId, SendSection};
 #[cfg(feature = "recording")]
 pub use recording::{Recording, RecordingSink, RunInfo};
 pub use report::{
@@ -108,6 +108,8 @@ pub use sink::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::analysis::Collector;
+    pub use crate::clock::Clock;
+    pub use crate::gpu::{ClockCheck, Quirks, Scale, Stream, Ticks, Timeline};
     pub use crate::model::*;
     #[cfg(feature = "recording")]
     pub use crate::recording::{RECORDING_MAGIC, RecordReader};

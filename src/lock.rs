@@ -1,10 +1,6 @@
 //! Locks that a panic elsewhere never turns into a second panic.
 
-use std::ops::DerefMut;
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
-
-use spin::mutex::SpinMutex;
-use spin::relax::Yield;
 
 /// It has cache lines of its own, so that taking it doesn't slow threads that read its neighbours.
 #[derive(Default)]
@@ -28,22 +24,5 @@ impl<T> Lock<T> {
             Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
             Err(TryLockError::WouldBlock) => None,
         }
-    }
-}
-
-/// For what recording takes all the time, holds briefly and seldom has to wait for. It needs one
-/// atomic exchange where a [`Lock`] needs two, and a thread that has to wait yields its core.
-#[derive(Default)]
-#[repr(align(128))]
-pub(crate) struct QuickLock<T>(SpinMutex<T, Yield>);
-
-impl<T> QuickLock<T> {
-    pub(crate) fn new(value: T) -> Self {
-        Self(SpinMutex::new(value))
-    }
-
-    #[inline]
-    pub(crate) fn lock(&self) -> impl DerefMut<Target = T> {
-        self.0.lock()
     }
 }

@@ -41,8 +41,8 @@ loss_causes! {
         "The queue family has no timestamps (`timestampValidBits` is 0). For GPU times, use \
          another family or device.",
     BadTimestampPeriod "bad_timestamp_period"
-        "The driver's `timestampPeriod` is not a positive number, so ticks have no unit. For GPU \
-         times, update the driver.",
+        "The driver's `timestampPeriod` is not a positive number, or the CPU's clock contradicts \
+         it. For GPU times, update the driver.",
     NeedsHostQueryReset "needs_host_query_reset"
         "The queue family has neither graphics nor compute, so it cannot reset queries. Switch \
          on the `hostQueryReset` feature and build with `host_query_reset(true)`.",
@@ -104,6 +104,21 @@ loss_causes! {
     ReportBacklog "report_backlog"
         "Frames or events piled up behind a thread that was making a report, and some were left \
          out. Ask for reports less often, or from a thread that is not starved.",
+    ThreadExiting "thread_exiting"
+        "A section began in a thread-local's destructor, after the profiler's own was gone. Time \
+         that work before the thread returns.",
+    ImpossibleTimestamps "impossible_timestamps"
+        "The driver gave blank timestamps, or a time longer than the CPU's clock allows. Timing \
+         goes on by itself; if this is frequent, update the driver.",
+    CpuClockJumped "cpu_clock_jumped"
+        "The processor's counter jumped, as after a suspend, so one frame or single-shot has no CPU \
+         times. Timing goes on by itself.",
+    LabelSkipped "label_skipped"
+        "A section got no debug label, as this driver would crash on it after `continue_in`. End \
+         the continued section last in its buffer, or update to Mesa 26.1.",
+    NoStatistics "no_statistics"
+        "A section has a time but no pipeline statistics. Build with `pipeline_statistics(true)`, \
+         use a graphics or compute queue, and neither nest nor move such sections.",
     SinkOverflow "sink_overflow"
         "A sink could not keep up, so whole frames or events were left out of it. Write to a \
          faster disk, or time fewer sections.",

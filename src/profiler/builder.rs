@@ -6,16 +6,16 @@ use std::time::Duration;
 use ash::vk;
 
 use super::Profiler;
-use crate::clock::Clock;
+use crate::clock::{Clock, Sources};
 use crate::error::Error;
-use crate::record::Recording;
+use crate::gpu::Device;
+use crate::record::Shared;
 use crate::settings::Settings;
-use crate::vulkan::Device;
 
 /// The settings of a [`Profiler`], from [`Profiler::builder`].
 ///
 /// The defaults need only Vulkan 1.0. Vulkan cannot tell a library what the device was created
-/// with, so the four flags say it.
+/// with, so the flags say it.
 #[derive(Clone)]
 #[must_use = "call `build` to get the profiler"]
 pub struct ProfilerBuilder<'a> {
@@ -25,7 +25,7 @@ pub struct ProfilerBuilder<'a> {
     device: &'a ash::Device,
     queue_family_index: u32,
     settings: Settings,
-    clock: Option<Clock>,
+    clock: Option<Sources>,
 }
 
 /// Writes a method for each plain setting.
@@ -77,6 +77,14 @@ impl<'a> ProfilerBuilder<'a> {
         /// The pipeline wrappers then count cache hits. Default: `false`.
         pipeline_creation_feedback(on: bool);
 
+        /// Says that the device has the `pipelineStatisticsQuery` feature switched on. Sections can
+        /// then ask for [`statistics`](crate::SectionOptions::statistics). Default: `false`.
+        pipeline_statistics(on: bool);
+
+        /// Whether sections have CPU times. Without them a section is cheaper, as it reads no clock.
+        /// Frames keep theirs. Default: `true`.
+        cpu_times(on: bool);
+
         /// How many frames later a frame's results are first read. Less gives fresher numbers and
         /// more reads that find nothing; no value loses a result. Default:
         /// [`FRAME_DELAY`](crate::FRAME_DELAY).
@@ -105,12 +113,12 @@ impl<'a> ProfilerBuilder<'a> {
         /// path that has not run for longest makes room. Default: 65,536.
         max_nodes(nodes: usize);
 
-        /// The most frames that may wait for one queue. Each holds at least one query pool.
+        /// The most frames that may wait for one queue. Each holds its queries.
         /// Default: 64.
         max_pending_frames(frames: usize);
 
         /// The most unfinished single-shots and live pre-recorded buffers, taken together. Each
-        /// holds at least 256 queries. Default: 1,024.
+        /// holds its queries. Default: 1,024.
         max_pending_single_shots(count: usize);
 
         /// The longest name, in bytes. Longer ones are cut. Default: 1,024.
@@ -127,8 +135,8 @@ impl<'a> ProfilerBuilder<'a> {
     }
 
     #[cfg(all(test, feature = "enabled"))]
-    pub(crate) fn clock(mut self, source: quanta::Clock) -> Self {
-        self.clock = Some(Clock::start_on(source));
+    pub(crate) fn clock(mut self, counter: quanta::Clock, system: quanta::Clock) -> Self {
+        self.clock = Some(Sources::simulated(counter, system));
         self
     }
 
@@ -149,7 +157,7 @@ impl<'a> ProfilerBuilder<'a> {
     ///   asking it for reports.
     pub unsafe fn build(self) -> Result<Profiler, Error> {
         self.settings.check()?;
-        // SAFETY: the same contract.
+        // SAFETY: the handles are alive and belong together, and the flags are true of them.
         let device = unsafe {
             Device::load(
                 self.entry,
@@ -159,9 +167,9 @@ impl<'a> ProfilerBuilder<'a> {
                 &self.settings,
             )
         }?;
-        let clock = self.clock.unwrap_or_else(Clock::start);
+        let clock = self.clock.map_or_else(Clock::start, Clock::start_on);
         Profiler::new(
-            Recording::new(self.settings, clock, device),
+            Shared::new(self.settings, clock, device),
             self.queue_family_index,
         )
     }

@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use ash::vk::{self, Handle};
 
 use super::Profiler;
+use crate::gpu::{CreateInfo, Feedback};
 use crate::model::{CompileEnd, Record, ThreadInfo};
-use crate::vulkan::{CreateInfo, Feedback};
 
 /// What ash's pipeline create calls return.
-type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
+pub(super) type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
 
 /// A compile that is being timed, from [`Profiler::compile`]. It ends when it is dropped, on any
 /// thread.
@@ -26,6 +26,35 @@ struct Running {
 }
 
 impl Compile {
+    pub(super) fn start(profiler: &Profiler, name: &str, pipelines: u64) -> Self {
+        let Profiler { shared, core, .. } = profiler;
+        if shared.is_over() || !shared.is_measuring() {
+            return Self(None);
+        }
+        let name: Arc<str> = shared.limit_name(name).into();
+        let id = core.compiles.fetch_add(1, Relaxed);
+        let time = shared.clock.now();
+        core.results.send(Record::CompileStart {
+            id,
+            name: name.clone(),
+            pipelines,
+            time,
+        });
+        Self(Some(Running {
+            profiler: profiler.clone(),
+            end: Box::new(CompileEnd {
+                id,
+                name,
+                thread: ThreadInfo::current(),
+                time: time..time,
+                pipelines,
+                declined: 0,
+                cache_hits: 0,
+                cache_hit: None,
+            }),
+        }))
+    }
+
     /// Says whether the result came from a cache.
     pub fn set_cache_hit(&mut self, hit: bool) {
         if let Some(running) = &mut self.0 {
@@ -41,155 +70,65 @@ impl Compile {
 impl Drop for Compile {
     fn drop(&mut self) {
         if let Some(Running { profiler, mut end }) = self.0.take() {
-            end.time.end = profiler.recording.clock.now();
-            profiler.shared.results.send(Record::CompileEnd(end));
+            end.time.end = profiler.shared.clock.now();
+            profiler.core.results.send(Record::CompileEnd(end));
         }
     }
 }
 
-impl Profiler {
-    /// Times a compile of any kind until the guard is dropped: a pipeline, a shader object, or a run
-    /// of your own shader compiler. It needs no frame.
-    pub fn compile(&self, name: &str) -> Compile {
-        self.start_compile(name, 1)
+/// Times `create` as a compile.
+///
+/// # Safety
+/// The `pNext` chains of `infos` are valid.
+pub(super) unsafe fn create_pipelines<I: CreateInfo>(
+    profiler: &Profiler,
+    names: &[&str],
+    infos: &[I],
+    create: impl FnOnce(&[I]) -> Created,
+) -> Created {
+    if infos.is_empty() || !profiler.shared.is_measuring() {
+        return create(infos);
     }
-
-    /// [`ash::Device::create_graphics_pipelines`], timed as a [`compile`](Self::compile).
-    ///
-    /// `names` has one name for each pipeline. The driver still gets a single call, so a batch counts
-    /// as several compiles that share one time, under their joined names. A pipeline that was left
-    /// uncompiled with `PIPELINE_COMPILE_REQUIRED` is not counted.
-    ///
-    /// # Errors
-    /// Exactly those of ash.
-    ///
-    /// # Safety
-    /// As for `vkCreateGraphicsPipelines` on the profiler's device.
-    pub unsafe fn create_graphics_pipelines(
-        &self,
-        names: &[&str],
-        pipeline_cache: vk::PipelineCache,
-        create_infos: &[vk::GraphicsPipelineCreateInfo<'_>],
-        allocation_callbacks: Option<&vk::AllocationCallbacks<'_>>,
-    ) -> Created {
-        let device = &self.recording.device.raw;
-        // SAFETY: the same contract, and the infos differ only by a valid link in their chains.
-        unsafe {
-            self.create(names, create_infos, |infos| {
-                device.create_graphics_pipelines(pipeline_cache, infos, allocation_callbacks)
-            })
-        }
+    let mut infos = infos.to_vec();
+    let mut feedback = Vec::new();
+    if profiler.shared.settings.pipeline_creation_feedback {
+        // SAFETY: the chains are valid, and `feedback` outlives the call that reads `infos`.
+        feedback.extend(
+            infos
+                .iter_mut()
+                .map(|info| unsafe { Feedback::request(info) }),
+        );
     }
+    let mut compile = Compile::start(
+        profiler,
+        &batch_name(names, infos.len()),
+        infos.len() as u64,
+    );
+    let created = create(&infos);
 
-    /// [`ash::Device::create_compute_pipelines`], timed like
-    /// [`create_graphics_pipelines`](Self::create_graphics_pipelines).
-    ///
-    /// # Errors
-    /// Exactly those of ash.
-    ///
-    /// # Safety
-    /// As for `vkCreateComputePipelines` on the profiler's device.
-    pub unsafe fn create_compute_pipelines(
-        &self,
-        names: &[&str],
-        pipeline_cache: vk::PipelineCache,
-        create_infos: &[vk::ComputePipelineCreateInfo<'_>],
-        allocation_callbacks: Option<&vk::AllocationCallbacks<'_>>,
-    ) -> Created {
-        let device = &self.recording.device.raw;
-        // SAFETY: the same contract, and the infos differ only by a valid link in their chains.
-        unsafe {
-            self.create(names, create_infos, |infos| {
-                device.create_compute_pipelines(pipeline_cache, infos, allocation_callbacks)
-            })
-        }
-    }
-
-    /// # Safety
-    /// The `pNext` chains of `infos` are valid.
-    unsafe fn create<I: CreateInfo>(
-        &self,
-        names: &[&str],
-        infos: &[I],
-        create: impl FnOnce(&[I]) -> Created,
-    ) -> Created {
-        if infos.is_empty() || !self.is_measuring() {
-            return create(infos);
-        }
-        let mut infos = infos.to_vec();
-        let mut feedback = Vec::new();
-        if self.recording.settings.pipeline_creation_feedback {
-            // SAFETY: the chains are valid, and `feedback` outlives the call that reads `infos`.
-            feedback.extend(
-                infos
-                    .iter_mut()
-                    .map(|info| unsafe { Feedback::request(info) }),
-            );
-        }
-        let mut compile = self.start_compile(&batch_name(names, infos.len()), infos.len() as u64);
-        let created = create(&infos);
-
-        if let Some(running) = &mut compile.0 {
-            let (Ok(pipelines) | Err((pipelines, _))) = &created;
-            if matches!(created, Err((_, vk::Result::PIPELINE_COMPILE_REQUIRED))) {
-                running.end.declined = pipelines
-                    .iter()
-                    .filter(|pipeline| pipeline.is_null())
-                    .count() as u64;
-            }
-            let made = feedback
+    if let Some(running) = &mut compile.0 {
+        let (Ok(pipelines) | Err((pipelines, _))) = &created;
+        if matches!(created, Err((_, vk::Result::PIPELINE_COMPILE_REQUIRED))) {
+            running.end.declined = pipelines
                 .iter()
-                .zip(pipelines)
-                .filter(|(_, pipeline)| !pipeline.is_null());
-            // SAFETY: these pipelines were just created from the infos that asked for the feedback.
-            let hits: Vec<_> = made
-                .map(|(feedback, _)| unsafe { feedback.cache_hit() })
-                .collect();
-            running.end.cache_hits = hits.iter().filter(|&&hit| hit == Some(true)).count() as u64;
-            running.end.cache_hit = hits
-                .into_iter()
-                .reduce(|all, hit| Some(all? && hit?))
-                .flatten();
+                .filter(|pipeline| pipeline.is_null())
+                .count() as u64;
         }
-        created
+        let made = feedback
+            .iter()
+            .zip(pipelines)
+            .filter(|(_, pipeline)| !pipeline.is_null());
+        // SAFETY: these pipelines were just created from the infos that asked for the feedback.
+        let hits: Vec<_> = made
+            .map(|(feedback, _)| unsafe { feedback.cache_hit() })
+            .collect();
+        running.end.cache_hits = hits.iter().filter(|&&hit| hit == Some(true)).count() as u64;
+        running.end.cache_hit = hits
+            .into_iter()
+            .reduce(|all, hit| Some(all? && hit?))
+            .flatten();
     }
-
-    fn start_compile(&self, name: &str, pipelines: u64) -> Compile {
-        let recording = &self.recording;
-        if recording.is_over() || !self.is_measuring() {
-            return Compile(None);
-        }
-        let name: Arc<str> = recording.limit_name(name).into();
-        let id = self.shared.compiles.fetch_add(1, Relaxed);
-        let time = recording.clock.now();
-        self.shared.results.send(Record::CompileStart {
-            id,
-            name: name.clone(),
-            pipelines,
-            time,
-        });
-        recording.losses.log_new();
-        Compile(Some(Running {
-            profiler: self.clone(),
-            end: Box::new(CompileEnd {
-                id,
-                name,
-                thread: ThreadInfo::current(),
-                time: time..time,
-                pipelines,
-                declined: 0,
-                cache_hits: 0,
-                cache_hit: None,
-            }),
-        }))
-    }
-
-    #[inline]
-    pub(super) fn announce_frame_end(&self, number: u64, time: u64) {
-        if self.shared.compiles.load(Relaxed) > 0 {
-            self.shared.results.send(Record::FrameEnd { number, time });
-        }
-    }
+    created
 }
 
 fn batch_name(names: &[&str], pipelines: usize) -> String {

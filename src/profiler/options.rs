@@ -3,9 +3,8 @@
 use ash::vk;
 
 use super::{Prerecorded, Profiler};
-use crate::readback::Effort;
+use crate::gpu::MAX_VIEWS;
 use crate::record::{Kind, Options, Parent, Request, Section, SectionId, Switch};
-use crate::vulkan::MAX_VIEWS;
 
 /// The options of a section, from [`Profiler::options`]. Set some, then begin the section with the
 /// same method as on the profiler.
@@ -27,7 +26,7 @@ impl<'a> SectionOptions<'a> {
     pub(super) fn new(profiler: &'a Profiler) -> Self {
         Self {
             profiler,
-            options: Options::default(),
+            options: Options::NONE,
         }
     }
 
@@ -62,7 +61,7 @@ impl<'a> SectionOptions<'a> {
         self
     }
 
-    /// Adds an execution barrier after each of the two timestamps, so that no other work overlaps
+    /// Adds a full barrier after each of the two timestamps, so that no other work overlaps
     /// the section. Its time is then its own, and the frame may be slower. An isolated section must
     /// begin and end outside a render pass. Default: `false`.
     #[inline]
@@ -71,17 +70,59 @@ impl<'a> SectionOptions<'a> {
         self
     }
 
+    /// States the bytes that the section reads and writes, for a rate in the report.
+    #[inline]
+    pub fn bytes(mut self, bytes: u64) -> Self {
+        self.options.bytes = Some(bytes);
+        self
+    }
+
+    /// States the particles, pixels, tokens or other items that it handles, for a rate in the report.
+    #[inline]
+    pub fn items(mut self, items: u64) -> Self {
+        self.options.items = Some(items);
+        self
+    }
+
+    /// Counts the section's vertex, fragment and compute shader invocations. It needs the builder's
+    /// [`pipeline_statistics`](crate::ProfilerBuilder::pipeline_statistics), and adds to the safety
+    /// rules of [`section`](Self::section). Such sections do not nest: the inner one has a time but
+    /// no counts. Default: `false`.
+    #[inline]
+    pub fn statistics(mut self, on: bool) -> Self {
+        self.options.statistics = on;
+        self
+    }
+
+    /// States how many sections will be nested in this single-shot or pre-recorded buffer. Without
+    /// host query reset, its queries are reset before they are known: this makes room for a large
+    /// one, and spares a small pre-recorded one a large reset. On any other section it does nothing.
+    #[inline]
+    pub fn expect_sections(mut self, sections: u32) -> Self {
+        self.options.expected_sections = Some(sections);
+        self
+    }
+
+    #[inline]
+    pub(super) fn waiting(mut self) -> Self {
+        self.options.waits = true;
+        self
+    }
+
     /// [`Profiler::section`] with these options.
     ///
     /// # Safety
-    /// As for [`Profiler::section`]. An [`isolated`](Self::isolated) section begins and ends outside
-    /// a render pass.
+    /// - As for [`Profiler::section`].
+    /// - An [`isolated`](Self::isolated) section begins and ends outside a render pass.
+    /// - One with [`statistics`](Self::statistics) lies within one subpass or begins and ends outside
+    ///   a render pass. In it there is no mesh shader draw and no `vkCmdExecuteCommands`, and no
+    ///   pipeline statistics query of the program's own is active.
     #[inline]
     pub unsafe fn section(self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        if self.profiler.recording.mode.get().is_idle() && !self.options.is_multiview() {
+        if self.profiler.shared.mode.get().is_idle() && !self.options.is_multiview() {
             return Section::INERT;
         }
-        // SAFETY: the same contract.
+        // SAFETY: the section may begin in `cmd` now, and end there later.
         unsafe { self.begin(Kind::Plain, Some(cmd), name) }
     }
 
@@ -96,7 +137,7 @@ impl<'a> SectionOptions<'a> {
         name: &str,
         record: impl FnOnce() -> R,
     ) -> R {
-        // SAFETY: the same contract.
+        // SAFETY: the guard is dropped where `record` ends, and the section may end there.
         let _section = unsafe { self.section(cmd, name) };
         record()
     }
@@ -104,9 +145,9 @@ impl<'a> SectionOptions<'a> {
     /// [`Profiler::cpu_section`] with these options.
     #[inline]
     pub fn cpu_section(self, name: &str) -> Section {
-        let switches = self.profiler.recording.mode.get();
+        let switches = self.profiler.shared.mode.get();
         if !switches.has(Switch::Measuring) {
-            self.profiler.recording.note_missed_section();
+            self.profiler.shared.frame.0.note_missed_section();
         }
         if switches.is_idle() {
             return Section::INERT;
@@ -118,10 +159,9 @@ impl<'a> SectionOptions<'a> {
     /// [`Profiler::single_shot`] with these options.
     ///
     /// # Safety
-    /// As for [`Profiler::single_shot`]. An [`isolated`](Self::isolated) section begins and ends
-    /// outside a render pass.
+    /// As for [`Profiler::single_shot`], and what [`section`](Self::section) says of options.
     pub unsafe fn single_shot(self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        // SAFETY: the same contract.
+        // SAFETY: `cmd` may take its reset, and is submitted at most once.
         unsafe { self.begin(Kind::SingleShot, Some(cmd), name) }
     }
 
@@ -134,12 +174,11 @@ impl<'a> SectionOptions<'a> {
     /// [`Profiler::prerecorded`] with these options, other than a parent.
     ///
     /// # Safety
-    /// As for [`Profiler::prerecorded`]. An [`isolated`](Self::isolated) section begins and ends
-    /// outside a render pass.
+    /// As for [`Profiler::prerecorded`], and what [`section`](Self::section) says of options.
     pub unsafe fn prerecorded(self, cmd: vk::CommandBuffer, name: &str) -> (Section, Prerecorded) {
-        // SAFETY: the same contract.
+        // SAFETY: `cmd` may take its reset, and is submitted only after `before_submit`.
         let section = unsafe { self.begin(Kind::Prerecorded, Some(cmd), name) };
-        let prerecorded = Prerecorded::new(self.profiler, section.id());
+        let prerecorded = Prerecorded::new(self.profiler, &section);
         (section, prerecorded)
     }
 
@@ -148,18 +187,21 @@ impl<'a> SectionOptions<'a> {
     unsafe fn begin(self, kind: Kind, cmd: Option<vk::CommandBuffer>, name: &str) -> Section {
         let Self { profiler, options } = self;
         // A program without frames may never have called `flush`.
-        if kind != Kind::Plain && profiler.recording.jobs_are_at_limit() {
-            profiler.with_stages(|stages| profiler.poll_single_shots(stages, Effort::Routine));
+        if kind != Kind::Plain && profiler.shared.single_shots_are_at_limit() {
+            profiler.core.try_poll();
         }
-        let target = cmd.map(|cmd| (cmd, &profiler.queue));
-        // SAFETY: the same contract.
+        let (target, options) = (cmd.map(|cmd| (cmd, &profiler.queue)), &options);
+        // SAFETY: the request has the kind and the options whose rules `cmd` keeps.
         unsafe {
-            profiler.recording.begin(Request {
-                kind,
-                name,
-                target,
-                options,
-            })
+            Section::begin(
+                &profiler.shared,
+                Request {
+                    kind,
+                    name,
+                    target,
+                    options,
+                },
+            )
         }
     }
 }

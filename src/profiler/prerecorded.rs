@@ -1,24 +1,26 @@
 //! The handle of a command buffer that is recorded once and submitted many times.
 
+use std::fmt;
+use std::sync::Arc;
+
 use super::Profiler;
-use crate::record::SectionId;
+use crate::record::{Section, SingleShot};
 
 /// The queries of a pre-recorded command buffer, from [`Profiler::prerecorded`].
 ///
 /// Drop it when the buffer is recorded again or freed. A submit that is still in flight then is
 /// measured all the same. Dropping it calls no Vulkan.
-#[derive(Debug)]
 #[must_use = "call `before_submit` on it before each submit of the buffer"]
 pub struct Prerecorded {
     profiler: Profiler,
-    job: Option<u64>,
+    buffer: Option<Arc<SingleShot>>,
 }
 
 impl Prerecorded {
-    pub(super) fn new(profiler: &Profiler, section: SectionId) -> Self {
+    pub(super) fn new(profiler: &Profiler, section: &Section) -> Self {
         Self {
             profiler: profiler.clone(),
-            job: profiler.recording.job_of(section),
+            buffer: section.single_shot(),
         }
     }
 
@@ -34,31 +36,23 @@ impl Prerecorded {
     /// - The buffer is then submitted once within the
     ///   [`submit_deadline`](crate::ProfilerBuilder::submit_deadline), or not at all.
     pub unsafe fn before_submit(&self) {
-        let recording = &self.profiler.recording;
-        self.profiler.with_stages(|stages| {
-            let now = recording.clock.now();
-            stages.frame.begun.get_or_insert(now);
-            if let Some(job) = self.job {
-                // SAFETY: the caller promises that the last submit has completed.
-                unsafe {
-                    stages
-                        .readback
-                        .replay(recording, job, now, self.profiler.is_measuring())
-                };
-            }
-        });
+        // SAFETY: the buffer is not pending, so its queries can be read and reset.
+        (self.profiler).unless_over(|core| unsafe { core.before_submit(self.buffer.as_deref()) });
     }
 }
 
 impl Drop for Prerecorded {
     fn drop(&mut self) {
-        if let Some(job) = self.job {
-            self.profiler
-                .shared
-                .stages
-                .lock()
-                .readback
-                .forget_replay(job);
+        if let Some(buffer) = self.buffer.take() {
+            self.profiler.core.forgotten_buffers.post(buffer);
         }
+    }
+}
+
+impl fmt::Debug for Prerecorded {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Prerecorded")
+            .finish_non_exhaustive()
     }
 }

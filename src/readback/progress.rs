@@ -1,154 +1,113 @@
-//! How far a queue has got. A buffer that was thrown away looks just like a late one, until work
-//! that was recorded after its submit deadline is seen to have run.
+//! How far a queue has got, and so which queries are free. A buffer that was thrown away looks just
+//! like a late one, until work that was recorded after its submit deadline is seen to have run.
 
-use ash::vk;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::record::Recording;
-use crate::vulkan::{Block, Cursor, Device, Queue};
+use crate::gpu::{ClockCheck, Queries, Queue, Room, Timeline};
+use crate::record::Shared;
 
-#[derive(Default)]
+/// What read-back knows of one queue.
 pub(super) struct Progress {
+    pub queue: Arc<Queue>,
+    pub clock_check: ClockCheck,
+    pub timeline: Timeline,
     /// The latest epoch from which something is known to have run.
     ran: u64,
-    /// At the limit of pending frames no section shows progress, so these do. Oldest first.
-    probes: Vec<Probe>,
-}
-
-struct Probe {
-    mark: Mark,
-    /// The last epoch in which it was recorded.
-    last: u64,
-    seen: bool,
-}
-
-enum Mark {
-    /// Any number of buffers can set one event, so it serves until it is seen.
-    Event { event: vk::Event, first: u64 },
-    /// For a family without events. Each try needs a query of its own.
-    Timestamps {
-        block: Block,
-        cursor: Cursor,
-        epochs: Vec<u64>,
-    },
+    /// The queue's probe, and the epoch in which it was made.
+    probe: Option<(Arc<Queries>, u64)>,
+    /// Queries that are no longer read but may still be written, each with its last epoch.
+    retired: Vec<(Arc<Queries>, u64)>,
 }
 
 impl Progress {
+    pub(super) fn new(shared: &Shared, queue: Arc<Queue>) -> Self {
+        let device = &shared.device;
+        Self {
+            clock_check: ClockCheck::new(
+                queue.valid_bits,
+                device.first_period,
+                device.quirks.period_varies,
+            ),
+            queue,
+            timeline: Timeline::default(),
+            ran: 0,
+            probe: None,
+            retired: Vec::new(),
+        }
+    }
+
     pub(super) fn note_ran(&mut self, epoch: u64) {
         self.ran = self.ran.max(epoch);
     }
 
     /// Whether all that will ever run from `epoch` has run.
-    pub(super) fn is_past(&self, epoch: u64, recording: &Recording) -> bool {
-        self.ran > epoch + u64::from(recording.settings.submit_deadline)
+    pub(super) fn is_past(&self, shared: &Shared, epoch: u64) -> bool {
+        self.ran > epoch + u64::from(shared.settings.submit_deadline)
     }
 
-    /// Records something in `cmd` that will show that it ran. A failure is tried again next frame.
+    /// # Safety
+    /// None of their commands is pending or will be submitted, and this is their only release.
+    pub(super) unsafe fn release(&self, shared: &Shared, queries: Arc<Queries>, ran: bool) {
+        // SAFETY: nothing can write them any more, and they are still ours.
+        unsafe { queries.release(&shared.device, ran) };
+        self.queue.keep_spare(queries);
+    }
+
+    /// Releases the queries once the queue is past `epoch`.
     ///
     /// # Safety
-    /// `cmd` is recording outside a render pass for `queue`, which has timestamps.
-    pub(super) unsafe fn probe(
-        &mut self,
-        device: &Device,
-        queue: &Queue,
-        cmd: vk::CommandBuffer,
-        epoch: u64,
-    ) {
-        if self.probes.last().is_none_or(|probe| probe.seen) {
-            let mark = if queue.has_events {
-                let event = queue.with_pools(|pools| pools.take_event(device));
-                event.map(|event| Mark::Event {
-                    event,
-                    first: epoch,
-                })
-            } else {
-                // SAFETY: the same contract.
-                let block = unsafe { queue.open_block(device, cmd, "", false) };
-                block.map(|block| Mark::Timestamps {
-                    block,
-                    cursor: Cursor::default(),
-                    epochs: Vec::new(),
-                })
-            };
-            self.probes.extend(mark.map(|mark| Probe {
-                mark,
-                last: epoch,
-                seen: false,
-            }));
+    /// No command of theirs is recorded after `epoch`, and this is their only release.
+    pub(super) unsafe fn retire(&mut self, queries: Arc<Queries>, epoch: u64) {
+        self.retired.push((queries, epoch));
+    }
+
+    /// Looks at the probe, and frees what nothing can write any more.
+    #[inline]
+    pub(super) fn look(&mut self, shared: &Shared) {
+        if self.probe.is_some() && !shared.device.is_lost() {
+            self.look_at_probe(shared);
         }
-        let Some(probe) = self.probes.last_mut().filter(|probe| !probe.seen) else {
-            return;
+        while let Some(past) = (self.retired.iter()).position(|it| self.is_past(shared, it.1)) {
+            let (queries, _) = self.retired.swap_remove(past);
+            // SAFETY: every buffer that they were recorded in has run or never will.
+            unsafe { self.release(shared, queries, false) };
+        }
+    }
+
+    #[cold]
+    fn look_at_probe(&mut self, shared: &Shared) {
+        let device = &shared.device;
+        let has_run = |(probe, _): &mut (Arc<Queries>, u64)| {
+            let seen = probe.event_is_set(device).transpose().unwrap_or_else(|| {
+                let mut ticks = Vec::new();
+                // SAFETY: it has no event.
+                unsafe { probe.read(device, &mut ticks, &mut Vec::new()) }?;
+                Ok(ticks.iter().any(|&[_, available]| available != 0))
+            });
+            seen.map_err(|error| device.note_failure(error)) == Ok(true)
         };
-        match &mut probe.mark {
-            // SAFETY: the caller vouches for `cmd`, and the family has events.
-            Mark::Event { event, .. } => unsafe { device.set_event(cmd, *event) },
-            Mark::Timestamps {
-                block,
-                cursor,
-                epochs,
-            } => {
-                // Ever rarer tries keep the queries few, however long the buffers are thrown away.
-                let pause = 1 << (epochs.len() / 256);
-                if epochs.last().is_some_and(|last| epoch < last + pause) {
-                    return;
-                }
-                let Ok((query, _)) =
-                    cursor.take(1, |shortfall| queue.claim(device, block, shortfall))
-                else {
-                    return;
-                };
-                block.used = cursor.position;
-                epochs.push(epoch);
-                // SAFETY: the caller vouches for `cmd`, and the query was reset on the host.
-                unsafe { device.write_timestamp(cmd, query, false) };
-            }
-        }
-        probe.last = epoch;
-    }
-
-    /// Looks at the probes, and frees those that nothing can write any more.
-    pub(super) fn poll(&mut self, recording: &Recording, queue: &Queue) {
-        let device = &recording.device;
-        if self.probes.is_empty() || device.is_lost() {
-            return;
-        }
-        for mut probe in std::mem::take(&mut self.probes) {
-            if !probe.seen {
-                match probe.mark.latest_seen(device) {
-                    Ok(None) => {}
-                    Ok(Some(epoch)) => {
-                        probe.seen = true;
-                        self.note_ran(epoch);
-                    }
-                    Err(error) => drop(device.note_failure(error)),
-                }
-            }
-            if !self.is_past(probe.last, recording) {
-                self.probes.push(probe);
-                continue;
-            }
-            // SAFETY: every buffer that it was recorded in has run or never will.
-            unsafe {
-                match probe.mark {
-                    Mark::Event { event, .. } => {
-                        queue.with_pools(|pools| pools.put_event(device, event))
-                    }
-                    Mark::Timestamps { block, .. } => queue.release(device, block),
-                }
-            }
+        if let Some((probe, made)) = self.probe.take_if(has_run) {
+            self.note_ran(made);
+            self.queue.probe.store(None);
+            // SAFETY: it can no longer be found, so no frame after the open one records it.
+            unsafe { self.retire(probe, shared.frame.0.epoch() + 1) };
         }
     }
-}
 
-impl Mark {
-    fn latest_seen(&self, device: &Device) -> Result<Option<u64>, vk::Result> {
-        match self {
-            Self::Event { event, first } => Ok(device.is_set(*event)?.then_some(*first)),
-            Self::Timestamps { block, epochs, .. } => {
-                let mut results = vec![[0; 2]; epochs.len()];
-                // SAFETY: a family without events has host reset, so no reset was recorded.
-                unsafe { block.read(device, &mut results) }?;
-                let latest = results.iter().rposition(|&[_, available]| available != 0);
-                Ok(latest.map(|index| epochs[index]))
+    /// Gives the queue a probe if it has come to the limit of pending frames. A failure is tried again.
+    #[inline]
+    pub(super) fn probe_if_full(&mut self, shared: &Shared) {
+        let is_full = self.queue.pending_frames.load(Relaxed) >= shared.settings.max_pending_frames;
+        if is_full && self.probe.is_none() {
+            let mut probe = Queries::default();
+            if probe
+                .fill(&shared.device, Room::PROBE, None, self.queue.has_events)
+                .is_ok()
+            {
+                let probe = Arc::new(probe);
+                self.probe = Some((probe.clone(), shared.frame.0.epoch()));
+                self.queue.probe.store(Some(probe));
             }
         }
     }

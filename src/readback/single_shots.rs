@@ -1,86 +1,66 @@
-//! Single-shots on their way from their last section's end to their results. They have no deadline.
+//! A single-shot on its way from its first batch to its record. It has no deadline.
 
-use super::{Effort, Readback};
-use crate::frame::Calls;
-use crate::record::{Job, Recording};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-/// So that single-shots that are never submitted cost a frame little, they take turns.
-const READS_PER_FRAME: usize = 16;
+use super::batches::Batches;
+use super::progress::Progress;
+use super::reading::{Reading, Values};
+use crate::record::{Shared, SingleShot};
 
-impl Readback {
-    /// Takes over the single-shots whose recording is finished, and hands over those that have
-    /// nothing to read. It calls no Vulkan.
-    pub(crate) fn receive_single_shots(
-        &mut self,
-        recording: &Recording,
-        deliver: &mut impl FnMut(&mut Calls),
-    ) {
-        for mut job in recording.take_finished_jobs() {
-            if matches!(job.gpu, Some((_, Ok(_)))) {
-                self.single_shots.push_back(job);
-            } else {
-                recording.job_is_done();
-                deliver(&mut job.log.calls);
-            }
+pub(super) struct PendingSingleShot {
+    pub single_shot: Arc<SingleShot>,
+    pub batches: Batches,
+    /// `None` if it is CPU-only.
+    pub reading: Option<Reading>,
+    /// Its recording is over.
+    is_closed: bool,
+}
+
+impl PendingSingleShot {
+    pub(super) fn new(single_shot: Arc<SingleShot>) -> Self {
+        let gpu = single_shot.gpu.as_ref();
+        Self {
+            reading: gpu.map(|(queue, queries)| Reading::new(queue.index, queries.clone())),
+            single_shot,
+            batches: Batches::default(),
+            is_closed: false,
         }
     }
 
-    pub(crate) fn poll_single_shots(
+    /// Gives whether its recording is over: all its batches are here, and their sections have ended
+    /// or are `cut_short`.
+    pub(super) fn close(&mut self, shared: &Shared, cut_short: bool) -> bool {
+        if !self.is_closed {
+            self.batches.match_early_ends();
+            let cut_short = cut_short || self.single_shot.discarded.load(Relaxed);
+            self.is_closed = (self.batches.open_calls == 0 || cut_short)
+                && self.single_shot.close(self.batches.list.len() as u64);
+            if self.is_closed {
+                self.batches.sort();
+                shared.mode.single_shot_closed();
+            }
+        }
+        self.is_closed
+    }
+
+    /// Reads one that is closed, and gives whether it is whole. If `completed`, it has run or never will.
+    pub(super) fn read(
         &mut self,
-        recording: &Recording,
-        effort: Effort,
-        deliver: &mut impl FnMut(&mut Calls),
-    ) {
-        self.free_forgotten_replays(recording);
-        self.receive_single_shots(recording, deliver);
-        let turns = match effort {
-            Effort::Routine => self.single_shots.len().min(READS_PER_FRAME),
-            Effort::Flush | Effort::Last => self.single_shots.len(),
+        shared: &Shared,
+        queues: &[Progress],
+        values: &mut Values,
+        completed: bool,
+    ) -> bool {
+        let Some(reading) = &mut self.reading else {
+            return true;
         };
-        for _ in 0..turns {
-            if let Some(job) = self.single_shots.pop_front() {
-                self.read_single_shot(recording, job, effort == Effort::Last, deliver);
-            }
+        let overdue = completed || self.single_shot.discarded.load(Relaxed);
+        let attempt = reading.attempt(&shared.device, &self.batches, values, overdue);
+        if let Some(queries) = attempt.done_with {
+            // SAFETY: it is closed, so no more is recorded, and all that was has run or never will.
+            unsafe { queues[usize::from(reading.queue)].release(shared, queries, attempt.ran) };
         }
-    }
-
-    /// # Safety
-    /// No command buffer of the job is pending or will be submitted.
-    pub(crate) unsafe fn discard_single_shot(
-        &mut self,
-        recording: &Recording,
-        id: u64,
-        deliver: &mut impl FnMut(&mut Calls),
-    ) {
-        let unfinished = recording.take_job(id, false);
-        self.receive_single_shots(recording, deliver);
-        let position = self.single_shots.iter().position(|job| job.id == id);
-        if let Some(job) = unfinished.or_else(|| self.single_shots.remove(position?)) {
-            self.read_single_shot(recording, job, true, deliver);
-        }
-    }
-
-    fn read_single_shot(
-        &mut self,
-        recording: &Recording,
-        mut job: Job,
-        overdue: bool,
-        deliver: &mut impl FnMut(&mut Calls),
-    ) {
-        if let Some((queue, Ok(block))) = &job.gpu
-            && !self
-                .reader
-                .read(recording, queue, block, &mut job.log.calls, overdue)
-                .settled
-        {
-            self.single_shots.push_back(job);
-            return;
-        }
-        if let Some((queue, Ok(block))) = job.gpu {
-            // SAFETY: a settled block has no command pending or still to be submitted.
-            unsafe { queue.release(&recording.device, block) };
-        }
-        recording.job_is_done();
-        deliver(&mut job.log.calls);
+        reading.is_done()
     }
 }

@@ -11,7 +11,6 @@ use crate::model::LossCause;
 pub struct SectionId {
     /// No profiler has the number 0.
     pub(super) profiler: u32,
-    pub(super) thread: u32,
     pub(super) place: Place,
 }
 
@@ -19,64 +18,83 @@ impl SectionId {
     /// The id of a section that began while the profiler was idle.
     pub(super) const NONE: Self = Self {
         profiler: 0,
-        thread: 0,
-        place: Place::root(Scope::Frame(0), Slot::Skipped),
+        place: Place::root(Owner::Frame(0), Err(None)),
     };
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Parent {
-    #[default]
     Innermost,
     Root,
     Named(SectionId),
 }
 
-/// The list of calls that a section belongs to.
+/// What a section belongs to. A pre-recorded buffer is recorded as a single-shot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Scope {
+pub(super) enum Owner {
     Frame(u64),
-    /// A CPU-only single-shot.
-    CpuJob(u64),
-    /// A single-shot or a pre-recorded buffer, with queries of its own.
-    GpuJob(u64),
+    CpuSingleShot(u64),
+    GpuSingleShot(u64),
 }
 
-impl Scope {
+impl Owner {
     #[inline]
-    pub(super) fn job(self) -> Option<u64> {
-        match self {
-            Self::Frame(_) => None,
-            Self::CpuJob(id) | Self::GpuJob(id) => Some(id),
-        }
+    pub(super) fn is_frame(self) -> bool {
+        matches!(self, Self::Frame(_))
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Slot {
-    /// Its index among the calls of its job, or of its thread in this frame.
-    Recorded(u32),
-    Dropped(LossCause),
-    /// Measuring was off.
-    Skipped,
+/// Tells a call from all others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CallKey {
+    pub batch: u64,
+    pub index: u32,
 }
+
+/// Why a section has no call. There is no cause if measuring was off.
+pub(super) type Unrecorded = Option<LossCause>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Place {
-    pub scope: Scope,
-    pub slot: Slot,
-    /// 1 at the top level.
-    pub depth: u16,
-    pub views: u8,
+    pub owner: Owner,
+    pub call: Result<CallKey, Unrecorded>,
+    pub level: Level,
 }
 
 impl Place {
-    pub(super) const fn root(scope: Scope, slot: Slot) -> Self {
-        Self {
-            scope,
-            slot,
+    pub(super) const fn root(owner: Owner, call: Result<CallKey, Unrecorded>) -> Self {
+        let level = Level {
             depth: 1,
-            views: 1,
+            ..Level::ABOVE_ROOTS
+        };
+        Self { owner, call, level }
+    }
+}
+
+/// What a section hands down to its children.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Level {
+    /// 1 at the top.
+    pub depth: u16,
+    /// The queries that each timestamp takes.
+    pub views: u8,
+    /// It, or a section around it, asked for pipeline statistics.
+    pub in_statistics: bool,
+}
+
+impl Level {
+    pub(super) const ABOVE_ROOTS: Self = Self {
+        depth: 0,
+        views: 1,
+        in_statistics: false,
+    };
+
+    #[inline(always)]
+    pub(super) fn child(self, views: u8) -> Self {
+        Self {
+            depth: self.depth.saturating_add(1),
+            views: self.views.max(views),
+            ..self
         }
     }
 }

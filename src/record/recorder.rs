@@ -1,104 +1,569 @@
-//! What each thread keeps for each profiler that it records with.
+//! One thread's recording for one profiler: a section's way from its begin to its end.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
-use super::log::ThreadLog;
-use super::{Recording, Switch};
-use crate::frame::{Calls, ThreadInfo};
-use crate::lock::QuickLock;
-use crate::model::LossCause;
+use super::allowance::Allowance;
+use super::batch::{Batch, Ended, Extra, OPEN, Open, RawCall, Role};
+use super::channel::{Message, Outbox, Unfinished};
+use super::guard::{Guard, UNLISTED};
+use super::mode::Mode;
+use super::place::{Level, Owner, Place};
+use super::placing::{Placed, place};
+use super::stack::{Entry, Stack};
+use super::{FrameEnd, Kind, Parent, Request, SectionId, Shared, SingleShot, Switch};
+use crate::gpu::{Query, Queue};
+use crate::model::{CPU_ONLY, LossCause};
 
-/// Guards share it through an `Rc`, which is why they cost no atomic count and are not `Send`.
-pub(super) struct Recorder {
-    pub recording: Arc<Recording>,
-    pub log: Arc<QuickLock<ThreadLog>>,
-    /// Set while a section begins, which calls Vulkan with the log locked. A debug callback that
-    /// begins a section of its own then must not wait for that lock.
-    pub beginning: Cell<bool>,
-    /// Room for the name of a section that has only a label.
-    pub label_text: Cell<Vec<u8>>,
-}
-
-thread_local! {
-    static RECORDERS: RefCell<Vec<Rc<Recorder>>> = const { RefCell::new(Vec::new()) };
+pub(crate) struct Recorder {
+    /// The mode that all below is up to date with.
+    mode: Mode,
+    batch: Batch,
+    stack: Stack,
+    allowance: Allowance,
+    outbox: Outbox,
+    /// The serial of the latest section. Each recorder counts from a number of its own, so that a
+    /// batch can go by the serial of its first section.
+    serial: u64,
 }
 
 impl Recorder {
-    /// Gives `None` only on a thread that is exiting.
-    #[inline]
-    pub(super) fn of_this_thread(recording: &Arc<Recording>) -> Option<Rc<Self>> {
-        Self::find(recording).or_else(|| Self::create(recording))
-    }
-
-    #[inline]
-    fn find(recording: &Arc<Recording>) -> Option<Rc<Self>> {
-        let search = |recorders: &RefCell<Vec<Rc<Self>>>| {
-            let recorders = recorders.borrow();
-            recorders
-                .iter()
-                .find(|recorder| Arc::ptr_eq(&recorder.recording, recording))
-                .cloned()
-        };
-        RECORDERS.try_with(search).ok()?
-    }
-
-    #[cold]
-    fn create(recording: &Arc<Recording>) -> Option<Rc<Self>> {
-        forget_orphans();
-        let add = |recorders: &RefCell<Vec<Rc<Self>>>| {
-            let recorder = Rc::new(Self {
-                recording: recording.clone(),
-                log: recording.register_thread(ThreadInfo::current()),
-                beginning: Cell::new(false),
-                label_text: Cell::default(),
-            });
-            recorders.borrow_mut().push(recorder.clone());
-            recorder
-        };
-        RECORDERS.try_with(add).ok()
-    }
-}
-
-fn forget_orphans() {
-    // On a thread that is exiting, they are being dropped anyway.
-    let _ = RECORDERS.try_with(|recorders| {
-        let in_use = |recorder: &Rc<Recorder>| !recorder.recording.mode.get().has(Switch::Orphaned);
-        recorders.borrow_mut().retain(in_use);
-    });
-}
-
-impl Recording {
-    /// Tells this thread's open sections that a frame begins in `cmd`.
-    pub(crate) fn begin_frame_on_this_thread(self: &Arc<Self>, cmd: vk::CommandBuffer) {
-        if let Some(recorder) = Recorder::find(self) {
-            recorder.log.lock().stack.begin_frame(cmd);
+    pub(super) fn new(shared: &Shared) -> Self {
+        static RECORDERS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            mode: shared.mode.get(),
+            batch: Batch::new(),
+            stack: Stack::default(),
+            allowance: Allowance::new(Owner::CpuSingleShot(0)),
+            outbox: Outbox::new(shared.new_inboxes.clone()),
+            serial: RECORDERS.fetch_add(1, Relaxed) << 40,
         }
     }
 
-    /// Notes that the section limit kept `calls` out of the open frame.
-    pub(crate) fn drop_from_frame(self: &Arc<Self>, calls: &Calls) {
-        let recorder = Recorder::of_this_thread(self);
-        for call in &calls.list {
-            self.losses.count(LossCause::SectionLimit);
-            if let Some(recorder) = &recorder {
-                recorder
-                    .log
-                    .lock()
-                    .log
-                    .calls
-                    .note_dropped(calls.name(call), call.depth);
+    /// # Safety
+    /// If there is a target, the contract of the public method for this kind of section.
+    #[inline(always)]
+    pub(super) unsafe fn begin(&mut self, shared: &Shared, request: Request<'_>) -> Guard {
+        let options = request.options;
+        if options.is_multiview() {
+            shared.state_views(options.views);
+        }
+        self.catch_up(shared);
+        let mut guard = Guard {
+            serial: UNLISTED,
+            frame: self.mode.frame(),
+            cmd: request.cmd(),
+            statistics: Query::NONE,
+            has_label: false,
+            states_views: options.is_multiview(),
+            moved: false,
+        };
+        let level = match self.place_as_usual(shared, &request) {
+            Some(level) => Ok(level),
+            None if request.kind == Kind::Plain && self.mode.is_labels_only() => Err(UNLISTED),
+            // SAFETY: the request is passed on as it came.
+            None => unsafe { self.place_in_general(shared, request) },
+        };
+
+        let name_start = self.batch.names.len();
+        self.batch.names.extend_from_slice(request.name.as_bytes());
+        self.batch.names.push(0);
+        if let Some(labels) = &shared.device.labels
+            && request.target.is_some()
+            && self.mode.has(Switch::Labels)
+        {
+            guard.has_label = !shared.barred_buffers.contains(guard.cmd, guard.frame);
+            let text = &self.batch.names[name_start..];
+            match guard.has_label {
+                // SAFETY: the buffer is recording, and `text` is the name and a NUL.
+                true => unsafe { labels.begin(guard.cmd, request.name, text, options.color) },
+                false => shared.losses.count(LossCause::LabelSkipped),
+            }
+        }
+        match level {
+            // SAFETY: the section may begin in its buffer now.
+            Ok(level) => unsafe { self.add_call(shared, &request, level, name_start, &mut guard) },
+            Err(serial) => {
+                self.batch.names.truncate(name_start);
+                guard.serial = serial;
+            }
+        }
+        guard
+    }
+
+    /// Makes room for a section that goes under the one before it, or is a root of the frame with
+    /// nothing else open. It is a shortcut to what [`Self::place_in_general`] would do.
+    #[inline(always)]
+    fn place_as_usual(&mut self, shared: &Shared, request: &Request<'_>) -> Option<Level> {
+        if request.kind != Kind::Plain || !matches!(request.options.parent, Parent::Innermost) {
+            return None;
+        }
+        let Some(parent) = self.batch.open.last() else {
+            let is_root = self.stack.is_empty() && self.mode.has(Switch::Measuring);
+            let started = is_root
+                && self.start_batch(shared, Owner::Frame(self.mode.frame()), request.queue())
+                    == Ok(true);
+            return started.then(|| Level::ABOVE_ROOTS.child(shared.stated_views()));
+        };
+        let level = parent.level.child(shared.stated_views());
+        if usize::from(level.depth) > shared.settings.max_depth {
+            return None;
+        }
+        if request.target.is_some() && parent.cmd != request.cmd() {
+            self.join_cpu_parent(shared, request.queue())?;
+        }
+        (self.allowance.take_section(shared, &self.batch)).then_some(level)
+    }
+
+    /// Lets a GPU section into the batch, if the innermost section is CPU-only and must be its parent.
+    #[inline(never)]
+    fn join_cpu_parent(&mut self, shared: &Shared, queue: u8) -> Option<()> {
+        let Owner::Frame(frame) = self.batch.owner else {
+            return None;
+        };
+        self.batch
+            .open
+            .last()
+            .filter(|parent| parent.cmd.is_null() && self.stack.is_empty())?;
+        if self.batch.queue == CPU_ONLY {
+            self.outbox.announce(Unfinished {
+                frame,
+                on_gpu: true,
+            });
+            (shared.mode.get().frame() == frame).then(|| self.batch.queue = queue)?;
+        }
+        (self.batch.queue == queue).then_some(())
+    }
+
+    /// Starts a batch for the section. If it gets no call, gives its serial on the stack instead.
+    ///
+    /// # Safety
+    /// As for [`Self::begin`].
+    #[inline(never)]
+    unsafe fn place_in_general(
+        &mut self,
+        shared: &Shared,
+        request: Request<'_>,
+    ) -> Result<Level, u64> {
+        self.hand_over();
+        self.stack.forget_those_ended_elsewhere();
+        let (owner, level, cause) = loop {
+            // SAFETY: the request is passed on as it came.
+            let Placed {
+                owner,
+                level,
+                start,
+            } = unsafe { place(shared, self.mode, &self.stack, &request) };
+            match start {
+                Ok(start) => self.batch.start = start,
+                Err(cause) => break (owner, level, cause),
+            }
+            match self.start_batch(shared, owner, request.queue()) {
+                Ok(true) => return Ok(level),
+                Ok(false) => self.catch_up(shared),
+                Err(cause) => {
+                    let single_shot = self.batch.start.single_shot.as_deref();
+                    shared
+                        .limit_of(single_shot)
+                        .note_dropped(request.name.as_bytes());
+                    // A single-shot waits for every batch that it has counted in.
+                    if single_shot.is_some() {
+                        self.outbox.send_batch(&mut self.batch);
+                    }
+                    self.batch.start = Default::default();
+                    break (owner, level, Some(cause));
+                }
+            }
+        };
+        if let Some(cause) = cause {
+            shared.losses.count(cause);
+        }
+        // Its children will find its parent, which is too deep as well. That keeps the stack bounded.
+        if usize::from(level.depth) > shared.settings.max_depth + 1
+            && matches!(request.options.parent, Parent::Innermost)
+        {
+            return Err(UNLISTED);
+        }
+        self.serial += 1;
+        let place = Place {
+            owner,
+            call: Err(cause),
+            level,
+        };
+        self.stack
+            .insert(self.serial, Entry::new(request.cmd(), place));
+        Err(self.serial)
+    }
+
+    /// Readies the empty batch for its first section. Gives `false` if the frame has just ended.
+    #[inline(always)]
+    fn start_batch(&mut self, shared: &Shared, owner: Owner, queue: u8) -> Result<bool, LossCause> {
+        (self.batch.id, self.batch.owner, self.batch.queue) = (self.serial + 1, owner, queue);
+        self.allowance.turn_to(owner);
+        if !self.allowance.take_section(shared, &self.batch) {
+            return Err(LossCause::SectionLimit);
+        }
+        if let Owner::Frame(frame) = owner {
+            let on_gpu = queue != CPU_ONLY;
+            self.outbox.announce(Unfinished { frame, on_gpu });
+            if shared.mode.get().frame() != frame {
+                self.outbox.withdraw_notice();
+                self.batch.start = Default::default();
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Adds an open call to the batch, and writes its first timestamp.
+    ///
+    /// # Safety
+    /// If there is a target, the section may begin in its buffer now.
+    #[inline(always)]
+    unsafe fn add_call(
+        &mut self,
+        shared: &Shared,
+        request: &Request<'_>,
+        level: Level,
+        name_start: usize,
+        guard: &mut Guard,
+    ) {
+        let (options, views) = (request.options, u32::from(level.views));
+        let (mut first, mut query) = (Query::NONE, 0);
+        let role = match request.target {
+            Some((_, queue)) => {
+                match (self.allowance).take_timestamps(shared, &self.batch, queue, 2 * views) {
+                    Ok(taken) => {
+                        (first, query) = taken;
+                        Role::Timed(level.views)
+                    }
+                    Err(cause) => {
+                        shared.losses.count(cause);
+                        Role::Untimed(cause)
+                    }
+                }
+            }
+            None if options.waits => Role::Wait,
+            None => Role::Cpu,
+        };
+        let index = self.batch.calls.len() as u32;
+        self.batch.calls.push(RawCall {
+            cpu_begin: cpu_time(shared),
+            cpu_end: OPEN,
+            query,
+            parent_distance: self
+                .batch
+                .open
+                .last()
+                .map_or(0, |parent| index - parent.index),
+            name_len: request.name.len() as u16,
+            role,
+            color: options.color,
+        });
+        self.serial += 1;
+        guard.serial = self.serial;
+        self.batch.open.push(Open {
+            serial: self.serial,
+            cmd: guard.cmd,
+            end_query: first.plus(views),
+            name_start,
+            index,
+            level: Level {
+                in_statistics: level.in_statistics
+                    || (options.statistics && request.target.is_some()),
+                ..level
+            },
+            isolated: options.isolated,
+        });
+        if first.is_some() {
+            // SAFETY: a timestamp is legal here, and the buffer is submitted after the reset of the
+            // queries that this one was claimed from.
+            unsafe {
+                shared
+                    .device
+                    .write_timestamp(guard.cmd, first, options.isolated)
+            };
+        }
+        if options.statistics || options.bytes.is_some() || options.items.is_some() {
+            let queue = request
+                .target
+                .filter(|_| options.statistics && first.is_some());
+            // SAFETY: a section that asks for statistics begins where their query may.
+            let statistics = queue.and_then(|(_, queue)| unsafe {
+                self.begin_statistics(shared, queue, level, guard)
+            });
+            let (bytes, items) = (options.bytes, options.items);
+            self.batch.extras.push(Extra {
+                index,
+                bytes,
+                items,
+                statistics,
+            });
+        }
+    }
+
+    /// Gives the position of the section's query, and the number of its views.
+    ///
+    /// # Safety
+    /// Unless one of ours is active, a pipeline statistics query may begin in the guard's buffer.
+    unsafe fn begin_statistics(
+        &mut self,
+        shared: &Shared,
+        queue: &Queue,
+        level: Level,
+        guard: &mut Guard,
+    ) -> Option<(u32, u8)> {
+        if !level.in_statistics && shared.active_statistics.add(guard.cmd) {
+            let taken =
+                (self.allowance).take_statistics(shared, &self.batch, queue, level.views.into());
+            if let Ok((query, position)) = taken {
+                guard.statistics = query;
+                let flags = vk::QueryControlFlags::empty();
+                // SAFETY: no other is active here, and the query is reset along with the timestamps.
+                unsafe {
+                    (shared.device.raw).cmd_begin_query(guard.cmd, query.pool, query.index, flags)
+                };
+                return Some((position, level.views));
+            }
+            shared.active_statistics.remove(guard.cmd);
+        }
+        shared.losses.count(LossCause::NoStatistics);
+        None
+    }
+
+    /// # Safety
+    /// The section may end in its buffer now.
+    #[inline(always)]
+    pub(super) unsafe fn end(&mut self, shared: &Shared, guard: &mut Guard) {
+        let mode = shared.mode.get();
+        let is_innermost = |open: &mut Open| open.serial == guard.serial;
+        if mode == self.mode
+            && !mode.has(Switch::Destroyed)
+            && let Some(open) = self.batch.open.pop_if(is_innermost)
+        {
+            self.batch.calls[open.index as usize].cpu_end = cpu_time(shared);
+            // SAFETY: it may end here, in the buffer and the frame that it began in.
+            unsafe {
+                if !guard.is_plain() {
+                    guard.end_extras(shared);
+                }
+                if open.end_query.is_some() {
+                    (shared.device).write_timestamp(open.cmd, open.end_query, open.isolated);
+                }
+                guard.close_label(shared);
+            }
+            if self.batch.open.is_empty() {
+                self.send_batch();
+            }
+        } else {
+            // SAFETY: it may end in its buffer now.
+            unsafe { self.end_in_general(shared, guard) };
+        }
+    }
+
+    /// # Safety
+    /// The section may end in its buffer now.
+    #[inline(never)]
+    unsafe fn end_in_general(&mut self, shared: &Shared, guard: &mut Guard) {
+        self.catch_up(shared);
+        let entry = self.take_entry(guard.serial);
+        // SAFETY: it may end in its buffer now.
+        unsafe { self.end_apart(shared, guard, entry) };
+    }
+
+    /// Ends a section that is in no batch. Without an entry, it has no time to record.
+    ///
+    /// # Safety
+    /// The section may end in its buffer now.
+    #[inline]
+    pub(super) unsafe fn end_apart(
+        &mut self,
+        shared: &Shared,
+        guard: &mut Guard,
+        entry: Option<Entry>,
+    ) {
+        let mode = shared.mode.get();
+        if mode.has(Switch::Destroyed) {
+            return;
+        }
+        // SAFETY: it may end in its buffer now.
+        unsafe { guard.end_extras(shared) };
+        if let Some(entry) = &entry
+            && let Ok(call) = entry.place.call
+            && match &entry.in_single_shot {
+                Some(section) => !section.single_shot.is_closed(),
+                None => entry.place.owner == Owner::Frame(mode.frame()),
+            }
+        {
+            let time = cpu_time(shared);
+            if entry.end_query.is_some() {
+                // SAFETY: a timestamp is legal here. Its queries are still held, as read-back knows
+                // the call to be open.
+                unsafe {
+                    (shared.device).write_timestamp(guard.cmd, entry.end_query, entry.isolated)
+                };
+            }
+            self.outbox.send(Message::Ended(Ended {
+                frame: mode.frame(),
+                single_shot: entry
+                    .in_single_shot
+                    .as_ref()
+                    .map(|it| it.single_shot.clone()),
+                call,
+                time,
+                moved: guard.moved,
+            }));
+        }
+        // SAFETY: its buffer is recording.
+        unsafe { guard.close_label_with_care(shared, entry.as_ref()) };
+    }
+
+    /// Takes a section out of the batch or the stack.
+    #[inline]
+    fn take_entry(&mut self, serial: u64) -> Option<Entry> {
+        if serial == UNLISTED {
+            return None;
+        }
+        if serial >= self.batch.id {
+            self.hand_over();
+        }
+        self.stack.remove(serial)
+    }
+
+    pub(super) fn id(&mut self, shared: &Shared, serial: u64) -> Option<SectionId> {
+        let profiler = shared.id;
+        let in_batch = self.batch.open.iter().rfind(|open| open.serial == serial);
+        if let Some(open) = in_batch.filter(|_| self.batch.owner.is_frame()) {
+            let place = self.batch.place_of(open);
+            self.batch.is_referred_to = true;
+            return Some(SectionId { profiler, place });
+        }
+        if in_batch.is_some() {
+            self.hand_over();
+        }
+        let Entry {
+            place,
+            in_single_shot,
+            ..
+        } = self.stack.get(serial)?;
+        if let (Ok(key), Some(section)) = (place.call, in_single_shot) {
+            shared.named_sections.add(key, section);
+        }
+        Some(SectionId {
+            profiler,
+            place: *place,
+        })
+    }
+
+    /// The single-shot of the section that has just begun.
+    pub(super) fn single_shot(&self, serial: u64) -> Option<Arc<SingleShot>> {
+        self.batch
+            .open
+            .last()
+            .filter(|open| open.serial == serial)?;
+        self.batch.start.single_shot.clone()
+    }
+
+    pub(super) fn continue_in(&mut self, serial: u64, cmd: vk::CommandBuffer) -> Option<()> {
+        // Sections in `cmd` must find it, even if the batch has another section there.
+        self.hand_over();
+        let mut entry = self.stack.remove(serial)?;
+        if !entry.cmd.is_null() {
+            entry.cmd = cmd;
+        }
+        self.stack.insert(serial, entry);
+        Some(())
+    }
+
+    /// Gives a section's entry to a guard that can leave the thread. A copy stays while `alive` does.
+    pub(super) fn send(&mut self, serial: u64, alive: &Arc<()>) -> Option<Entry> {
+        let entry = self.take_entry(serial)?;
+        let sent = Some(Arc::downgrade(alive));
+        self.stack.insert(
+            serial,
+            Entry {
+                sent,
+                ..entry.clone()
+            },
+        );
+        Some(entry)
+    }
+
+    /// Hands the batch over as it is. Its open sections go on the stack.
+    #[inline]
+    pub(crate) fn hand_over(&mut self) {
+        if !self.batch.open.is_empty() {
+            for (serial, entry) in self.batch.open_entries() {
+                self.stack.insert(serial, entry);
+            }
+            self.send_batch();
+        }
+    }
+
+    #[inline(never)]
+    fn send_batch(&mut self) {
+        if let Some(single_shot) = &self.batch.start.single_shot {
+            single_shot.note_demand();
+        }
+        self.outbox.send_batch(&mut self.batch);
+    }
+
+    #[inline(always)]
+    pub(super) fn catch_up(&mut self, shared: &Shared) {
+        let mode = shared.mode.get();
+        if mode != self.mode {
+            self.change_mode(shared, mode);
+        }
+    }
+
+    #[cold]
+    fn change_mode(&mut self, shared: &Shared, mode: Mode) {
+        let before = std::mem::replace(&mut self.mode, mode);
+        let frame_ended = before.frame() != mode.frame();
+        let switched = before.has(Switch::Measuring) != mode.has(Switch::Measuring);
+        if (frame_ended || switched) && self.batch.owner.is_frame() {
+            self.hand_over();
+        }
+        if frame_ended {
+            self.stack.end_frame();
+            if self.batch.open.is_empty() && shared.is_oversized(self.outbox.capacity() / 2) {
+                self.outbox.shrink();
+                self.batch = Batch::new();
             }
         }
     }
 
-    /// Lets go of what it can once the last handle is gone. Open guards still close their labels.
-    pub(crate) fn orphan(&self) {
-        self.mode.set(Switch::Orphaned, true);
-        self.drop_logs();
-        forget_orphans();
+    /// Tells this thread's open sections that a frame begins in `cmd`.
+    pub(crate) fn begin_frame(&mut self, cmd: vk::CommandBuffer) {
+        self.hand_over_single_shot();
+        if !self.stack.is_empty() {
+            self.stack.begin_frame(cmd);
+        }
+    }
+
+    pub(crate) fn hand_over_single_shot(&mut self) {
+        if !self.batch.owner.is_frame() {
+            self.hand_over();
+        }
+    }
+
+    pub(crate) fn send_message(&mut self, message: Message) {
+        self.outbox.send(message);
+    }
+
+    pub(crate) fn end_frame(&mut self, shared: &Shared, frame: FrameEnd) {
+        self.catch_up(shared);
+        self.outbox.send(Message::FrameEnd(frame));
+    }
+}
+
+#[inline(always)]
+fn cpu_time(shared: &Shared) -> u64 {
+    if shared.settings.cpu_times {
+        shared.clock.now()
+    } else {
+        0
     }
 }

@@ -1,46 +1,48 @@
-//! The guard of an open section.
+//! The guards of open sections.
 
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use ash::vk::{self, Handle};
+use ash::vk;
 
-use super::Switch;
-use super::place::{SectionId, Slot};
+use super::guard::Guard;
 use super::recorder::Recorder;
-use super::stack::NOT_ON_STACK;
+use super::stack::Entry;
+use super::this_thread::{self, Local};
+use super::{Request, SectionId, Shared, SingleShot};
+use crate::model::LossCause;
 
 /// An open section. Dropping it, or calling [`end`](Self::end), records the section's end.
 ///
 /// It borrows nothing, so it can be stored and ended later, and in any order. It stays on the
-/// thread that began it: send its [`id`](Self::id) to others.
+/// thread that began it: send its [`id`](Self::id) to others, or turn it [`into_send`](Self::into_send).
 ///
 /// **End it before `end_command_buffer`.** A guard that lives to the end of the function is dropped
 /// too late: give it a block of its own, or use [`Profiler::scope`](crate::Profiler::scope).
 #[must_use = "a section ends when its guard is dropped; bind it with `let _section = ...`"]
-pub struct Section {
-    /// `None` if there was nothing to record.
-    recorder: Option<Rc<Recorder>>,
-    /// Finds the rest in the thread's stack, for as long as the section has an end to record.
-    serial: u64,
-    /// Where its label is to be closed. Null if it has none.
-    label_cmd: vk::CommandBuffer,
-}
+pub struct Section(Option<(Rc<Local>, Guard)>);
 
 impl Section {
-    pub(crate) const INERT: Self = Self {
-        recorder: None,
-        serial: NOT_ON_STACK,
-        label_cmd: vk::CommandBuffer::null(),
-    };
+    pub(crate) const INERT: Self = Self(None);
 
-    #[inline]
-    pub(super) fn new(recorder: Rc<Recorder>, serial: u64, label_cmd: vk::CommandBuffer) -> Self {
-        Self {
-            recorder: Some(recorder),
-            serial,
-            label_cmd,
+    /// It is inlined into its two callers, so that the one with no options pays for none.
+    ///
+    /// # Safety
+    /// If there is a target, the contract of the public method for this kind of section.
+    #[inline(always)]
+    pub(crate) unsafe fn begin(shared: &Arc<Shared>, mut request: Request<'_>) -> Self {
+        if shared.is_over() {
+            return Self::INERT;
         }
+        let Some(local) = this_thread::local(shared) else {
+            shared.losses.count(LossCause::ThreadExiting);
+            return Self::INERT;
+        };
+        request.name = shared.limit_name(request.name);
+        // SAFETY: the request is passed on as it came, but for a shorter name.
+        let guard = unsafe { local.recorder.borrow_mut().begin(shared, request) };
+        Self(Some((local, guard)))
     }
 
     /// Ends the section, just as dropping it does.
@@ -50,91 +52,134 @@ impl Section {
     /// An id by which sections on other threads, or in secondary command buffers, can name this one
     /// as their [`parent`](crate::SectionOptions::parent).
     pub fn id(&self) -> SectionId {
-        let id = self.recorder.as_ref().and_then(|recorder| {
-            let mut log = recorder.log.lock();
-            let place = log.stack.find(self.serial)?.place;
-            Some(SectionId {
-                profiler: recorder.recording.id,
-                thread: log.thread.id,
-                place,
-            })
-        });
+        let id = self.with_recorder(|shared, recorder, guard| recorder.id(shared, guard.serial));
         id.unwrap_or(SectionId::NONE)
     }
 
     /// Moves the section to another command buffer: it will end there, and sections that begin
-    /// there nest in it. This records nothing, so the buffer that it leaves may be ended already.
-    /// It has no effect on a CPU-only section.
+    /// there nest in it. It has no effect on a CPU-only section.
     ///
     /// # Safety
-    /// What was promised of the first buffer for the section's end now holds of `cmd`. Both are
-    /// primary command buffers, and go to the same queue in this order or are both thrown away.
+    /// - What was promised of the first buffer for the section's end now holds of `cmd`. Both are
+    ///   primary command buffers, and go to the same queue in this order or are both thrown away.
+    /// - The buffer that it leaves may be ended already, unless the section asked for
+    ///   [`statistics`](crate::SectionOptions::statistics). Those are then lost.
     pub unsafe fn continue_in(&mut self, cmd: vk::CommandBuffer) {
-        if !self.label_cmd.is_null() {
-            self.label_cmd = cmd;
+        self.with_recorder(|_, recorder, guard| recorder.continue_in(guard.serial, cmd));
+        if let Some((local, guard)) = &mut self.0 {
+            // SAFETY: with statistics, the buffer that it leaves is still recording.
+            unsafe { guard.continue_in(&local.shared, cmd) };
         }
-        if let Some(recorder) = &self.recorder
-            && let Some(open) = recorder.log.lock().stack.find(self.serial)
-            && !open.cmd.is_null()
-        {
-            open.cmd = cmd;
+    }
+
+    /// Gives a guard for the same section that can be sent to another thread and ended there, as
+    /// render graphs need. Until it ends or moves on, sections that begin on this thread still nest
+    /// in it. Those on other threads name it by its [`id`](SendSection::id).
+    ///
+    /// # Safety
+    /// What was promised for the section's end holds on the thread that drops the new guard. In
+    /// particular, no other thread is then using the command buffer or its pool.
+    pub unsafe fn into_send(mut self) -> SendSection {
+        let (id, alive) = (self.id(), Arc::new(()));
+        let entry = self.with_recorder(|_, recorder, guard| recorder.send(guard.serial, &alive));
+        let open = self
+            .0
+            .take()
+            .map(|(local, guard)| (local.shared.clone(), guard));
+        let alive = Some(alive);
+        SendSection {
+            open,
+            entry,
+            id,
+            alive,
         }
+    }
+
+    pub(crate) fn single_shot(&self) -> Option<Arc<SingleShot>> {
+        self.with_recorder(|_, recorder, guard| recorder.single_shot(guard.serial))
+    }
+
+    fn with_recorder<R>(
+        &self,
+        work: impl FnOnce(&Shared, &mut Recorder, &Guard) -> Option<R>,
+    ) -> Option<R> {
+        let (local, guard) = self.0.as_ref()?;
+        let mut recorder = local.recorder.try_borrow_mut().ok()?;
+        recorder.catch_up(&local.shared);
+        work(&local.shared, &mut recorder, guard)
     }
 }
 
 impl Drop for Section {
     #[inline]
     fn drop(&mut self) {
-        if let Some(recorder) = self.recorder.take() {
-            end(recorder, self.serial, self.label_cmd);
+        if let Some((local, guard)) = &mut self.0 {
+            end(local, guard);
         }
     }
 }
 
-fn end(recorder: Rc<Recorder>, serial: u64, label_cmd: vk::CommandBuffer) {
-    let recording = &*recorder.recording;
-    if recording.mode.get().has(Switch::Destroyed) {
-        return;
-    }
-    if serial != NOT_ON_STACK {
-        end_times(&recorder, serial);
-    }
-    if let Some(labels) = &recording.device.labels
-        && !label_cmd.is_null()
-    {
-        // SAFETY: whoever began the section promised that the buffer is recording where it ends,
-        // and the section opened a label.
-        unsafe { labels.end(label_cmd) };
-    }
-}
-
-#[inline(always)]
-fn end_times(recorder: &Recorder, serial: u64) {
-    let recording = &*recorder.recording;
-    let mut log = recorder.log.lock();
-    let now = recording.clock.now();
-    let open = log.stack.remove(serial);
-    let in_time = open.filter(|open| match (open.place.slot, open.place.scope.job()) {
-        (Slot::Recorded(index), None) => {
-            log.log.end(index, now);
-            true
-        }
-        (Slot::Recorded(index), Some(job)) => recording.end_in_job(job, index, now),
-        _ => false,
-    });
-    drop(log);
-    if let Some(open) = in_time.filter(|open| open.end_query.is_some()) {
-        // SAFETY: whoever began the section promised that a timestamp is legal where it ends.
-        unsafe {
-            recording
-                .device
-                .write_timestamp(open.cmd, open.end_query, open.isolated)
-        };
+fn end(Local { shared, recorder }: &Local, guard: &mut Guard) {
+    // The recorder is taken only if a debug callback drops a guard from outside it.
+    if let Ok(mut recorder) = recorder.try_borrow_mut() {
+        // SAFETY: whoever began the section promised that it may end in its buffer now.
+        unsafe { recorder.end(shared, guard) };
     }
 }
 
 impl fmt::Debug for Section {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_tuple("Section").field(&self.id()).finish()
+    }
+}
+
+/// An open section that can be ended on any thread, from [`Section::into_send`].
+#[must_use = "a section ends when its guard is dropped; bind it with `let _section = ...`"]
+pub struct SendSection {
+    open: Option<(Arc<Shared>, Guard)>,
+    entry: Option<Entry>,
+    id: SectionId,
+    /// While this lives, the section is a parent on the thread that began it.
+    alive: Option<Arc<()>>,
+}
+
+impl SendSection {
+    /// Ends the section, just as dropping it does.
+    pub fn end(self) {}
+
+    /// As [`Section::id`].
+    pub fn id(&self) -> SectionId {
+        self.id
+    }
+
+    /// As [`Section::continue_in`], but sections in `cmd` nest in it only by naming its id.
+    ///
+    /// # Safety
+    /// As for [`Section::continue_in`].
+    pub unsafe fn continue_in(&mut self, cmd: vk::CommandBuffer) {
+        if let Some((shared, guard)) = &mut self.open {
+            // SAFETY: with statistics, the buffer that it leaves is still recording.
+            unsafe { guard.continue_in(shared, cmd) };
+            self.alive.take_if(|_| guard.moved);
+        }
+    }
+}
+
+impl Drop for SendSection {
+    fn drop(&mut self) {
+        if let Some((shared, guard)) = &mut self.open {
+            // SAFETY: whoever made this guard promised that the section may end on this thread.
+            let end = |it: &mut Recorder| unsafe { it.end_apart(shared, guard, self.entry.take()) };
+            this_thread::with_recorder(shared, end);
+        }
+    }
+}
+
+impl fmt::Debug for SendSection {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("SendSection")
+            .field(&self.id)
+            .finish()
     }
 }

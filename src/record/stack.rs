@@ -1,25 +1,26 @@
-//! The sections that are open on one thread, and which of them is a new section's parent.
+//! A thread's open sections that are not in its batch, and which of them is a new section's parent.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Weak;
 
 use ash::vk::{self, Handle};
 
-use super::place::{Parent, Place, Scope, Slot};
-use crate::model::LossCause;
-use crate::vulkan::Query;
+use super::place::{Owner, Place};
+use super::single_shot::InSingleShot;
+use crate::gpu::Query;
 
-/// The serial of a section that has no entry.
-pub(super) const NOT_ON_STACK: u64 = 0;
-
-#[derive(Clone, Copy)]
-pub(super) struct Open {
-    /// What its guard finds it by.
-    pub serial: u64,
+#[derive(Clone)]
+pub(super) struct Entry {
     /// Null for a CPU-only section.
     pub cmd: vk::CommandBuffer,
     pub place: Place,
     /// [`Query::NONE`] if it writes no timestamps.
     pub end_query: Query,
     pub isolated: bool,
+    pub in_single_shot: Option<InSingleShot>,
     pub adopts: Adopts,
+    /// If its guard can be on any thread, this dies when the section ends.
+    pub sent: Option<Weak<()>>,
 }
 
 /// Which new sections an open one can be the parent of.
@@ -28,162 +29,140 @@ pub(super) enum Adopts {
     All,
     /// It is a CPU-only single-shot inside which a frame has begun.
     SingleShots,
-    /// Its frame has ended, or it is a single-shot whose command buffer has since begun a frame.
+    /// It is a single-shot whose command buffer has since begun a frame.
     None,
 }
 
-/// What a new section takes from those around it.
-#[derive(Clone, Copy)]
-pub(super) struct Nest {
-    pub parent: Option<Place>,
-    pub views: u8,
-    /// Its command buffer is one that a job is being recorded in.
-    pub in_job_buffer: bool,
+impl Entry {
+    pub(super) fn new(cmd: vk::CommandBuffer, place: Place) -> Self {
+        Self {
+            cmd,
+            place,
+            end_query: Query::NONE,
+            isolated: false,
+            in_single_shot: None,
+            adopts: Adopts::All,
+            sent: None,
+        }
+    }
+
+    fn has_ended(&self) -> bool {
+        (self.sent.as_ref()).is_some_and(|guard| guard.strong_count() == 0)
+    }
+
+    fn adopts(&self, single_shot: bool) -> bool {
+        let adopts = self.adopts;
+        !self.has_ended() && (adopts == Adopts::All || single_shot && adopts == Adopts::SingleShots)
+    }
 }
 
+/// A section with a greater serial began later.
 #[derive(Default)]
 pub(super) struct Stack {
-    open: Vec<Open>,
-    last_serial: u64,
+    by_serial: BTreeMap<u64, Entry>,
+    /// Each one's command buffer and serial.
+    by_buffer: BTreeSet<(vk::CommandBuffer, u64)>,
+    in_frame: usize,
+    /// At this length, the sections that have ended elsewhere are cleared out.
+    next_sweep: usize,
 }
 
 impl Stack {
     #[inline]
-    pub(super) fn top(&self) -> Option<&Open> {
-        self.open.last()
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_serial.is_empty()
     }
 
-    /// The sections of a frame that has ended are nobody's parent, and have no end to record. A view
-    /// count still holds for its buffer, unless that is from before `oldest_unsubmitted`.
-    #[inline]
-    pub(super) fn end_frame(&mut self, oldest_unsubmitted: u64) {
-        self.open.retain_mut(|open| {
-            let Scope::Frame(frame) = open.place.scope else {
-                return true;
-            };
-            (open.place.slot, open.adopts) = (Slot::Skipped, Adopts::None);
-            open.place.views > 1 && frame >= oldest_unsubmitted
+    pub(super) fn insert(&mut self, serial: u64, entry: Entry) {
+        self.in_frame += usize::from(entry.place.owner.is_frame());
+        self.by_buffer.insert((entry.cmd, serial));
+        self.by_serial.insert(serial, entry);
+    }
+
+    pub(super) fn get(&self, serial: u64) -> Option<&Entry> {
+        self.by_serial.get(&serial)
+    }
+
+    pub(super) fn remove(&mut self, serial: u64) -> Option<Entry> {
+        let entry = self.by_serial.remove(&serial)?;
+        self.in_frame -= usize::from(entry.place.owner.is_frame());
+        self.by_buffer.remove(&(entry.cmd, serial));
+        Some(entry)
+    }
+
+    fn remove_all(&mut self, chosen: impl Fn(&Entry) -> bool) {
+        self.by_serial.retain(|&serial, entry| {
+            let is_chosen = chosen(entry);
+            if is_chosen {
+                self.in_frame -= usize::from(entry.place.owner.is_frame());
+                self.by_buffer.remove(&(entry.cmd, serial));
+            }
+            !is_chosen
         });
+    }
+
+    /// The sections of a frame that has ended are nobody's parent, and have no end to record.
+    pub(super) fn end_frame(&mut self) {
+        if self.in_frame > 0 {
+            self.remove_all(|entry| entry.place.owner.is_frame());
+        }
     }
 
     /// Keeps a long or forgotten single-shot from swallowing the frame that begins in `cmd`.
-    #[inline]
     pub(super) fn begin_frame(&mut self, cmd: vk::CommandBuffer) {
-        self.open.retain_mut(|open| {
-            if open.place.scope.job().is_some() {
-                if open.cmd.is_null() {
-                    open.adopts = Adopts::SingleShots;
-                } else if open.cmd == cmd {
-                    open.adopts = Adopts::None;
+        let null = vk::CommandBuffer::null();
+        for (cmd, adopts) in [(null, Adopts::SingleShots), (cmd, Adopts::None)] {
+            for (_, serial) in self.by_buffer.range((cmd, 0)..=(cmd, u64::MAX)) {
+                let entry = self.by_serial.get_mut(serial);
+                if let Some(entry) = entry.filter(|entry| !entry.place.owner.is_frame()) {
+                    entry.adopts = adopts;
                 }
             }
-            let has_an_end = matches!(open.place.slot, Slot::Recorded(_));
-            open.cmd != cmd || open.adopts != Adopts::None || has_an_end
-        });
+        }
     }
 
-    /// `frame` is the open frame, and `profiler` the number that its section ids bear.
-    pub(super) fn nest(
+    pub(super) fn forget_those_ended_elsewhere(&mut self) {
+        while let Some((&serial, last)) = self.by_serial.last_key_value()
+            && last.has_ended()
+        {
+            self.remove(serial);
+        }
+        if self.by_serial.len() >= self.next_sweep {
+            self.remove_all(Entry::has_ended);
+            self.next_sweep = 2 * self.by_serial.len() + 16;
+        }
+    }
+
+    /// Those in `cmd` that can be the parent of a plain section or a single-shot, innermost first.
+    fn in_buffer(
         &self,
         cmd: vk::CommandBuffer,
-        parent: Parent,
         single_shot: bool,
-        frame: u64,
-        profiler: u32,
-    ) -> Nest {
-        let adopts = |open: &&Open| {
-            open.adopts == Adopts::All || (single_shot && open.adopts == Adopts::SingleShots)
-        };
-        let innermost_first = || self.open.iter().rev().filter(adopts);
-        let in_buffer = innermost_first()
-            .find(|open| !cmd.is_null() && open.cmd == cmd)
-            .map(|open| open.place);
+    ) -> impl Iterator<Item = (u64, &Entry)> {
+        let serials = self.by_buffer.range((cmd, 0)..=(cmd, u64::MAX)).rev();
+        let entries = serials.map(|(_, serial)| (*serial, &self.by_serial[serial]));
+        entries.filter(move |(_, entry)| entry.adopts(single_shot))
+    }
+
+    /// The innermost open section in `cmd` and, if it names no other, the parent of a new section there.
+    pub(super) fn around(
+        &self,
+        cmd: vk::CommandBuffer,
+        single_shot: bool,
+    ) -> (Option<&Entry>, Option<&Entry>) {
+        if cmd.is_null() {
+            let mut innermost_first = self.by_serial.values().rev();
+            return (None, innermost_first.find(|it| it.adopts(single_shot)));
+        }
+        let (serial, in_buffer) = self.in_buffer(cmd, single_shot).next().unzip();
         // Queries are only good in the buffers that they were set up for, so a CPU section that
         // belongs elsewhere cannot be the parent.
-        let fits = |scope: Scope| match in_buffer {
-            Some(place) => place.scope == scope,
-            None => cmd.is_null() || !matches!(scope, Scope::GpuJob(_)),
+        let fits = |entry: &&Entry| match in_buffer {
+            Some(in_buffer) => entry.place.owner == in_buffer.place.owner,
+            None => !matches!(entry.place.owner, Owner::GpuSingleShot(_)),
         };
-        let mut parent = match parent {
-            Parent::Root => None,
-            Parent::Innermost => innermost_first()
-                .filter(|open| cmd.is_null() || open.cmd.is_null() || open.cmd == cmd)
-                .map(|open| open.place)
-                .find(|place| fits(place.scope)),
-            Parent::Named(id) => {
-                let current =
-                    id.place.scope.job().is_some() || id.place.scope == Scope::Frame(frame);
-                let ended = Place::root(Scope::Frame(frame), Slot::Dropped(LossCause::ParentEnded));
-                Some(if id.profiler == profiler && current {
-                    id.place
-                } else {
-                    ended
-                })
-            }
-        };
-        let job_in_buffer = in_buffer.filter(|place| place.scope.job().is_some());
-        if let Some(job) = job_in_buffer
-            && parent.is_none_or(|parent| parent.scope != job.scope)
-        {
-            parent = Some(job);
-        }
-        let stated_in_buffer = self
-            .open
-            .iter()
-            .filter(|open| open.cmd == cmd)
-            .map(|open| open.place);
-        Nest {
-            parent,
-            views: stated_in_buffer
-                .chain(parent)
-                .fold(1, |most, place| place.views.max(most)),
-            in_job_buffer: job_in_buffer.is_some(),
-        }
-    }
-
-    /// Adds a section whose first timestamp is `query`, and gives its serial.
-    #[inline(always)]
-    pub(super) fn push(
-        &mut self,
-        cmd: vk::CommandBuffer,
-        place: Place,
-        query: Query,
-        isolated: bool,
-    ) -> u64 {
-        self.last_serial += 1;
-        let serial = self.last_serial;
-        let end_query = Query {
-            index: query.index + u32::from(place.views),
-            ..query
-        };
-        self.open.push(Open {
-            serial,
-            cmd,
-            place,
-            end_query,
-            isolated,
-            adopts: Adopts::All,
-        });
-        serial
-    }
-
-    #[inline(always)]
-    pub(super) fn remove(&mut self, serial: u64) -> Option<Open> {
-        if self.open.last()?.serial != serial {
-            self.raise(serial)?;
-        }
-        self.open.pop()
-    }
-
-    /// Brings a section that ends out of order to the top.
-    #[cold]
-    fn raise(&mut self, serial: u64) -> Option<()> {
-        let position = self.open.iter().position(|open| open.serial == serial)?;
-        self.open[position..].rotate_left(1);
-        Some(())
-    }
-
-    pub(super) fn find(&mut self, serial: u64) -> Option<&mut Open> {
-        self.open.iter_mut().rfind(|open| open.serial == serial)
+        let cpu_only = self.in_buffer(vk::CommandBuffer::null(), single_shot);
+        let mut later = cpu_only.map_while(|(own, entry)| (Some(own) > serial).then_some(entry));
+        (in_buffer, later.find(fits).or(in_buffer))
     }
 }

@@ -133,7 +133,10 @@ fn every_query_pool_has_a_name() {
     for rig in Rig::both() {
         rig.frame(|cmd| {
             rig.open(cmd, "pass").end();
-            rig.open_single_shot(cmd, "upload").end();
+            rig.options()
+                .expect_sections(3_000)
+                .open_single_shot(cmd, "upload")
+                .end();
         });
         let names = rig.gpu.pool_names();
         assert!(names.len() >= 2);

@@ -39,7 +39,7 @@ impl Rig {
     pub fn with(config: Config, set: impl FnOnce(ProfilerBuilder) -> ProfilerBuilder) -> Self {
         logs::restart();
         let gpu = Gpu::new(config.clone());
-        let builder = set(recording::builder(&gpu, &config).clock(gpu.clock()));
+        let builder = set(recording::builder(&gpu, &config).clock(gpu.clock(), gpu.clock()));
         Self {
             profiler: recording::build(builder).unwrap(),
             gpu,

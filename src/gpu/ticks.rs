@@ -1,7 +1,7 @@
 //! Arithmetic on raw timestamps, which wrap at their valid bits.
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ticks {
+pub struct Ticks {
     /// The number of high bits that are not valid.
     unused_bits: u32,
     /// Nanoseconds a tick, in 32.32 fixed point, which holds any real `timestampPeriod` exactly.
@@ -9,7 +9,7 @@ pub(crate) struct Ticks {
 }
 
 impl Ticks {
-    pub(crate) fn new(valid_bits: u32, period: f32) -> Self {
+    pub fn new(valid_bits: u32, period: f32) -> Self {
         Self {
             unused_bits: 64 - valid_bits.clamp(1, 64),
             period: (f64::from(period) * (1_u64 << 32) as f64) as i64,
@@ -17,31 +17,41 @@ impl Ticks {
     }
 
     /// False if the driver's period was not a positive number within reason.
-    pub(crate) fn have_a_unit(&self) -> bool {
+    pub fn have_a_unit(&self) -> bool {
         (1..i64::MAX).contains(&self.period)
     }
 
     /// The ticks from `from` to `to`. More than half the range counts as going backwards.
     #[inline]
-    pub(crate) fn between(&self, from: u64, to: u64) -> i64 {
+    pub fn between(&self, from: u64, to: u64) -> i64 {
         ((to.wrapping_sub(from) << self.unused_bits) as i64) >> self.unused_bits
     }
 
     /// Convert both ends from one base and then subtract, so that order and nesting survive.
     #[inline]
-    pub(crate) fn to_nanos(self, ticks: i64) -> i64 {
+    pub fn to_nanos(self, ticks: i64) -> i64 {
         ((i128::from(ticks) * i128::from(self.period)) >> 32) as i64
     }
 
+    /// The ticks in this many nanoseconds, up to a quarter of the range of 64 bits.
+    pub fn in_nanos(self, nanos: u64) -> u64 {
+        ((nanos as f64 * (1_u64 << 32) as f64 / self.period as f64) as u64).min(1 << 62)
+    }
+
+    /// Whether it is all zeros or all ones, as drivers give in place of a sample that they lack.
+    pub fn is_blank(self, tick: u64) -> bool {
+        matches!(self.between(0, tick), 0 | -1)
+    }
+
     /// The nanoseconds after which the counter repeats.
-    pub(crate) fn wrap_time(&self) -> i64 {
+    pub fn wrap_time(&self) -> i64 {
         let ticks = i128::from(u64::MAX >> self.unused_bits);
         i64::try_from((ticks * i128::from(self.period)) >> 32).unwrap_or(i64::MAX)
     }
 
     /// The nanoseconds from `from` to `to`, with the number of wraps that brings the result
     /// nearest to `expected`.
-    pub(crate) fn nanos_near(&self, from: u64, to: u64, expected: i64) -> i64 {
+    pub fn nanos_near(&self, from: u64, to: u64, expected: i64) -> i64 {
         let guess = ((i128::from(expected) << 32) / i128::from(self.period)) as i64;
         let correction = self.between(from.wrapping_add_signed(guess), to);
         self.to_nanos(guess.saturating_add(correction))

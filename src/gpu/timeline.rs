@@ -3,9 +3,9 @@
 //! "GPU time" here is nanoseconds since the first timestamp seen, without wraps. The *offset* is
 //! what turns it into CPU time.
 
-use crate::frame::{Calls, Placement};
-use crate::record::Recording;
-use crate::vulkan::Queue;
+use super::Ticks;
+use crate::clock::Clock;
+use crate::model::{Calls, Placement};
 
 const CALIBRATION_INTERVAL: i64 = 1_000_000_000;
 const CALIBRATION_TRIES: usize = 4;
@@ -19,20 +19,24 @@ const ESTIMATE_PERIOD: i64 = 5_000_000_000;
 /// late, its times are drawn in by at most `MAX_SQUEEZE`.
 const TOLERATED_LAG: i64 = 50_000;
 const MAX_SQUEEZE: f64 = 1e-3;
+/// The counter has restarted if it is this far behind where it was expected.
+const RESTART: i64 = 1_000_000_000;
 /// Ticks from a broken driver must not overflow the sums below.
 const TIME_LIMIT: i64 = i64::MAX / 16;
 
 /// Frames and single-shots are read at different delays, so each keeps its own order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stream {
+pub enum Stream {
     Frames,
     SingleShots,
 }
 
 #[derive(Default)]
-pub(crate) struct Timeline {
-    /// The tick at GPU time 0, and the latest offset.
+pub struct Timeline {
+    /// A recent tick and its GPU time. It moves along, as the period may change.
     origin: Option<(u64, i64)>,
+    /// The latest offset.
+    offset: i64,
     calibration: Option<Calibration>,
     next_calibration: i64,
     estimate: Estimate,
@@ -69,30 +73,41 @@ struct Extent {
 }
 
 impl Timeline {
-    /// Sets the placement of `calls.queues[index]`, which is `queue`'s.
-    pub(crate) fn place(
+    /// Sets the placement of the calls on `queue`. `current_tick` asks the device for its counter.
+    pub fn place(
         &mut self,
-        recording: &Recording,
-        queue: &Queue,
         calls: &mut Calls,
-        index: usize,
+        queue: u8,
+        ticks: Ticks,
+        clock: &Clock,
         stream: Stream,
+        current_tick: impl Fn() -> Option<u64>,
     ) {
-        let now = recording.clock.now() as i64;
-        let extent = Extent::of(calls, queue.index);
-        let times = &mut calls.queues[index];
+        let now = clock.now() as i64;
+        let extent = Extent::of(calls, queue);
+        let times = calls.queues.iter_mut().find(|times| times.queue == queue);
+        let Some(times) = times.filter(|_| extent.first <= extent.last) else {
+            return;
+        };
         // Of the moments that a narrow counter could mean, a frame ran at the one nearest to its
         // recording, and a single-shot, which may wait for long, at the last one before now.
         let expected = match stream {
             Stream::Frames => extent.recorded,
-            Stream::SingleShots => extent.recorded.max(now - queue.ticks.wrap_time() / 8 * 3),
+            Stream::SingleShots => extent.recorded.max(now - ticks.wrap_time() / 8 * 3),
         };
-        let base = self.unwrap(queue, times.base_tick, expected);
+        let slack = DISAGREEMENT + (now - extent.recorded).max(0) / 1000;
+        let mut base = self.unwrap(ticks, times.base_tick, expected);
+        // What was known of the offset is of no use once the counter has restarted or leapt.
+        let possible = extent.least_offset - base - RESTART..=now - base - extent.last + 2 * slack;
+        if !possible.contains(&self.offset) {
+            *self = Self::default();
+            base = self.unwrap(ticks, times.base_tick, expected);
+        }
+        self.origin = Some((times.base_tick, base));
         let (begin, end) = (base + extent.first, base + extent.last);
         let (least, most) = (extent.least_offset - base, now - end);
 
-        self.recalibrate(recording, queue, now);
-        let slack = DISAGREEMENT + (now - extent.recorded) / 1000;
+        self.recalibrate(ticks, clock, current_tick, now);
         self.calibration.take_if(|calibration| {
             let slack = slack + calibration.uncertainty;
             !(least - slack..=most + slack).contains(&calibration.offset)
@@ -137,35 +152,42 @@ impl Timeline {
                 offset_at_end,
             });
         }
-        if let Some((_, latest_offset)) = &mut self.origin {
-            *latest_offset = wanted;
-        }
+        self.offset = wanted;
     }
 
     /// The GPU time of `tick`, which was written near the CPU time `expected`.
-    fn unwrap(&mut self, queue: &Queue, tick: u64, expected: i64) -> i64 {
-        let (origin, offset) = *self.origin.get_or_insert((tick, expected));
-        bounded(queue.ticks.nanos_near(origin, tick, expected - offset))
+    fn unwrap(&mut self, ticks: Ticks, tick: u64, expected: i64) -> i64 {
+        let (origin, time) = *self.origin.get_or_insert_with(|| {
+            self.offset = expected;
+            (tick, 0)
+        });
+        bounded(time + bounded(ticks.nanos_near(origin, tick, expected - self.offset - time)))
     }
 
-    fn recalibrate(&mut self, recording: &Recording, queue: &Queue, now: i64) {
+    fn recalibrate(
+        &mut self,
+        ticks: Ticks,
+        clock: &Clock,
+        current_tick: impl Fn() -> Option<u64>,
+        now: i64,
+    ) {
         if now < self.next_calibration {
             return;
         }
         self.next_calibration = now + CALIBRATION_INTERVAL;
         self.calibration = None;
         for _ in 0..CALIBRATION_TRIES {
-            let before = recording.clock.now() as i64;
-            let Some(tick) = recording.device.current_tick() else {
+            let before = clock.now() as i64;
+            let Some(tick) = current_tick() else {
                 return;
             };
-            let uncertainty = (recording.clock.now() as i64 - before) / 2;
+            let uncertainty = (clock.now() as i64 - before) / 2;
             if self
                 .calibration
                 .is_none_or(|best| uncertainty < best.uncertainty)
             {
                 let middle = before + uncertainty;
-                let offset = middle - self.unwrap(queue, tick, middle);
+                let offset = middle - self.unwrap(ticks, tick, middle);
                 self.calibration = Some(Calibration {
                     offset,
                     uncertainty,

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use crate::frame::{NameScan, PALETTE};
+use crate::model::{NameScan, PALETTE};
 
 pub(crate) struct Labels {
     pub(super) begin: vk::PFN_vkCmdBeginDebugUtilsLabelEXT,
@@ -62,7 +62,7 @@ impl Labels {
     /// `cmd` is recording, and a label is open.
     #[inline]
     pub(crate) unsafe fn end(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the caller's promises are this command's valid usage.
+        // SAFETY: the command needs only a recording buffer and an open label.
         unsafe { (self.end)(cmd) };
     }
 
@@ -72,7 +72,7 @@ impl Labels {
         let text = c_string(name);
         let mut info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object);
         info.p_object_name = text.as_ptr().cast();
-        // SAFETY: the caller vouches for the object, and `text` ends in its only NUL. An object
+        // SAFETY: nobody else is using the object, and `text` ends in its only NUL. An object
         // that gets no name still works, so the result is of no use.
         let _ = unsafe { (self.name_object)(device, &info) };
     }

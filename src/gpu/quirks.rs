@@ -1,0 +1,95 @@
+//! What is known to be odd about some drivers.
+//!
+//! It goes by the properties of Vulkan 1.0 alone, because a library cannot know whether the instance
+//! allows asking for more.
+
+use ash::vk;
+
+const AMD: u32 = 0x1002;
+const IMAGINATION: u32 = 0x1010;
+const APPLE: u32 = 0x106b;
+const NVIDIA: u32 = 0x10de;
+const ARM: u32 = 0x13b5;
+const BROADCOM: u32 = 0x14e4;
+const GOOGLE: u32 = 0x1ae0;
+const QUALCOMM: u32 = 0x5143;
+const INTEL: u32 = 0x8086;
+const LAVAPIPE: u32 = 0x10005;
+
+/// Metal has about this many sample buffers. Later pools are created without an error, and then
+/// give wrong values.
+const METAL_POOLS: usize = 32;
+
+const LAVAPIPE_NOTE: &str = "lavapipe charges a dispatch to the render pass before it, and cannot \
+    time the parts of a pass. Isolate such a dispatch, and time whole passes.";
+const TILER_NOTE: &str = "This GPU is tile-based, so times inside a render pass mean little. Time \
+    whole passes.";
+const TURNIP_NOTE: &str = "On turnip every timestamp stalls the GPU, so each section is isolated \
+    and the frame is slower. Time fewer sections to see its real speed.";
+const MOLTEN_VK_NOTE: &str = "MoltenVK may charge consecutive dispatches or copies to the first, so \
+    isolate them. If a frame has several submits, switch on host query reset.";
+
+#[derive(Clone, Debug, Default)]
+pub struct Quirks {
+    pub device: String,
+    pub driver: String,
+    /// What to distrust here, and the cure.
+    pub notes: Vec<String>,
+    /// After a label is closed in a buffer that did not open it, the next one there crashes.
+    pub fragile_labels: bool,
+    pub max_pools: Option<usize>,
+    /// `timestampPeriod` is measured anew each time that it is asked for.
+    pub period_varies: bool,
+}
+
+impl Quirks {
+    pub fn of(properties: &vk::PhysicalDeviceProperties) -> Self {
+        let name = properties.device_name_as_c_str().unwrap_or_default();
+        let device = name.to_string_lossy().into_owned();
+        let (vendor, version) = (properties.vendor_id, properties.driver_version);
+        let (major, minor) = (version >> 22, vk::api_version_minor(version));
+        // Mesa numbers its drivers by year, and so by chance does Arm. Older lavapipe has no number.
+        let mesa = vendor == LAVAPIPE || (17..40).contains(&major);
+        let molten_vk = (vendor == APPLE && !mesa) || (cfg!(target_vendor = "apple") && !mesa);
+        let notes = [
+            (vendor == LAVAPIPE, LAVAPIPE_NOTE),
+            (
+                [IMAGINATION, APPLE, ARM, BROADCOM, QUALCOMM].contains(&vendor),
+                TILER_NOTE,
+            ),
+            (vendor == QUALCOMM && mesa, TURNIP_NOTE),
+            (molten_vk, MOLTEN_VK_NOTE),
+        ];
+        let numbered = |name: &str| {
+            let patch = vk::api_version_patch(version);
+            format!("{name} {major}.{minor}.{patch}")
+        };
+        let driver = match vendor {
+            _ if (vendor, version) == (0, 0) => String::new(),
+            LAVAPIPE if major == 0 => "Mesa lavapipe".to_owned(),
+            LAVAPIPE => numbered("Mesa lavapipe"),
+            ARM => numbered("Arm or Mesa"),
+            _ if mesa => numbered("Mesa"),
+            GOOGLE => numbered("SwiftShader"),
+            _ if molten_vk => {
+                let [major, minor, patch] = [version / 10_000, version / 100 % 100, version % 100];
+                format!("MoltenVK {major}.{minor}.{patch}")
+            }
+            NVIDIA => format!("NVIDIA {major}.{:02}", version >> 14 & 0xff),
+            INTEL => format!("Intel {}.{}", version >> 14, version & 0x3fff),
+            AMD => numbered("AMD"),
+            QUALCOMM => numbered("Qualcomm"),
+            _ => numbered(&format!("vendor {vendor:#x}, version")),
+        };
+        Self {
+            device,
+            driver,
+            notes: (notes.into_iter())
+                .filter_map(|(applies, note)| applies.then(|| note.to_owned()))
+                .collect(),
+            fragile_labels: mesa && (major, minor) < (26, 1),
+            max_pools: molten_vk.then_some(METAL_POOLS),
+            period_varies: molten_vk && vendor != APPLE,
+        }
+    }
+}

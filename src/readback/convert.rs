@@ -1,0 +1,353 @@
+//! Turning batches and the values read for them into the plain calls of a record.
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::batches::{Batches, Received};
+use super::progress::Progress;
+use super::reading::{Reading, State, Values, View};
+use crate::gpu::{Scale, Stream};
+use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Losses, Metrics, NO_PARENT, Time};
+use crate::record::{DroppedNames, OPEN, Path, RawCall, Role, Shared};
+
+/// Where calls get their CPU times from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum CpuTimes {
+    Recorded,
+    /// They have none, and were recorded or submitted no earlier than this.
+    Unused(u64),
+    /// Likewise, because the clock jumped.
+    Lost(u64),
+}
+
+impl CpuTimes {
+    pub(super) fn of(shared: &Shared, clock_jumped: bool, earliest: u64) -> Self {
+        match (shared.settings.cpu_times, clock_jumped) {
+            (false, _) => Self::Unused(earliest),
+            (true, true) => Self::Lost(earliest),
+            (true, false) => Self::Recorded,
+        }
+    }
+}
+
+/// Fills in the calls of one frame or single-shot.
+pub(super) struct Converter<'a> {
+    shared: &'a Shared,
+    queues: &'a mut [Progress],
+    values: &'a Values,
+    /// Where each batch that is referred to starts in `out`.
+    starts: &'a mut HashMap<u64, u32>,
+    out: &'a mut Calls,
+    /// None of the work was recorded before this time.
+    recorded: u64,
+    scales: SmallVec<[(u8, Scale, [Option<i64>; 2]); 1]>,
+    /// The parent of the batches that name none.
+    root: u32,
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn new(
+        shared: &'a Shared,
+        queues: &'a mut [Progress],
+        values: &'a Values,
+        starts: &'a mut HashMap<u64, u32>,
+        out: &'a mut Calls,
+        recorded: u64,
+    ) -> Self {
+        out.clear();
+        Self {
+            shared,
+            queues,
+            values,
+            starts,
+            out,
+            recorded,
+            scales: SmallVec::new(),
+            root: NO_PARENT,
+        }
+    }
+
+    /// Repeats the sections that a single-shot began in, without times, so that its path is whole.
+    pub(super) fn add_context(&mut self, path: &Path) {
+        if let Some(parent) = &path.parent {
+            self.add_context(parent);
+        }
+        self.out.list.push(Call {
+            cpu_begin: self.recorded,
+            cpu: Time::UNUSED,
+            gpu_begin: 0,
+            gpu: Time::UNUSED,
+            name_start: self.out.names.len() as u32,
+            name_len: path.name.len() as u16,
+            parent: self.root,
+            thread: 0,
+            queue: CPU_ONLY,
+            kind: CallKind::Context,
+            lost: None,
+            partial: false,
+            color: path.color,
+        });
+        self.out.names.extend_from_slice(&path.name);
+        self.root = self.out.list.len() as u32 - 1;
+    }
+
+    /// Takes the timestamp of `begin_frame` (0) or `end_frame_in` (1) from each reading that has it.
+    pub(super) fn add_frame_mark(&mut self, readings: &[Reading], mark: u32) {
+        for reading in readings.iter().filter(|reading| reading.marks > Some(mark)) {
+            let view = view_of(reading, self.values);
+            if let Some(tick) = view.ok().and_then(|view| view.tick(mark)) {
+                let index = self.scale_of(reading.queue);
+                let (_, scale, marks) = &mut self.scales[index];
+                marks[mark as usize] = scale.time(tick, tick).ok().map(|(time, _)| time);
+            }
+        }
+    }
+
+    fn scale_of(&mut self, queue: u8) -> usize {
+        let known = self.scales.iter().position(|scale| scale.0 == queue);
+        known.unwrap_or_else(|| {
+            let (check, now) = (
+                &mut self.queues[usize::from(queue)].clock_check,
+                self.shared.clock.now(),
+            );
+            let scale = check.begin(self.recorded, now, || self.shared.device.period());
+            self.scales.push((queue, scale, [None; 2]));
+            self.scales.len() - 1
+        })
+    }
+
+    /// `batches` are sorted, and `readings` are done.
+    pub(super) fn add(&mut self, batches: &Batches, readings: &[Reading], cpu: CpuTimes) {
+        let (first_name, first_thread) = (self.out.names.len(), self.out.threads.len() as u32);
+        self.out.names.extend_from_slice(&batches.names);
+        self.out.threads.extend(batches.threads.iter().cloned());
+        self.out.list.reserve(batches.calls.len());
+        self.starts.clear();
+        let (shared, values) = (self.shared, self.values);
+        for batch in &batches.list {
+            let (calls, first) = (
+                &batches.calls[batch.calls.clone()],
+                self.out.list.len() as u32,
+            );
+            let parent = match batch.parent {
+                Some(key) => self.starts.get(&key.batch).map(|start| start + key.index),
+                None => Some(self.root),
+            };
+            let Some(parent) = parent else {
+                shared
+                    .losses
+                    .count_many(LossCause::ParentEnded, calls.len() as u64);
+                self.out.incomplete |= batch.queue != CPU_ONLY;
+                continue;
+            };
+            if batch.is_referred_to {
+                self.starts.insert(batch.id, first);
+            }
+            let reading = readings.iter().find(|reading| reading.queue == batch.queue);
+            let view = reading.map_or(Err(LossCause::NeverRan), |it| view_of(it, values));
+            let scale = view.is_ok().then(|| self.scale_of(batch.queue));
+            let mut source = Source {
+                gpu: view
+                    .and_then(|view| Ok((view, self.scales[scale.ok_or(LossCause::NeverRan)?].1))),
+                cpu,
+                queue: batch.queue,
+                thread: first_thread + batch.thread,
+                parent,
+                index: first,
+                name_start: (first_name + batch.name_start) as u32,
+                losses: &shared.losses,
+            };
+            self.out
+                .list
+                .extend(calls.iter().map(|call| source.convert(call)));
+            if let (Some(index), Ok((_, scale))) = (scale, source.gpu) {
+                self.scales[index].1 = scale;
+            }
+            if !batch.extras.is_empty() {
+                self.add_metrics(batches, batch, view.ok(), first);
+            }
+        }
+    }
+
+    fn add_metrics(
+        &mut self,
+        batches: &Batches,
+        batch: &Received,
+        view: Option<View<'_>>,
+        first: u32,
+    ) {
+        for extra in &batches.extras[batch.extras.clone()] {
+            let call = first + extra.index;
+            let has_ended = batches.calls[batch.calls.start + extra.index as usize].cpu_end != OPEN;
+            let query = extra.statistics.filter(|_| has_ended);
+            let statistics = query.and_then(|(position, views)| view?.invocations(position, views));
+            if query.is_some()
+                && statistics.is_none()
+                && self.out.list[call as usize].lost.is_none()
+            {
+                self.shared.losses.count(LossCause::NoStatistics);
+            }
+            let (bytes, items) = (extra.bytes, extra.items);
+            self.out.metrics.push(Metrics {
+                call,
+                bytes,
+                items,
+                statistics,
+            });
+        }
+    }
+
+    /// Marks the calls whose path may have had other calls, which were left out for `cause`.
+    #[cold]
+    pub(super) fn mark_partial(&mut self, cause: LossCause, names: Option<&DroppedNames>) {
+        self.out.incomplete = true;
+        for index in 0..self.out.list.len() {
+            let call = self.out.list[index];
+            let may_have_twin =
+                |names: &DroppedNames| names.may_contain(self.out.name_bytes(&call));
+            let in_partial = (self.out.list.get(call.parent as usize)).is_some_and(|it| it.partial);
+            let is_partial = in_partial || names.map_or(call.queue != CPU_ONLY, may_have_twin);
+            if is_partial && call.kind != CallKind::Context {
+                let lost = call.lost.or(Some(cause));
+                self.out.list[index] = Call {
+                    partial: true,
+                    lost,
+                    ..call
+                };
+            }
+        }
+    }
+
+    /// Checks each queue's clock and, if there is a `stream` to a sink, places its times on the
+    /// timeline. Gives `true` if the GPU times of earlier records turn out to have been wrong.
+    pub(super) fn finish(self, stream: Option<Stream>) -> bool {
+        let Self {
+            shared,
+            queues,
+            out,
+            scales,
+            ..
+        } = self;
+        let mut earlier_were_wrong = false;
+        for (queue, scale, [begin, end]) in scales {
+            let Progress {
+                clock_check,
+                timeline,
+                ..
+            } = &mut queues[usize::from(queue)];
+            earlier_were_wrong |= clock_check.finish(scale, out, queue, &shared.losses);
+            if let Some(times) = out.queues.last_mut().filter(|times| times.queue == queue) {
+                (times.frame_begin, times.frame_end) = (begin, end);
+            }
+            if let Some(stream) = stream {
+                let current_tick = || shared.device.current_tick();
+                timeline.place(
+                    out,
+                    queue,
+                    clock_check.ticks(),
+                    &shared.clock,
+                    stream,
+                    current_tick,
+                );
+            }
+        }
+        earlier_were_wrong
+    }
+}
+
+fn view_of<'a>(reading: &Reading, values: &'a Values) -> Result<View<'a>, LossCause> {
+    match &reading.state {
+        State::Done(Ok(found)) => Ok(found.view(values)),
+        State::Done(Err(cause)) => Err(*cause),
+        State::Waiting(_) => Err(LossCause::NeverRan),
+    }
+}
+
+/// All that the calls of one batch have in common, and where the next of them goes.
+struct Source<'a> {
+    gpu: Result<(View<'a>, Scale), LossCause>,
+    cpu: CpuTimes,
+    queue: u8,
+    thread: u32,
+    /// That of the batch's outermost sections.
+    parent: u32,
+    index: u32,
+    name_start: u32,
+    losses: &'a Losses,
+}
+
+impl Source<'_> {
+    #[inline(always)]
+    fn convert(&mut self, raw: &RawCall) -> Call {
+        let (cpu_begin, cpu) = match self.cpu {
+            CpuTimes::Recorded => (
+                raw.cpu_begin,
+                Time::of(raw.cpu_end.saturating_sub(raw.cpu_begin)),
+            ),
+            CpuTimes::Unused(earliest) => (earliest, Time::UNUSED),
+            CpuTimes::Lost(earliest) => (earliest, Time::MISSING),
+        };
+        let mut call = Call {
+            cpu_begin,
+            cpu,
+            gpu_begin: 0,
+            gpu: Time::MISSING,
+            name_start: self.name_start,
+            name_len: raw.name_len,
+            parent: match raw.parent_distance {
+                0 => self.parent,
+                distance => self.index - distance,
+            },
+            thread: self.thread,
+            queue: self.queue,
+            kind: CallKind::Work,
+            lost: None,
+            partial: false,
+            color: raw.color,
+        };
+        self.index += 1;
+        self.name_start = self.name_start.wrapping_add(u32::from(raw.name_len) + 1);
+        match raw.role {
+            Role::Timed(views) if raw.cpu_end != OPEN => match self.gpu_time(raw.query, views) {
+                Ok(time) => (call.gpu_begin, call.gpu) = time,
+                Err(cause) => call.lost = self.count(cause),
+            },
+            role => {
+                match role {
+                    Role::Wait => call.kind = CallKind::Wait,
+                    Role::Late => call.lost = Some(LossCause::LeftOpen),
+                    Role::Untimed(cause) => call.lost = Some(cause),
+                    Role::Cpu | Role::Timed(_) => {}
+                }
+                if matches!(role, Role::Cpu | Role::Wait | Role::Late) {
+                    (call.gpu, call.queue) = (Time::UNUSED, CPU_ONLY);
+                }
+                if raw.cpu_end == OPEN {
+                    // A call is counted once, under the first thing that went wrong.
+                    call.lost = call.lost.or_else(|| self.count(LossCause::LeftOpen));
+                    call.cpu = if call.cpu == Time::UNUSED {
+                        call.cpu
+                    } else {
+                        Time::MISSING
+                    };
+                }
+            }
+        }
+        call
+    }
+
+    #[inline(always)]
+    fn gpu_time(&mut self, query: u32, views: u8) -> Result<(i64, Time), LossCause> {
+        let (view, scale) = self.gpu.as_mut().map_err(|cause| *cause)?;
+        match (view.tick(query), view.tick(query + u32::from(views))) {
+            (Some(begin), Some(end)) => scale.time(begin, end),
+            _ => Err(LossCause::NeverRan),
+        }
+    }
+
+    #[inline(always)]
+    fn count(&self, cause: LossCause) -> Option<LossCause> {
+        self.losses.count(cause);
+        Some(cause)
+    }
+}

@@ -1,0 +1,199 @@
+//! A batch: one section and those nested in it, as one thread records them.
+//!
+//! It is handed over when its outermost section ends. If the thread turns to something else first,
+//! it is handed over as it is, and the end of each open section follows as a message of its own.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::place::{CallKey, Level, Owner, Place};
+use super::single_shot::{InSingleShot, Path, SingleShot};
+use super::stack::Entry;
+use crate::gpu::Query;
+use crate::model::{CPU_ONLY, LossCause};
+
+/// The `cpu_end` of a call that has not ended.
+pub(crate) const OPEN: u64 = u64::MAX;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    Cpu,
+    Wait,
+    /// Each of its timestamps takes this many queries.
+    Timed(u8),
+    Untimed(LossCause),
+    /// A CPU-only call that came too late for its frame, and has been counted.
+    Late,
+}
+
+/// One call of a section, in half a cache line.
+#[derive(Clone, Copy)]
+pub(crate) struct RawCall {
+    pub cpu_begin: u64,
+    pub cpu_end: u64,
+    /// The position of its first query.
+    pub query: u32,
+    /// How many calls earlier its parent is. It is 0 for the batch's outermost section.
+    pub parent_distance: u32,
+    /// Its name follows that of the call before, and each ends in a NUL so that a label can use it.
+    pub name_len: u16,
+    pub role: Role,
+    pub color: Option<[u8; 3]>,
+}
+
+/// What only a few calls have.
+#[derive(Clone, Copy)]
+pub(crate) struct Extra {
+    pub index: u32,
+    pub bytes: Option<u64>,
+    pub items: Option<u64>,
+    /// The position of its first statistics query, and the number of views.
+    pub statistics: Option<(u32, u8)>,
+}
+
+/// The end of a call that was handed over while open.
+pub(crate) struct Ended {
+    pub frame: u64,
+    pub single_shot: Option<Arc<SingleShot>>,
+    pub call: CallKey,
+    pub time: u64,
+    /// Its statistics, if it has any, stop where it left its first buffer.
+    pub moved: bool,
+}
+
+pub(crate) struct BatchHeader {
+    pub id: u64,
+    /// It belongs to this frame, unless it has a single-shot.
+    pub frame: u64,
+    pub single_shot: Option<Arc<SingleShot>>,
+    /// The parent of its outermost section, and the depth of that section.
+    pub parent: Option<CallKey>,
+    pub depth: u16,
+    /// All its GPU sections are on this queue.
+    pub queue: u8,
+    /// Something else may refer to one of its calls.
+    pub is_referred_to: bool,
+    pub calls: u32,
+    pub open_calls: u32,
+    pub name_bytes: usize,
+}
+
+/// A section of the batch that has not ended.
+#[derive(Clone, Copy)]
+pub(super) struct Open {
+    /// What its guard finds it by.
+    pub serial: u64,
+    /// Null for a CPU-only section.
+    pub cmd: vk::CommandBuffer,
+    /// [`Query::NONE`] if it writes no timestamps.
+    pub end_query: Query,
+    pub name_start: usize,
+    pub index: u32,
+    pub level: Level,
+    pub isolated: bool,
+}
+
+pub(super) struct Batch {
+    pub id: u64,
+    pub owner: Owner,
+    pub queue: u8,
+    pub is_referred_to: bool,
+    pub calls: Vec<RawCall>,
+    pub names: Vec<u8>,
+    pub extras: Vec<Extra>,
+    /// Each is the parent of the next. The batch has calls only while this has any.
+    pub open: Vec<Open>,
+    pub start: Start,
+}
+
+/// Where a batch's outermost section goes.
+#[derive(Default)]
+pub(super) struct Start {
+    pub parent: Option<CallKey>,
+    pub depth: u16,
+    pub single_shot: Option<Arc<SingleShot>>,
+    /// In a single-shot, the path above it.
+    pub path: Option<Arc<Path>>,
+}
+
+impl Batch {
+    pub(super) fn new() -> Self {
+        Self {
+            id: 0,
+            owner: Owner::Frame(0),
+            queue: CPU_ONLY,
+            is_referred_to: false,
+            calls: Vec::new(),
+            names: Vec::new(),
+            extras: Vec::new(),
+            open: Vec::new(),
+            start: Start::default(),
+        }
+    }
+
+    pub(super) fn place_of(&self, open: &Open) -> Place {
+        let (batch, index) = (self.id, open.index);
+        Place {
+            owner: self.owner,
+            call: Ok(CallKey { batch, index }),
+            level: open.level,
+        }
+    }
+
+    /// Its open sections with their serials, as entries of the thread's stack.
+    pub(super) fn open_entries(&self) -> impl Iterator<Item = (u64, Entry)> {
+        let mut above = self.start.path.clone();
+        self.open.iter().map(move |open| {
+            let call = &self.calls[open.index as usize];
+            let in_single_shot = self.start.single_shot.clone().map(|single_shot| {
+                let path = Arc::new(Path {
+                    name: self.names[open.name_start..][..call.name_len.into()].into(),
+                    color: call.color,
+                    parent: above.take(),
+                });
+                above = Some(path.clone());
+                InSingleShot { single_shot, path }
+            });
+            let entry = Entry {
+                end_query: open.end_query,
+                isolated: open.isolated,
+                in_single_shot,
+                ..Entry::new(open.cmd, self.place_of(open))
+            };
+            (open.serial, entry)
+        })
+    }
+
+    /// Takes all but its contents out of it, so that the next batch starts as a root of a frame.
+    #[inline]
+    pub(super) fn take_header(&mut self) -> BatchHeader {
+        let start = std::mem::take(&mut self.start);
+        BatchHeader {
+            id: self.id,
+            frame: if let Owner::Frame(frame) = self.owner {
+                frame
+            } else {
+                0
+            },
+            single_shot: start.single_shot,
+            parent: start.parent,
+            depth: start.depth,
+            queue: self.queue,
+            is_referred_to: std::mem::take(&mut self.is_referred_to)
+                || !self.open.is_empty()
+                || !self.extras.is_empty(),
+            calls: self.calls.len() as u32,
+            open_calls: self.open.len() as u32,
+            name_bytes: self.names.len(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.calls.clear();
+        self.names.clear();
+        self.extras.clear();
+        self.open.clear();
+    }
+}

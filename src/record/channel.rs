@@ -1,0 +1,232 @@
+//! Each thread's own queue to read-back. It has one producer and one consumer, and neither ever waits
+//! for the other. A queue that is full is left for a larger one.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Release, SeqCst};
+
+use rtrb::{Consumer, Producer, RingBuffer};
+
+use super::batch::{Batch, BatchHeader, Ended, Extra, RawCall};
+use super::frame::FrameEnd;
+use crate::gpu::Queries;
+use crate::mailbox::Mailbox;
+use crate::model::{CPU_ONLY, ThreadInfo};
+
+/// The messages, calls and bytes of names that a new queue has room for.
+const FIRST_ROOM: [usize; 3] = [4, 16, 256];
+
+pub(crate) enum Message {
+    /// Its calls and names are in the queue already.
+    Batch(BatchHeader),
+    /// It belongs to the next batch.
+    Extra(Extra),
+    Ended(Ended),
+    FrameQueries {
+        frame: u64,
+        queue: u8,
+        queries: Arc<Queries>,
+    },
+    FrameEnd(FrameEnd),
+}
+
+/// A batch of a frame that its thread has begun and not handed over.
+#[derive(Clone, Copy)]
+pub(crate) struct Unfinished {
+    pub frame: u64,
+    pub on_gpu: bool,
+}
+
+impl Unfinished {
+    fn to_word(self) -> u64 {
+        (self.frame + 1) * 2 + u64::from(self.on_gpu)
+    }
+}
+
+/// On a cache line of its own, as its thread writes it all the time.
+#[derive(Default)]
+#[repr(align(128))]
+struct UnfinishedWord(AtomicU64);
+
+struct Producers {
+    messages: Producer<Message>,
+    calls: Producer<RawCall>,
+    names: Producer<u8>,
+}
+
+pub(super) struct Outbox {
+    /// Made when it is first needed.
+    queue: Option<Producers>,
+    unfinished: Arc<UnfinishedWord>,
+    thread: ThreadInfo,
+    new_inboxes: Arc<Mailbox<Inbox>>,
+}
+
+impl Outbox {
+    pub(super) fn new(new_inboxes: Arc<Mailbox<Inbox>>) -> Self {
+        Self {
+            queue: None,
+            unfinished: Arc::default(),
+            thread: ThreadInfo::current(),
+            new_inboxes,
+        }
+    }
+
+    /// Tells read-back of a batch that is to come. If the frame is still open after this, whoever
+    /// ends it will find either this notice or the batch.
+    #[inline]
+    pub(super) fn announce(&mut self, unfinished: Unfinished) {
+        if self.queue.is_none() {
+            self.replace_queue([0; 3]);
+        }
+        self.unfinished.0.store(unfinished.to_word(), SeqCst);
+    }
+
+    #[inline]
+    pub(super) fn withdraw_notice(&self) {
+        self.unfinished.0.store(0, Release);
+    }
+
+    pub(super) fn send(&mut self, message: Message) {
+        _ = self.with_room([1, 0, 0]).messages.push(message);
+    }
+
+    /// Hands the batch over, and leaves it empty.
+    #[inline]
+    pub(super) fn send_batch(&mut self, batch: &mut Batch) {
+        let queue = self.with_room([1 + batch.extras.len(), batch.calls.len(), batch.names.len()]);
+        // There is room, so no push fails.
+        _ = queue.calls.push_entire_slice(&batch.calls);
+        _ = queue.names.push_entire_slice(&batch.names);
+        for &extra in &batch.extras {
+            _ = queue.messages.push(Message::Extra(extra));
+        }
+        _ = queue.messages.push(Message::Batch(batch.take_header()));
+        batch.clear();
+        self.withdraw_notice();
+    }
+
+    /// The calls that its queue has room for.
+    pub(super) fn capacity(&self) -> usize {
+        (self.queue.as_ref()).map_or(0, |queue| queue.calls.buffer().capacity())
+    }
+
+    /// Gives up the queue's memory, once read-back has emptied it.
+    pub(super) fn shrink(&mut self) {
+        self.queue = None;
+    }
+
+    #[inline(always)]
+    fn with_room(&mut self, needed: [usize; 3]) -> &mut Producers {
+        fn fits<T>(queue: &Producer<T>, count: usize) -> bool {
+            queue.cached_slots() >= count || queue.slots() >= count
+        }
+        let [messages, calls, names] = needed;
+        let has_room = self.queue.as_ref().is_some_and(|queue| {
+            fits(&queue.messages, messages)
+                && fits(&queue.calls, calls)
+                && fits(&queue.names, names)
+        });
+        if !has_room {
+            self.replace_queue(needed);
+        }
+        self.queue.as_mut().expect("it was just made")
+    }
+
+    #[cold]
+    fn replace_queue(&mut self, needed: [usize; 3]) {
+        fn larger<T>(
+            old: Option<&Producer<T>>,
+            least: usize,
+            needed: usize,
+        ) -> (Producer<T>, Consumer<T>) {
+            let (room, free) = old.map_or((0, 0), |old| (old.buffer().capacity(), old.slots()));
+            RingBuffer::new(room.max(least).max(2 * (room - free + needed)))
+        }
+        let old = self.queue.as_ref();
+        let messages = larger(old.map(|it| &it.messages), FIRST_ROOM[0], needed[0]);
+        let calls = larger(old.map(|it| &it.calls), FIRST_ROOM[1], needed[1]);
+        let names = larger(old.map(|it| &it.names), FIRST_ROOM[2], needed[2]);
+        self.new_inboxes.post(Inbox {
+            messages: messages.1,
+            calls: calls.1,
+            names: names.1,
+            unfinished: self.unfinished.clone(),
+            thread: self.thread.clone(),
+            extras: Vec::new(),
+        });
+        self.queue = Some(Producers {
+            messages: messages.0,
+            calls: calls.0,
+            names: names.0,
+        });
+    }
+}
+
+pub(crate) struct Inbox {
+    messages: Consumer<Message>,
+    calls: Consumer<RawCall>,
+    names: Consumer<u8>,
+    unfinished: Arc<UnfinishedWord>,
+    pub thread: ThreadInfo,
+    /// Those of the next batch.
+    pub extras: Vec<Extra>,
+}
+
+impl Inbox {
+    /// Whether no more messages will come than are there now.
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.messages.is_abandoned()
+    }
+
+    /// Ask before taking the messages, or a batch could slip between the two.
+    pub(crate) fn unfinished(&self) -> Option<Unfinished> {
+        let word = self.unfinished.0.load(SeqCst);
+        let frame = (word / 2).checked_sub(1)?;
+        let on_gpu = word % 2 == 1;
+        Some(Unfinished { frame, on_gpu })
+    }
+
+    /// The next message. Plain roots that follow each other come as one batch.
+    #[inline]
+    pub(crate) fn next_message(&mut self) -> Option<Message> {
+        let is_plain = |batch: &BatchHeader| {
+            batch.single_shot.is_none() && batch.parent.is_none() && !batch.is_referred_to
+        };
+        let mut message = self.messages.pop().ok()?;
+        if let Message::Batch(batch) = &mut message
+            && is_plain(batch)
+        {
+            while let Ok(Message::Batch(next)) = self.messages.peek()
+                && is_plain(next)
+                && next.frame == batch.frame
+                && (next.queue == batch.queue || next.queue == CPU_ONLY)
+            {
+                batch.calls += next.calls;
+                batch.name_bytes += next.name_bytes;
+                _ = self.messages.pop();
+            }
+        }
+        Some(message)
+    }
+
+    /// Appends the calls and names of the batch that was just received.
+    pub(crate) fn take_contents(
+        &mut self,
+        batch: &BatchHeader,
+        calls: &mut Vec<RawCall>,
+        names: &mut Vec<u8>,
+    ) {
+        fn take<T: Copy>(from: &mut Consumer<T>, count: usize, to: &mut Vec<T>) {
+            let chunk = from
+                .read_chunk(count)
+                .expect("it was sent before its header");
+            let (first, second) = chunk.as_slices();
+            to.extend_from_slice(first);
+            to.extend_from_slice(second);
+            chunk.commit_all();
+        }
+        take(&mut self.calls, batch.calls as usize, calls);
+        take(&mut self.names, batch.name_bytes, names);
+    }
+}

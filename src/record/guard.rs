@@ -1,0 +1,114 @@
+//! What a section must undo in its command buffer when it ends, whatever has become of its frame.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+
+use super::label::Until;
+use super::stack::{Adopts, Entry};
+use super::{Shared, Switch};
+use crate::gpu::Query;
+use crate::model::LossCause;
+
+/// The serial of a section that is neither in a batch nor on a stack.
+pub(super) const UNLISTED: u64 = 0;
+
+pub(super) struct Guard {
+    /// Finds the rest in its thread's batch or stack, for as long as it has an end to record.
+    pub serial: u64,
+    /// The frame in which it began.
+    pub frame: u64,
+    /// Where it is to end. Null for a CPU-only section.
+    pub cmd: vk::CommandBuffer,
+    /// Its active statistics query, or [`Query::NONE`].
+    pub statistics: Query,
+    pub has_label: bool,
+    pub states_views: bool,
+    /// It has left the buffer that it began in.
+    pub moved: bool,
+}
+
+impl Guard {
+    /// Whether a timestamp and a label are all that its end can need.
+    #[inline(always)]
+    pub(super) fn is_plain(&self) -> bool {
+        !(self.statistics.is_some() | self.states_views)
+    }
+
+    /// # Safety
+    /// If it has a statistics query, the buffer that it leaves is recording.
+    pub(super) unsafe fn continue_in(&mut self, shared: &Shared, cmd: vk::CommandBuffer) {
+        if self.cmd.is_null() || self.cmd == cmd || shared.mode.get().has(Switch::Destroyed) {
+            return;
+        }
+        if self.statistics.is_some() {
+            shared.losses.count(LossCause::NoStatistics);
+            // SAFETY: the query is active in this buffer, which is recording.
+            unsafe { self.end_statistics(shared) };
+        }
+        (self.cmd, self.moved) = (cmd, true);
+    }
+
+    /// Ends what few sections have. It comes before the timestamp.
+    ///
+    /// # Safety
+    /// The section may end in its buffer now.
+    pub(super) unsafe fn end_extras(&mut self, shared: &Shared) {
+        if self.states_views {
+            shared.withdraw_views();
+        }
+        if self.statistics.is_some() {
+            // SAFETY: the query is active in this buffer, which is recording.
+            unsafe { self.end_statistics(shared) };
+        }
+    }
+
+    /// # Safety
+    /// Its query is active, and may end in its buffer now.
+    unsafe fn end_statistics(&mut self, shared: &Shared) {
+        let Query { pool, index } = std::mem::replace(&mut self.statistics, Query::NONE);
+        // SAFETY: it began in this buffer, and in this subpass if in any.
+        unsafe { shared.device.raw.cmd_end_query(self.cmd, pool, index) };
+        shared.active_statistics.remove(self.cmd);
+    }
+
+    /// # Safety
+    /// Its buffer is recording, and if that did not open the label, the driver can bear it.
+    #[inline(always)]
+    pub(super) unsafe fn close_label(&self, shared: &Shared) {
+        if let Some(labels) = &shared.device.labels
+            && self.has_label
+        {
+            // SAFETY: the buffer is recording, and the section opened a label on its queue.
+            unsafe { labels.end(self.cmd) };
+        }
+    }
+
+    /// Closes the label of a section that may have moved or outlived its frame.
+    ///
+    /// # Safety
+    /// Its buffer is recording.
+    pub(super) unsafe fn close_label_with_care(&self, shared: &Shared, entry: Option<&Entry>) {
+        if self.has_label && shared.device.quirks.fragile_labels {
+            let frame = shared.mode.get().frame();
+            // Such a buffer may have been recorded anew since it opened the label.
+            let outlived = match entry.filter(|entry| !entry.place.owner.is_frame()) {
+                Some(entry) => entry.adopts == Adopts::None,
+                None => frame != self.frame,
+            };
+            if outlived {
+                return;
+            }
+            if self.moved {
+                let until = match entry.and_then(|entry| entry.in_single_shot.as_ref()) {
+                    Some(section) => Until::ReadBack(Arc::downgrade(&section.single_shot)),
+                    None => Until::EndOfFrame(frame),
+                };
+                shared.barred_buffers.add(self.cmd, &until);
+            }
+        }
+        // SAFETY: the buffer is recording. If it did not open the label and the driver minds, it
+        // has just been barred from opening another.
+        unsafe { self.close_label(shared) };
+    }
+}
