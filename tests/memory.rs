@@ -39,7 +39,7 @@ fn with_flag(layout: Layout) -> Layout {
 // SAFETY: each block is the front of one from the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let counted = IS_MEASURED.get() && !Gpu::is_allocating();
+        let counted = IS_MEASURED.get() && !Gpu::is_running_here();
         if counted {
             ALLOCATIONS.fetch_add(1, Relaxed);
             LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
@@ -308,6 +308,21 @@ fn profilers_that_come_and_go_leave_nothing_behind() {
             });
             profiler.shut_down();
         });
+    });
+}
+
+#[test]
+fn the_memory_of_a_few_huge_frames_is_given_back() {
+    measure(no_hitches, |program| {
+        let frames = |frames, sections| {
+            let section = |cmd| program.profiler.open(cmd, "pass").end();
+            (0..frames).for_each(|_| program.frame(|cmd| (0..sections).for_each(|_| section(cmd))));
+            program.bytes()
+        };
+        program.profiler.set_debug_labels(false);
+        let [usual, peak, left] = [frames(200, 1), frames(10, 90_000), frames(3_000, 1)];
+        println!("bytes: {usual} as usual, {peak} after huge frames, and {left} later");
+        assert!(left < usual + 1_000_000);
     });
 }
 

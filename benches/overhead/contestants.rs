@@ -7,6 +7,7 @@ use std::time::Duration;
 use ash_profiler::{Profiler, ProfilerBuilder};
 
 use crate::pipe::play;
+use crate::since_release::{summary_updater, without_cpu_times};
 use crate::support::by_hand::ByHand;
 use crate::support::null_device::NullDevice;
 use crate::support::ours::Ours;
@@ -24,12 +25,14 @@ pub fn serve(name: &str, size: &str) -> Fallible {
         "tree" => frames(builder, size, &tree[..]),
         "flat" => frames(builder, size, &flat_tree(size)[..]),
         "no-host-reset" => frames(builder.host_query_reset(false), size, &tree[..]),
+        "no-cpu-times" => frames(without_cpu_times(builder), size, &tree[..]),
         "one-thread" => threads::serve(builder, &tree, 1),
         "two-threads" => threads::serve(builder, &tree, 2),
         "changing" => changing(builder, size),
         "off" => switched_off(builder, size, false),
         "labels-only" => switched_off(builder, size, true),
         "report" => reading(builder, size, |it| drop(black_box(it.report()))),
+        "summary" => reading(builder, size, summary_updater()),
         "allocations" => allocations(builder, size),
         "open-buffers" => growth::open_buffers(builder, size),
         "prerecorded" => growth::prerecorded(builder, size),

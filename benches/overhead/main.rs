@@ -19,6 +19,7 @@ mod growth;
 mod overlay;
 mod pipe;
 mod rows;
+mod since_release;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;

@@ -10,15 +10,23 @@ mod recording;
 mod rig;
 
 mod building;
+mod callbacks;
 mod compiles;
+mod cpu_times_off;
 mod device_rules;
 mod faults;
 mod frames;
+mod growth;
 mod hitches;
 mod labels;
 mod late_results;
 mod limits;
 mod patterns;
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+mod paused_threads;
 mod pipeline_wrappers;
 mod prerecorded;
 mod queues;
@@ -27,6 +35,7 @@ mod random_programs;
 mod recordings;
 mod reports;
 mod reset_and_reuse;
+mod send_sections;
 mod single_shot_nesting;
 mod single_shots;
 mod sinks;

@@ -13,6 +13,9 @@ use super::recording::{self, Control, Open};
 /// Frames start this far apart, as under vsync, unless the CPU and GPU together take longer.
 pub const PACE: Duration = ms(10);
 
+/// The real time after which a thread that is still waiting for another counts as stuck.
+pub const PATIENCE: Duration = Duration::from_secs(20);
+
 pub const fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
 }

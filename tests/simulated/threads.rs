@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::Barrier;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::thread;
 
 use ash_profiler::{Compile, LossCause, Prerecorded, Profiler, Section, SectionId};
@@ -103,20 +103,47 @@ fn frames_begin_and_end_on_different_threads() {
 
 #[test]
 fn each_section_that_races_with_end_frame_is_reported_or_counted() {
+    const FRAMES: u32 = 500;
     let rig = Rig::with(Config::default(), |builder| builder.window(1_000_000));
-    let calls = 30_000;
+    let (calls, frames) = (AtomicU32::new(0), AtomicU32::new(0));
+    // Neither thread may finish, or run far ahead, while the other is waiting for a core.
     thread::scope(|scope| {
-        let audio = scope.spawn(|| (0..calls).for_each(|_| rig.cpu_section("audio").end()));
-        while !audio.is_finished() {
-            rig.frames_of(1, "pass", ms(1));
+        let audio = scope.spawn(|| {
+            let mut allowed = (0, 500);
+            while let frame @ ..FRAMES = frames.load(Relaxed) {
+                if frame > allowed.0 {
+                    allowed = (frame, calls.load(Relaxed) + 500);
+                }
+                if calls.load(Relaxed) < allowed.1 {
+                    rig.cpu_section("audio").end();
+                    calls.fetch_add(1, Relaxed);
+                } else {
+                    thread::sleep(us(1));
+                }
+            }
+        });
+        for _ in 0..FRAMES {
+            rig.frame(|cmd| {
+                rig.pass(cmd, "pass", ms(1));
+                let before = calls.load(Relaxed);
+                frames.fetch_add(1, Relaxed);
+                while calls.load(Relaxed) == before && !audio.is_finished() {
+                    std::hint::spin_loop();
+                }
+            });
         }
     });
+    let calls = calls.into_inner();
     rig.frames_of(1, "pass", ms(1));
     let report = rig.settle();
     assert_eq!(gpu(&report, "pass"), (report.frames as usize, ms(1)));
     let audio = node(&report, "audio");
     let reported = audio.calls * audio.frequency * report.frames as f64;
     assert_eq!(reported.round(), f64::from(calls));
+    assert!(
+        audio.frequency > 0.5,
+        "the threads did not run side by side"
+    );
     assert!(matches!(
         losses(&report)[..],
         [] | [(LossCause::LeftOpen, _)]
@@ -218,4 +245,33 @@ fn parents_and_children_may_cross_between_two_threads_both_ways() {
     assert_eq!(paths(&report.sections).len(), 4);
     assert_eq!(gpu(&report, "scene/job/merge/draw"), (3, ms(1)));
     assert_eq!(node(&report, "scene").gpu_self, Some(ms(0)));
+}
+
+#[test]
+fn a_section_in_a_thread_locals_destructor_is_timed_or_counted() {
+    struct AtExit(Profiler);
+    impl Drop for AtExit {
+        fn drop(&mut self) {
+            self.0.cpu_section("at exit").end();
+        }
+    }
+    thread_local!(static STORED: RefCell<Option<AtExit>> = const { RefCell::new(None) });
+
+    // The order in which thread-locals are first touched decides that of their destructors.
+    for (section_before, section_after) in [(false, true), (true, false), (false, false)] {
+        let rig = Rig::new(Config::default());
+        let profiler = rig.profiler.clone();
+        let work = move || {
+            let section_if = |wanted: bool| drop(wanted.then(|| profiler.cpu_section("work")));
+            section_if(section_before);
+            STORED.set(Some(AtExit(profiler.clone())));
+            section_if(section_after);
+        };
+        rig.frame(|_| thread::spawn(work).join().unwrap());
+        let report = rig.settle();
+        match report.section(&["at exit"]).and_then(|it| it.cpu) {
+            Some(_) => assert_eq!(losses(&report), []),
+            None => assert_eq!(losses(&report), [(LossCause::ThreadExiting, 1)]),
+        }
+    }
 }

@@ -18,7 +18,7 @@ pub use buffers::Command;
 pub use config::{Config, Script};
 pub use pipelines::Creation;
 #[allow(unused_imports, reason = "only the scenarios use it")]
-pub use registry::with_debug_callback;
+pub use registry::{on_each_call, with_debug_callback};
 pub use state::{Call, Rule};
 
 use state::State;
@@ -66,9 +66,9 @@ impl Gpu {
         registry::enter(&self.state, action)
     }
 
-    /// Whether this thread is inside a device, so that an allocation is not the library's.
-    #[allow(dead_code, reason = "only the memory tests ask")]
-    pub fn is_allocating() -> bool {
+    /// Whether this thread is inside a device, so that an allocation or a lock is not the library's.
+    #[allow(dead_code, reason = "not every system has the tests that ask")]
+    pub fn is_running_here() -> bool {
         registry::is_inside()
     }
 

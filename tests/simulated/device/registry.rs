@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, compiler_fence};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use ash::vk::Handle;
@@ -20,11 +21,16 @@ thread_local! {
     static CALLBACK: RefCell<Option<Callback>> = const { RefCell::new(None) };
 }
 
-type Callback = Rc<dyn Fn()>;
+type Callback = Rc<dyn Fn(Call)>;
 
 /// Runs `callback` in each Vulkan call that this thread makes during `work`, as a layer could.
 #[allow(dead_code, reason = "only the scenarios use it")]
 pub fn with_debug_callback(callback: impl Fn() + 'static, work: impl FnOnce()) {
+    on_each_call(move |_| callback(), work);
+}
+
+/// As [`with_debug_callback`], and tells which call it is.
+pub fn on_each_call(callback: impl Fn(Call) + 'static, work: impl FnOnce()) {
     CALLBACK.set(Some(Rc::new(callback)));
     work();
     CALLBACK.take();
@@ -50,11 +56,18 @@ pub fn is_inside() -> bool {
     INSIDE.get()
 }
 
-pub fn enter<R>(state: &Mutex<State>, action: impl FnOnce(&mut State) -> R) -> R {
+fn inside<R>(action: impl FnOnce() -> R) -> R {
     INSIDE.set(true);
-    let result = action(&mut state.lock().unwrap_or_else(PoisonError::into_inner));
+    // A signal handler reads the flag, so it must be set for just as long as it seems to be.
+    compiler_fence(SeqCst);
+    let result = action();
+    compiler_fence(SeqCst);
     INSIDE.set(false);
     result
+}
+
+pub fn enter<R>(state: &Mutex<State>, action: impl FnOnce(&mut State) -> R) -> R {
+    inside(|| action(&mut state.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
 /// Runs one Vulkan call on the device that `handle` belongs to. Once that device's test is over,
@@ -65,10 +78,10 @@ pub fn call<R: Default>(
     action: impl FnOnce(&mut State) -> R,
 ) -> R {
     if let Ok(Some(callback)) = CALLBACK.try_with(|callback| callback.borrow().clone()) {
-        callback();
+        callback(call);
     }
     let id = handle.as_raw() & !BUFFER_MASK;
-    let Some(state) = DEVICES.read().unwrap().get(&id).cloned() else {
+    let Some(state) = inside(|| DEVICES.read().unwrap().get(&id).cloned()) else {
         return R::default();
     };
     enter(&state, |state| {

@@ -61,6 +61,13 @@ pub enum Call {
     Wait,
 }
 
+impl Call {
+    #[allow(dead_code, reason = "only the scenarios use it")]
+    pub fn records_a_command(self) -> bool {
+        format!("{self:?}").starts_with("Cmd")
+    }
+}
+
 pub struct State {
     pub id: u64,
     pub config: Config,
