@@ -231,9 +231,8 @@ impl Core {
             self.poll(&mut readback, Due::ForTheLastTime);
             let mode = shared.mode.get();
             // These are still open on other threads.
-            shared
-                .losses
-                .count_many(LossCause::LeftOpen, mode.open_single_shots());
+            let left_open = mode.open_single_shots() + readback.unfinished_batches();
+            shared.losses.count_many(LossCause::LeftOpen, left_open);
             // CPU sections that trail the last frame are no mistake.
             let should_have_ended = shared.frame.0.is_begun() || mode.frame() == 0;
             if should_have_ended && readback.open_frame_has_sections(shared) {

@@ -8,7 +8,7 @@ use super::progress::Progress;
 use super::reading::{Reading, State, Values, View};
 use crate::gpu::{Scale, Stream};
 use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Losses, Metrics, NO_PARENT, Time};
-use crate::record::{DroppedNames, OPEN, Path, RawCall, Role, Shared};
+use crate::record::{OPEN, Path, RawCall, Role, Shared};
 
 /// Where calls get their CPU times from.
 #[derive(Clone, Copy, PartialEq)]
@@ -197,16 +197,20 @@ impl<'a> Converter<'a> {
         }
     }
 
-    /// Marks the calls whose path may have had other calls, which were left out for `cause`.
+    /// Marks the calls whose path may have had others, which were left out for `cause`. Those may have
+    /// been `on_gpu`, and are at or below a name that `is_missing`.
     #[cold]
-    pub(super) fn mark_partial(&mut self, cause: LossCause, names: Option<&DroppedNames>) {
-        self.out.incomplete = true;
+    pub(super) fn mark_partial(
+        &mut self,
+        cause: LossCause,
+        on_gpu: bool,
+        is_missing: impl Fn(&[u8]) -> bool,
+    ) {
+        self.out.incomplete |= on_gpu;
         for index in 0..self.out.list.len() {
             let call = self.out.list[index];
-            let may_have_twin =
-                |names: &DroppedNames| names.may_contain(self.out.name_bytes(&call));
             let in_partial = (self.out.list.get(call.parent as usize)).is_some_and(|it| it.partial);
-            let is_partial = in_partial || names.map_or(call.queue != CPU_ONLY, may_have_twin);
+            let is_partial = in_partial || is_missing(self.out.name_bytes(&call));
             if is_partial && call.kind != CallKind::Context {
                 let lost = call.lost.or(Some(cause));
                 self.out.list[index] = Call {

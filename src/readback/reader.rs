@@ -15,9 +15,7 @@ use super::reading::{Reading, State, Values};
 use super::single_shots::PendingSingleShot;
 use crate::gpu::{Queue, Stream};
 use crate::model::{CPU_ONLY, Calls, FrameRecord, LossCause, Record};
-use crate::record::{
-    BatchHeader, Inbox, Message, OPEN, Role, Shared, SingleShot, Switch, Unfinished,
-};
+use crate::record::{BatchHeader, Inbox, Message, Notice, OPEN, Role, Shared, SingleShot, Switch};
 use crate::results::Results;
 
 /// Pools that nobody has needed for this many frames are destroyed.
@@ -38,8 +36,8 @@ pub(crate) enum Due {
 #[derive(Default)]
 pub(crate) struct Readback {
     inboxes: Vec<Inbox>,
-    /// As of the last look at the inboxes.
-    unfinished: Vec<Unfinished>,
+    /// The batches that were still to come at the last look at the inboxes.
+    unfinished: Vec<Notice>,
     /// By queue index.
     queues: Vec<Progress>,
     frames: Frames,
@@ -110,13 +108,9 @@ impl Readback {
             inboxes.extend(shared.new_inboxes.take());
             self.unfinished.clear();
             inboxes.retain_mut(|inbox| {
-                let is_abandoned = inbox.is_abandoned();
-                self.unfinished
-                    .extend(inbox.unfinished().filter(|_| !is_abandoned));
-                while let Some(message) = inbox.next_message() {
-                    self.take_message(shared, inbox, message);
-                }
-                !is_abandoned
+                let notice =
+                    inbox.drain(|inbox, message| self.take_message(shared, inbox, message));
+                notice.map(|notice| self.unfinished.extend(notice)).is_ok()
             });
             if shared.new_inboxes.count() == 0 {
                 break;
@@ -199,7 +193,7 @@ impl Readback {
             .or_insert_with(|| PendingSingleShot::new(single_shot))
     }
 
-    /// A batch whose frame was passed on without it, which was counted as one loss. CPU sections still
+    /// A batch whose frame was passed on without it is counted. CPU sections still
     /// show in a later frame, without times, so that the report names them.
     #[cold]
     fn take_late_batch(&mut self, shared: &Shared, inbox: &mut Inbox, batch: BatchHeader) {
@@ -229,9 +223,7 @@ impl Readback {
         for call in &mut batches.calls[first..] {
             (call.role, call.cpu_end) = (Role::Late, OPEN);
         }
-        shared
-            .losses
-            .count_many(LossCause::LeftOpen, calls.saturating_sub(1));
+        shared.losses.count_many(LossCause::LeftOpen, calls);
     }
 
     fn poll_frames(&mut self, shared: &Shared, results: &Results, due: Due, open_frame: u64) {
@@ -265,7 +257,7 @@ impl Readback {
         frame.batches.match_early_ends();
         // A thread that raced with the frame's end may yet write a timestamp that is not waited for.
         let may_get_more = frame.batches.open_calls > 0
-            || (self.unfinished.iter()).any(|it| it.frame == frame.number && it.on_gpu);
+            || (self.unfinished.iter()).any(|it| it.is_of_frame(frame.number) && it.is_on_gpu());
         let mut is_whole = true;
         for reading in &mut frame.readings {
             let progress = &mut self.queues[usize::from(reading.queue)];
@@ -337,13 +329,18 @@ impl Readback {
 
         let in_submits = frame.submits.iter().map(|submit| &submit.contents.dropped);
         for dropped in in_submits.chain([&end.dropped]).flatten() {
-            calls.mark_partial(LossCause::SectionLimit, Some(dropped));
+            calls.mark_partial(LossCause::SectionLimit, true, |name| {
+                dropped.may_contain(name)
+            });
         }
-        for unfinished in self.unfinished.iter().filter(|it| it.frame == end.number) {
-            shared.losses.count(LossCause::LeftOpen);
-            if unfinished.on_gpu {
-                calls.mark_partial(LossCause::LeftOpen, None);
-            }
+        for notice in self
+            .unfinished
+            .iter()
+            .filter(|it| it.is_of_frame(end.number))
+        {
+            calls.mark_partial(LossCause::LeftOpen, notice.is_on_gpu(), |name| {
+                notice.may_be_named(name)
+            });
         }
         shared
             .losses
@@ -407,7 +404,9 @@ impl Readback {
             CpuTimes::of(shared, clock_jumped, began),
         );
         if let Some(dropped) = single_shot.limit.restart(0) {
-            calls.mark_partial(LossCause::SectionLimit, Some(&dropped));
+            calls.mark_partial(LossCause::SectionLimit, true, |name| {
+                dropped.may_contain(name)
+            });
         }
         shared
             .losses
@@ -564,6 +563,11 @@ impl Readback {
             (self.record, self.values, self.starts) = Default::default();
         }
         self.inboxes.shrink_to(4 * self.inboxes.len() + 16);
+    }
+
+    /// The batches that threads have begun and not handed over.
+    pub(crate) fn unfinished_batches(&self) -> u64 {
+        self.unfinished.len() as u64
     }
 
     /// Whether any section is waiting for the open frame's end.

@@ -9,6 +9,7 @@ use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::batch::{Batch, BatchHeader, Ended, Extra, RawCall};
 use super::frame::FrameEnd;
+use super::limit::hash_name;
 use crate::gpu::Queries;
 use crate::mailbox::Mailbox;
 use crate::model::{CPU_ONLY, ThreadInfo};
@@ -30,23 +31,46 @@ pub(crate) enum Message {
     FrameEnd(FrameEnd),
 }
 
-/// A batch of a frame that its thread has begun and not handed over.
-#[derive(Clone, Copy)]
-pub(crate) struct Unfinished {
-    pub frame: u64,
-    pub on_gpu: bool,
-}
+/// A batch of a frame that its thread has begun and not handed over. It fits in one word: a bit that
+/// is always set, whether it has GPU sections, and parts of its number, its frame's number and the hash
+/// of its outermost name.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Notice(u64);
 
-impl Unfinished {
-    fn to_word(self) -> u64 {
-        (self.frame + 1) * 2 + u64::from(self.on_gpu)
+impl Notice {
+    const ON_GPU: u64 = 2;
+
+    #[inline]
+    fn new(batch: u16, frame: u64, name: &[u8], on_gpu: bool) -> Self {
+        let numbers = u64::from(batch) << 48 | Self::frame_bits(frame) | Self::name_bits(name);
+        Self(numbers | (u64::from(on_gpu) * Self::ON_GPU) | 1)
+    }
+
+    fn frame_bits(frame: u64) -> u64 {
+        (frame & 0xff_ffff) << 24
+    }
+
+    fn name_bits(name: &[u8]) -> u64 {
+        hash_name(name) & 0xff_fffc
+    }
+
+    pub(crate) fn is_on_gpu(self) -> bool {
+        self.0 & Self::ON_GPU != 0
+    }
+
+    pub(crate) fn is_of_frame(self, frame: u64) -> bool {
+        self.0 & Self::frame_bits(u64::MAX) == Self::frame_bits(frame)
+    }
+
+    pub(crate) fn may_be_named(self, name: &[u8]) -> bool {
+        self.0 & 0xff_fffc == Self::name_bits(name)
     }
 }
 
 /// On a cache line of its own, as its thread writes it all the time.
 #[derive(Default)]
 #[repr(align(128))]
-struct UnfinishedWord(AtomicU64);
+struct NoticeBoard(AtomicU64);
 
 struct Producers {
     messages: Producer<Message>,
@@ -57,34 +81,44 @@ struct Producers {
 pub(super) struct Outbox {
     /// Made when it is first needed.
     queue: Option<Producers>,
-    unfinished: Arc<UnfinishedWord>,
+    notice: Arc<NoticeBoard>,
     thread: ThreadInfo,
     new_inboxes: Arc<Mailbox<Inbox>>,
+    /// The batches sent so far, with wrapping.
+    batches: u16,
 }
 
 impl Outbox {
     pub(super) fn new(new_inboxes: Arc<Mailbox<Inbox>>) -> Self {
         Self {
             queue: None,
-            unfinished: Arc::default(),
+            notice: Arc::default(),
             thread: ThreadInfo::current(),
             new_inboxes,
+            batches: 0,
         }
     }
 
     /// Tells read-back of a batch that is to come. If the frame is still open after this, whoever
     /// ends it will find either this notice or the batch.
     #[inline]
-    pub(super) fn announce(&mut self, unfinished: Unfinished) {
+    pub(super) fn announce(&mut self, frame: u64, name: &[u8], on_gpu: bool) {
         if self.queue.is_none() {
             self.replace_queue([0; 3]);
         }
-        self.unfinished.0.store(unfinished.to_word(), SeqCst);
+        self.notice
+            .0
+            .store(Notice::new(self.batches, frame, name, on_gpu).0, SeqCst);
+    }
+
+    /// The same, for an announced batch that is about to get its first GPU section.
+    pub(super) fn announce_gpu(&self) {
+        self.notice.0.fetch_or(Notice::ON_GPU, SeqCst);
     }
 
     #[inline]
     pub(super) fn withdraw_notice(&self) {
-        self.unfinished.0.store(0, Release);
+        self.notice.0.store(0, Release);
     }
 
     pub(super) fn send(&mut self, message: Message) {
@@ -103,6 +137,7 @@ impl Outbox {
         }
         _ = queue.messages.push(Message::Batch(batch.take_header()));
         batch.clear();
+        self.batches = self.batches.wrapping_add(1);
         self.withdraw_notice();
     }
 
@@ -151,9 +186,10 @@ impl Outbox {
             messages: messages.1,
             calls: calls.1,
             names: names.1,
-            unfinished: self.unfinished.clone(),
+            notice: self.notice.clone(),
             thread: self.thread.clone(),
             extras: Vec::new(),
+            batches: self.batches,
         });
         self.queue = Some(Producers {
             messages: messages.0,
@@ -163,47 +199,59 @@ impl Outbox {
     }
 }
 
+pub(crate) struct Abandoned;
+
 pub(crate) struct Inbox {
     messages: Consumer<Message>,
     calls: Consumer<RawCall>,
     names: Consumer<u8>,
-    unfinished: Arc<UnfinishedWord>,
+    notice: Arc<NoticeBoard>,
     pub thread: ThreadInfo,
     /// Those of the next batch.
     pub extras: Vec<Extra>,
+    /// The batches received from its thread so far, with wrapping.
+    batches: u16,
 }
 
 impl Inbox {
-    /// Whether no more messages will come than are there now.
-    pub(crate) fn is_abandoned(&self) -> bool {
-        self.messages.is_abandoned()
-    }
-
-    /// Ask before taking the messages, or a batch could slip between the two.
-    pub(crate) fn unfinished(&self) -> Option<Unfinished> {
-        let word = self.unfinished.0.load(SeqCst);
-        let frame = (word / 2).checked_sub(1)?;
-        let on_gpu = word % 2 == 1;
-        Some(Unfinished { frame, on_gpu })
+    /// Gives `take` each message. Gives the notice of a batch that is still to come, or `Err` if the
+    /// thread has gone or moved to another queue.
+    #[inline]
+    pub(crate) fn drain(
+        &mut self,
+        mut take: impl FnMut(&mut Self, Message),
+    ) -> Result<Option<Notice>, Abandoned> {
+        // Both are asked first, or a batch could slip between them and the messages.
+        let (is_abandoned, notice) = (self.messages.is_abandoned(), self.notice.0.load(SeqCst));
+        while let Some(message) = self.next_message() {
+            take(self, message);
+        }
+        let is_to_come = notice != 0 && (notice >> 48) as u16 == self.batches;
+        if is_abandoned {
+            Err(Abandoned)
+        } else {
+            Ok(is_to_come.then_some(Notice(notice)))
+        }
     }
 
     /// The next message. Plain roots that follow each other come as one batch.
     #[inline]
-    pub(crate) fn next_message(&mut self) -> Option<Message> {
+    fn next_message(&mut self) -> Option<Message> {
         let is_plain = |batch: &BatchHeader| {
             batch.single_shot.is_none() && batch.parent.is_none() && !batch.is_referred_to
         };
         let mut message = self.messages.pop().ok()?;
-        if let Message::Batch(batch) = &mut message
-            && is_plain(batch)
-        {
+        if let Message::Batch(batch) = &mut message {
+            self.batches = self.batches.wrapping_add(1);
             while let Ok(Message::Batch(next)) = self.messages.peek()
+                && is_plain(batch)
                 && is_plain(next)
                 && next.frame == batch.frame
                 && (next.queue == batch.queue || next.queue == CPU_ONLY)
             {
                 batch.calls += next.calls;
                 batch.name_bytes += next.name_bytes;
+                self.batches = self.batches.wrapping_add(1);
                 _ = self.messages.pop();
             }
         }

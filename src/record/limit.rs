@@ -1,6 +1,6 @@
 //! The limit on the sections of a frame or a single-shot.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use foldhash::fast::FixedState;
@@ -18,8 +18,15 @@ impl DroppedNames {
     }
 }
 
+#[inline]
+pub(super) fn hash_name(name: &[u8]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(name);
+    hasher.finish()
+}
+
 fn bit_of(name: &[u8]) -> (usize, u64) {
-    let hash = FixedState::default().hash_one(name);
+    let hash = hash_name(name);
     ((hash / 64) as usize % WORDS, 1 << (hash % 64))
 }
 

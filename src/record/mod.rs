@@ -22,7 +22,7 @@ mod statistics;
 mod this_thread;
 
 pub(crate) use batch::{BatchHeader, Ended, Extra, OPEN, RawCall, Role};
-pub(crate) use channel::{Inbox, Message, Unfinished};
+pub(crate) use channel::{Inbox, Message, Notice};
 pub(crate) use frame::FrameEnd;
 pub(crate) use limit::DroppedNames;
 pub(crate) use mode::Switch;

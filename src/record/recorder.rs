@@ -7,7 +7,7 @@ use ash::vk::{self, Handle};
 
 use super::allowance::Allowance;
 use super::batch::{Batch, Ended, Extra, OPEN, Open, RawCall, Role};
-use super::channel::{Message, Outbox, Unfinished};
+use super::channel::{Message, Outbox};
 use super::guard::{Guard, UNLISTED};
 use super::mode::Mode;
 use super::place::{Level, Owner, Place};
@@ -103,8 +103,7 @@ impl Recorder {
         let Some(parent) = self.batch.open.last() else {
             let is_root = self.stack.is_empty() && self.mode.has(Switch::Measuring);
             let started = is_root
-                && self.start_batch(shared, Owner::Frame(self.mode.frame()), request.queue())
-                    == Ok(true);
+                && self.start_batch(shared, Owner::Frame(self.mode.frame()), request) == Ok(true);
             return started.then(|| Level::ABOVE_ROOTS.child(shared.stated_views()));
         };
         let level = parent.level.child(shared.stated_views());
@@ -128,10 +127,7 @@ impl Recorder {
             .last()
             .filter(|parent| parent.cmd.is_null() && self.stack.is_empty())?;
         if self.batch.queue == CPU_ONLY {
-            self.outbox.announce(Unfinished {
-                frame,
-                on_gpu: true,
-            });
+            self.outbox.announce_gpu();
             (shared.mode.get().frame() == frame).then(|| self.batch.queue = queue)?;
         }
         (self.batch.queue == queue).then_some(())
@@ -160,7 +156,7 @@ impl Recorder {
                 Ok(start) => self.batch.start = start,
                 Err(cause) => break (owner, level, cause),
             }
-            match self.start_batch(shared, owner, request.queue()) {
+            match self.start_batch(shared, owner, &request) {
                 Ok(true) => return Ok(level),
                 Ok(false) => self.catch_up(shared),
                 Err(cause) => {
@@ -199,15 +195,21 @@ impl Recorder {
 
     /// Readies the empty batch for its first section. Gives `false` if the frame has just ended.
     #[inline(always)]
-    fn start_batch(&mut self, shared: &Shared, owner: Owner, queue: u8) -> Result<bool, LossCause> {
+    fn start_batch(
+        &mut self,
+        shared: &Shared,
+        owner: Owner,
+        request: &Request<'_>,
+    ) -> Result<bool, LossCause> {
+        let queue = request.queue();
         (self.batch.id, self.batch.owner, self.batch.queue) = (self.serial + 1, owner, queue);
         self.allowance.turn_to(owner);
         if !self.allowance.take_section(shared, &self.batch) {
             return Err(LossCause::SectionLimit);
         }
         if let Owner::Frame(frame) = owner {
-            let on_gpu = queue != CPU_ONLY;
-            self.outbox.announce(Unfinished { frame, on_gpu });
+            self.outbox
+                .announce(frame, request.name.as_bytes(), request.target.is_some());
             if shared.mode.get().frame() != frame {
                 self.outbox.withdraw_notice();
                 self.batch.start = Default::default();
