@@ -11,6 +11,8 @@ mod example;
 mod examples;
 #[cfg(feature = "enabled")]
 mod held_queue;
+#[cfg(feature = "enabled")]
+mod labels;
 #[cfg(all(feature = "enabled", feature = "overlay"))]
 mod overlay;
 #[cfg(all(not(feature = "enabled"), feature = "overlay"))]

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 use std::{env, fs, ptr};
 
 use ash::vk;
+use ash_profiler::Profiler;
 use renderdoc::{RenderDoc, V110};
 
+use crate::labels;
 use crate::support::{gpu_samples, run_frames};
 use crate::vulkan::{Gpu, Instance, Workload};
 
@@ -25,13 +28,52 @@ const TREE: [&str; 6] = [
 #[test]
 #[ignore = "needs RenderDoc"]
 fn in_renderdoc_the_markers_match_the_section_tree() {
+    assert_markers("in_renderdoc_the_markers", &TREE, one_frame);
+}
+
+#[test]
+#[ignore = "needs RenderDoc"]
+fn in_renderdoc_a_continued_section_still_holds_its_children() {
+    let tree = ["both", "both/in a", "both/in b", "next frame"];
+    assert_markers(
+        "in_renderdoc_a_continued",
+        &tree,
+        |gpu, profiler, work, start| {
+            start();
+            labels::frame_with_a_continued_section(gpu, profiler, work);
+            // SAFETY: `cmd` is recording until after the guard drops.
+            run_frames(gpu, profiler, 1, |cmd, _| unsafe {
+                profiler.scope(cmd, "next frame", || work.record(cmd, 1));
+            });
+        },
+    );
+}
+
+#[test]
+#[ignore = "needs RenderDoc"]
+fn in_renderdoc_the_frame_in_which_a_stale_guard_drops_has_its_tree() {
+    let tree = ["scene", "scene/shadows"];
+    assert_markers(
+        "in_renderdoc_the_frame_in",
+        &tree,
+        |gpu, profiler, work, start| {
+            labels::frames_with_a_stale_guard(gpu, profiler, work, start);
+        },
+    );
+}
+
+/// Records frames, and calls its last argument where the capture is to start.
+type Frames = fn(&Arc<Gpu>, &Profiler, &Workload, &mut dyn FnMut());
+
+/// `test` is the start of the calling test's name.
+fn assert_markers(test: &str, tree: &[&str], frames: Frames) {
     if let Some(folder) = env::var_os(FOLDER) {
-        return capture_a_frame(folder.as_ref());
+        return capture(folder.as_ref(), frames);
     }
     let folder = tempfile::tempdir().unwrap();
     succeed(
         Command::new(env::current_exe().unwrap())
-            .args(["--ignored", "in_renderdoc_the_markers"])
+            .args(["--ignored", test])
             .env("ENABLE_VULKAN_RENDERDOC_CAPTURE", "1")
             .env(FOLDER, folder.path()),
     );
@@ -49,7 +91,10 @@ fn in_renderdoc_the_markers_match_the_section_tree() {
             .arg("-o")
             .arg(&xml),
     );
-    assert_eq!(marker_paths(&fs::read_to_string(xml).unwrap()), TREE);
+    let mut paths = marker_paths(&fs::read_to_string(xml).unwrap());
+    // Only a driver that would crash on it goes without this one.
+    paths.retain(|path| path != "after");
+    assert_eq!(paths, tree);
 }
 
 fn succeed(command: &mut Command) {
@@ -59,7 +104,7 @@ fn succeed(command: &mut Command) {
     assert!(output.status.success(), "{command:?}: {output:?}");
 }
 
-fn capture_a_frame(folder: &Path) {
+fn capture(folder: &Path, frames: Frames) {
     let instance = Instance::new(vk::API_VERSION_1_1, &[], Default::default()).unwrap();
     let gpu = Gpu::new(&instance, Default::default()).unwrap();
     let mut renderdoc = RenderDoc::<V110>::new().expect("RenderDoc's layer is loaded");
@@ -68,9 +113,18 @@ fn capture_a_frame(folder: &Path) {
     let profiler = unsafe { gpu.profiler_builder().build() }.unwrap();
     let work = Workload::new(&gpu, &profiler).unwrap();
 
-    renderdoc.start_frame_capture(ptr::null(), ptr::null());
+    let mut start = || renderdoc.start_frame_capture(ptr::null(), ptr::null());
+    frames(&gpu, &profiler, &work, &mut start);
+    renderdoc.end_frame_capture(ptr::null(), ptr::null());
+
+    // SAFETY: the frames have waited for their buffers.
+    unsafe { profiler.destroy() };
+}
+
+fn one_frame(gpu: &Arc<Gpu>, profiler: &Profiler, work: &Workload, start: &mut dyn FnMut()) {
+    start();
     // SAFETY: `cmd` is recording until after the guards drop.
-    run_frames(&gpu, &profiler, 1, |cmd, _| unsafe {
+    run_frames(gpu, profiler, 1, |cmd, _| unsafe {
         profiler.scope(cmd, "scene", || {
             let shadows = profiler.section(cmd, "shadows");
             for cascade in 0..2 {
@@ -81,15 +135,11 @@ fn capture_a_frame(folder: &Path) {
         });
         profiler.scope(cmd, "post", || work.record(cmd, 1));
     });
-    renderdoc.end_frame_capture(ptr::null(), ptr::null());
-
     profiler.flush();
     assert_eq!(
         gpu_samples(&profiler.report().sections),
         TREE.map(|path| (path.to_owned(), 1))
     );
-    // SAFETY: `run_frames` has waited for its buffers.
-    unsafe { profiler.destroy() };
 }
 
 /// The path of each label, from the XML's one element a line.

@@ -273,3 +273,36 @@ fn destroyed_things_may_not_be_used() {
     });
     assert_eq!(broken, [Rule::BadArgument, Rule::CallAfterDestroy]);
 }
+
+#[test]
+fn a_fragile_driver_crashes_at_the_label_after_one_too_many_ends() {
+    let raw = Raw::new(Config {
+        fragile_labels: true,
+        ..Config::default()
+    });
+    let cmd = raw.gpu.begin();
+    for begin in [true, false, true, false, false, false] {
+        raw.label(cmd, begin);
+    }
+    assert_eq!(raw.gpu.take_broken_rules(), []);
+    raw.label(cmd, true);
+    assert_eq!(raw.gpu.take_broken_rules(), [Rule::DriverCrash]);
+}
+
+#[test]
+fn a_pool_past_those_that_work_gives_the_same_value_all_through_a_submit() {
+    for (working_pools, ticks) in [(1, 7), (0, 0)] {
+        let raw = Raw::new(Config {
+            working_pools,
+            ..Config::default()
+        });
+        raw.submit(GRAPHICS, |cmd| {
+            raw.reset(cmd);
+            raw.gpu.work_ticks(cmd, 7);
+            raw.write(cmd, 0);
+        });
+        raw.gpu.run();
+        let first_tick = Config::default().first_tick;
+        assert_eq!(raw.read(Flags::empty()), Ok(first_tick + ticks));
+    }
+}

@@ -12,12 +12,16 @@ mod rig;
 mod building;
 mod callbacks;
 mod compiles;
+mod cpu_counter;
 mod cpu_times_off;
 mod device_rules;
 mod faults;
+mod fragile_labels;
 mod frames;
+mod frugal_pools;
 mod growth;
 mod hitches;
+mod impossible_ticks;
 mod labels;
 mod late_results;
 mod limits;
@@ -27,9 +31,11 @@ mod patterns;
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 mod paused_threads;
+mod periods;
 mod pipeline_wrappers;
 mod prerecorded;
 mod queues;
+mod quirks;
 mod random_programs;
 #[cfg(feature = "recording")]
 mod recordings;

@@ -189,7 +189,8 @@ fn a_nonsensical_view_count_harms_nothing() {
 fn two_profilers_share_a_thread_and_a_buffer_without_mixing() {
     for rig in Rig::both() {
         let builder = recording::builder(&rig.gpu, &rig.config);
-        let other = recording::build(builder.clock(rig.gpu.clock(), rig.gpu.clock())).unwrap();
+        let (counter, system) = rig.gpu.clocks();
+let other = recording::build(builder.clock(counter, system)).unwrap();
         for _ in 0..10 {
             rig.frame(|cmd| {
                 other.start_frame(cmd);

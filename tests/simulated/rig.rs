@@ -42,7 +42,8 @@ impl Rig {
     pub fn with(config: Config, set: impl FnOnce(ProfilerBuilder) -> ProfilerBuilder) -> Self {
         logs::restart();
         let gpu = Gpu::new(config.clone());
-        let builder = set(recording::builder(&gpu, &config).clock(gpu.clock(), gpu.clock()));
+        let (counter, system) = gpu.clocks();
+        let builder = set(recording::builder(&gpu, &config).clock(counter, system));
         Self {
             profiler: recording::build(builder).unwrap(),
             gpu,

@@ -20,6 +20,10 @@ pub enum Command {
     Barrier(vk::PipelineStageFlags, vk::PipelineStageFlags),
     BeginLabel(String, [f32; 4]),
     EndLabel,
+    /// The timestamp that follows reads as this.
+    Spoil(u64),
+    /// The counter goes on from this value.
+    SetCounter(u64),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,6 +43,10 @@ pub struct Buffer {
     /// The view count, while it is inside a render pass.
     pub views: Option<u32>,
     pub commands: Vec<Command>,
+    /// What the timestamps that are recorded now will read as.
+    pub spoiled_sample: Option<u64>,
+    /// Its own open labels, or `None` once it has closed one too many.
+    open_labels: Option<usize>,
 }
 
 #[derive(Default)]
@@ -52,6 +60,16 @@ pub struct Queue {
 
 fn index(cmd: vk::CommandBuffer) -> usize {
     (cmd.as_raw() & BUFFER_MASK) as usize
+}
+
+/// The ticks of work before the next barrier or event.
+fn work_before_a_break(commands: &[Command]) -> i64 {
+    let work = commands.iter().map_while(|command| match command {
+        Command::Barrier(..) | Command::SetEvent(_) => None,
+        Command::Work(ticks) => Some(*ticks),
+        _ => Some(0),
+    });
+    work.sum()
 }
 
 impl State {
@@ -70,6 +88,7 @@ impl State {
             phase: Phase::Recording,
             queue: queue as usize,
             reusable,
+            open_labels: Some(0),
             ..Buffer::default()
         };
         cmd
@@ -105,7 +124,7 @@ impl State {
         };
         let family = self.config.families[queue];
         match &mut command {
-            Command::Work(_) => {}
+            Command::Work(_) | Command::Spoil(_) | Command::SetCounter(_) => {}
             Command::Reset(..) | Command::SetEvent(_) => {
                 let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
                 let supported = family.flags.intersects(needed);
@@ -115,12 +134,19 @@ impl State {
             Command::Timestamp(_, range, _) => {
                 range.end = range.start + views.unwrap_or(1);
                 self.require(family.valid_bits > 0, Rule::UnsupportedByFamily, &command);
+                let buffer = self.buffer(cmd);
+                (buffer.commands).extend(buffer.spoiled_sample.map(Command::Spoil));
             }
             Command::Barrier(..) => {
                 self.require(views.is_none(), Rule::InsideRenderPass, &command);
             }
             Command::BeginLabel(..) | Command::EndLabel => {
                 self.require(self.config.debug_utils, Rule::NotEnabled, &command);
+                let (open, ends) = (self.buffer(cmd).open_labels, command == Command::EndLabel);
+                let survives = ends || open.is_some() || !self.config.fragile_labels;
+                self.require(survives, Rule::DriverCrash, &command);
+                let change = if ends { -1 } else { 1 };
+                self.buffer(cmd).open_labels = open.and_then(|it| it.checked_add_signed(change));
             }
         }
         if self.require_live_objects(&command) {
@@ -174,7 +200,7 @@ impl State {
             self.labels_open_after(self.queues[queue].open_labels, &commands);
         self.buffer(cmd).commands = commands;
         self.buffer(cmd).phase = Phase::Pending;
-        let now = self.config.ticks_in(self.now());
+        let now = self.tick_now();
         self.queues[queue].pending.push_back((cmd, now));
     }
 
@@ -199,9 +225,11 @@ impl State {
         // The top of the pipe doesn't wait for the work before it to finish.
         let mut top = bottom;
         let mut finished = bottom;
-        for command in commands {
+        let (start, mut spoiled, mut after_work) = (bottom, None, false);
+        for (index, command) in commands.iter().enumerate() {
             match command {
                 Command::Work(ticks) => {
+                    after_work = true;
                     top = bottom;
                     bottom = bottom.saturating_add_signed(*ticks);
                     finished = finished.max(bottom);
@@ -209,13 +237,26 @@ impl State {
                 Command::Reset(pool, range) => self.reset(*pool, range),
                 Command::Timestamp(pool, range, stage) => {
                     let at_top = *stage == vk::PipelineStageFlags::TOP_OF_PIPE;
-                    let ticks = if at_top { top } else { bottom };
-                    self.write(*pool, range, self.config.counter(queue, ticks));
+                    let mut ticks = if at_top { top } else { bottom };
+                    if self.config.defers_timestamps && after_work {
+                        ticks =
+                            ticks.saturating_add_signed(work_before_a_break(&commands[index..]));
+                    }
+                    if self.pools.get(pool).is_some_and(|pool| !pool.works) {
+                        ticks = start;
+                    }
+                    let value = self.config.valid_part(queue, self.counter.at(ticks));
+                    let wrong = spoiled.take().or(self.script.every_sample);
+                    self.write(*pool, range, wrong.unwrap_or(value));
                 }
+                Command::Spoil(sample) => spoiled = Some(*sample),
+                Command::SetCounter(value) => self.counter.set(bottom, *value),
+                Command::Barrier(..) => after_work = false,
                 Command::SetEvent(event) => {
+                    after_work = false;
                     self.events.entry(*event).and_modify(|set| *set = true);
                 }
-                Command::Barrier(..) | Command::BeginLabel(..) | Command::EndLabel => {}
+                Command::BeginLabel(..) | Command::EndLabel => {}
             }
         }
         self.queues[queue].finished = finished;

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use ash::vk;
 
-use super::Creation;
+use super::{Creation, Driver};
 
 /// What is fixed when the device is made.
 #[derive(Clone, Debug)]
 pub struct Config {
+    pub driver: Driver,
     pub families: Vec<Family>,
     /// The nanoseconds in a tick, as reported. If that is nonsense, a tick really takes one.
     pub period: f32,
@@ -26,6 +27,18 @@ pub struct Config {
     pub creation_feedback: bool,
     /// Names for which the loader returns null.
     pub missing: &'static [&'static str],
+    /// As in Mesa 22.3: once a buffer has closed more labels than it opened, its next one crashes.
+    pub fragile_labels: bool,
+    /// As on MoltenVK: a pool that is made while so many others work is created without an error,
+    /// and gives one value for all of a submit's timestamps.
+    pub working_pools: usize,
+    /// As on Apple GPUs: a timestamp after work is put off until a barrier, an event or the end.
+    pub defers_timestamps: bool,
+    /// The CPU's fast counter can be set apart from the operating system's clock. The two then
+    /// don't move in one step, so only one thread may use the device.
+    pub separate_cpu_counter: bool,
+    /// How the driver behaves at first.
+    pub script: Script,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +56,7 @@ impl Default for Config {
             vk::QueueFlags::TRANSFER,
         ];
         Self {
+            driver: Driver::UNKNOWN,
             families: Vec::from(families.map(|flags| Family {
                 flags,
                 valid_bits: 64,
@@ -57,6 +71,11 @@ impl Default for Config {
             calibrated_timestamps: false,
             creation_feedback: false,
             missing: &[],
+            fragile_labels: false,
+            working_pools: usize::MAX,
+            defers_timestamps: false,
+            separate_cpu_counter: false,
+            script: Script::default(),
         }
     }
 }
@@ -92,10 +111,10 @@ impl Config {
         Duration::from_nanos((ticks as f64 * self.true_period()).round() as u64)
     }
 
-    /// What a family's counter shows this many ticks after the device was made.
-    pub(super) fn counter(&self, family: usize, ticks: u64) -> u64 {
+    /// The bits of the counter that a family has.
+    pub(super) fn valid_part(&self, family: usize, value: u64) -> u64 {
         let unused_bits = 64 - self.families[family].valid_bits;
-        self.first_tick.wrapping_add(ticks) & u64::MAX.checked_shr(unused_bits).unwrap_or(0)
+        value & u64::MAX.checked_shr(unused_bits).unwrap_or(0)
     }
 }
 
@@ -104,6 +123,10 @@ impl Config {
 pub struct Script {
     /// How many reads still find a query unavailable after it was written.
     pub availability_delay: u32,
+    /// What every timestamp reads as.
+    pub every_sample: Option<u64>,
+    /// The period that the driver reports, in place of [`Config::period`].
+    pub stated_period: Option<f32>,
     pub pool_creation_fails: bool,
     pub event_creation_fails: bool,
     /// Reads of queries return out-of-memory.

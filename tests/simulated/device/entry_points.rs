@@ -43,6 +43,9 @@ fn look_up(handle: impl Handle, name: &CStr) -> vk::PFN_vkVoidFunction {
     match name {
         "vkGetDeviceProcAddr" => erase!(PFN_vkGetDeviceProcAddr, get_device_proc_addr),
         "vkGetPhysicalDeviceProperties" => erase!(PFN_vkGetPhysicalDeviceProperties, properties),
+        "vkGetPhysicalDeviceProperties2" | "vkGetPhysicalDeviceProperties2KHR" => {
+            erase!(PFN_vkGetPhysicalDeviceProperties2, properties2)
+        }
         "vkGetPhysicalDeviceQueueFamilyProperties" => {
             erase!(PFN_vkGetPhysicalDeviceQueueFamilyProperties, families)
         }
@@ -148,11 +151,23 @@ entry_points! {
     }
 
     fn properties(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties) {
-        let mut properties = vk::PhysicalDeviceProperties::default();
-        properties.limits.timestamp_period =
-            call(device, Call::GetProperties, |state| state.config.period);
+        let properties = call(device, Call::GetProperties, |state| state.properties());
         // SAFETY: `out` has room for the properties.
         unsafe { out.write(properties) };
+    }
+
+    fn properties2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDeviceProperties2<'_>) {
+        // SAFETY: `out` starts a chain that can be written, whose links say what type they are.
+        call(device, Call::GetProperties, |state| unsafe {
+            (*out).properties = state.properties();
+            let mut next = (*out).p_next.cast::<vk::BaseOutStructure<'_>>();
+            while !next.is_null() {
+                if (*next).s_type == vk::StructureType::PHYSICAL_DEVICE_DRIVER_PROPERTIES {
+                    state.config.driver.describe(&mut *next.cast());
+                }
+                next = (*next).p_next;
+            }
+        });
     }
 
     fn families(device: vk::PhysicalDevice, count: *mut u32, out: *mut vk::QueueFamilyProperties) {
@@ -264,14 +279,17 @@ entry_points! {
         source: vk::PipelineStageFlags,
         destination: vk::PipelineStageFlags,
         _: vk::DependencyFlags,
-        _: u32,
+        memory_barriers: u32,
         _: *const vk::MemoryBarrier<'_>,
-        _: u32,
+        buffer_barriers: u32,
         _: *const vk::BufferMemoryBarrier<'_>,
-        _: u32,
+        image_barriers: u32,
         _: *const vk::ImageMemoryBarrier<'_>,
     ) {
-        record(cmd, Call::CmdPipelineBarrier, Command::Barrier(source, destination));
+        // As on MoltenVK, one with nothing in it is dropped.
+        if memory_barriers + buffer_barriers + image_barriers > 0 {
+            record(cmd, Call::CmdPipelineBarrier, Command::Barrier(source, destination));
+        }
     }
 
     fn begin_label(cmd: vk::CommandBuffer, label: *const vk::DebugUtilsLabelEXT<'_>) {

@@ -3,7 +3,10 @@
 
 mod buffers;
 mod config;
+mod counter;
+mod driver;
 mod entry_points;
+mod faults;
 mod pipelines;
 mod queries;
 mod registry;
@@ -16,6 +19,7 @@ use ash::vk::{self, Handle};
 
 pub use buffers::Command;
 pub use config::{Config, Script};
+pub use driver::Driver;
 pub use pipelines::Creation;
 #[allow(unused_imports, reason = "only the scenarios use it")]
 pub use registry::{on_each_call, with_debug_callback};
@@ -77,9 +81,13 @@ impl Gpu {
         self.with(|state| change(&mut state.script));
     }
 
-    /// The CPU clock, to hand to the profiler.
-    pub fn clock(&self) -> quanta::Clock {
-        self.with(|state| state.clock.clone())
+    /// The CPU's fast counter and the operating system's clock, to hand to the profiler.
+    pub fn clocks(&self) -> (quanta::Clock, quanta::Clock) {
+        self.with(|state| {
+            let counter = state.cpu_counter.as_ref().map(|(clock, _)| clock);
+            let system = &state.system_clock;
+            (counter.unwrap_or(system).clone(), system.clone())
+        })
     }
 
     /// The CPU time since the device was made.
@@ -179,6 +187,11 @@ impl Gpu {
     /// How many calls of any kind the library has made.
     pub fn all_calls(&self) -> u64 {
         self.with(|state| state.calls.iter().sum())
+    }
+
+    /// How many queries have been reset, on the host or by commands that have run.
+    pub fn queries_reset(&self) -> u64 {
+        self.with(|state| state.queries_reset)
     }
 
     /// The debug name of each live query pool.

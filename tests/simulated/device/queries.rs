@@ -14,6 +14,7 @@ const MAX_POOL_SIZE: u32 = 4_096;
 pub struct Pool {
     pub queries: Vec<Query>,
     pub name: Option<String>,
+    pub works: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +53,9 @@ impl State {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
         let handle = self.new_handle();
+        let working = self.pools.values().filter(|pool| pool.works).count();
         let pool = Pool {
+            works: working < self.config.working_pools,
             queries: vec![Query::NeverReset; size as usize],
             name: None,
         };
@@ -71,6 +74,7 @@ impl State {
     }
 
     pub fn reset(&mut self, pool: vk::QueryPool, range: &Range<u32>) {
+        self.queries_reset += range.len() as u64;
         if let Some(queries) = self.queries(pool, range) {
             queries.fill(Query::Reset);
         }

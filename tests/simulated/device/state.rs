@@ -8,6 +8,7 @@ use std::time::Duration;
 use ash::vk::{self, Handle};
 
 use super::buffers::{Buffer, Queue};
+use super::counter::Counter;
 use super::pipelines::Request;
 use super::queries::Pool;
 use super::{Config, Script};
@@ -30,6 +31,8 @@ pub enum Rule {
     PoolTooLarge,
     NotRecording,
     UnpairedLabel,
+    /// Valid Vulkan that this driver does not survive.
+    DriverCrash,
     CallAfterDestroy,
     Leak,
     /// A dead handle, a range outside its pool, a short buffer and the like.
@@ -72,8 +75,11 @@ pub struct State {
     pub id: u64,
     pub config: Config,
     pub script: Script,
-    pub clock: quanta::Clock,
+    pub system_clock: quanta::Clock,
     mock: Arc<quanta::Mock>,
+    pub cpu_counter: Option<(quanta::Clock, Arc<quanta::Mock>)>,
+    pub counter: Counter,
+    pub queries_reset: u64,
     pub buffers: Vec<Buffer>,
     pub free_buffers: VecDeque<vk::CommandBuffer>,
     pub queues: Vec<Queue>,
@@ -89,14 +95,20 @@ pub struct State {
 
 impl State {
     pub fn new(id: u64, config: Config) -> Self {
-        let (clock, mock) = quanta::Clock::mock();
-        mock.increment(CLOCK_START);
-        Self {
+        let (system_clock, mock) = quanta::Clock::mock();
+        let state = Self {
             id,
             queues: config.families.iter().map(|_| Queue::default()).collect(),
+            script: config.script.clone(),
+            cpu_counter: config.separate_cpu_counter.then(quanta::Clock::mock),
+            counter: Counter {
+                since: 0,
+                value: config.first_tick,
+                speed: None,
+            },
+            queries_reset: 0,
             config,
-            script: Script::default(),
-            clock,
+            system_clock,
             mock,
             buffers: Vec::new(),
             free_buffers: VecDeque::new(),
@@ -107,7 +119,9 @@ impl State {
             calls: Default::default(),
             broken: Vec::new(),
             destroyed: false,
-        }
+        };
+        state.sleep(CLOCK_START);
+        state
     }
 
     /// Notes a broken rule unless `holds`, which it returns. A panic here would abort every test.
@@ -130,6 +144,19 @@ impl State {
 
     pub fn sleep(&self, time: Duration) {
         self.mock.increment(time);
+        if let Some((_, counter)) = &self.cpu_counter {
+            counter.increment(time);
+        }
+    }
+
+    /// The steady ticks since the device was made.
+    pub fn tick_now(&self) -> u64 {
+        self.config.ticks_in(self.now())
+    }
+
+    pub fn properties(&self) -> vk::PhysicalDeviceProperties {
+        let period = self.script.stated_period.unwrap_or(self.config.period);
+        self.config.driver.properties(period)
     }
 
     pub fn sleep_until(&self, time: Duration) {
@@ -139,13 +166,13 @@ impl State {
     pub fn calibrate(&mut self) -> Result<u64, vk::Result> {
         let enabled = self.config.calibrated_timestamps;
         self.require(enabled, Rule::NotEnabled, "calibrated timestamps");
-        let ticks = self.config.ticks_in(self.now());
+        let ticks = self.tick_now();
         self.sleep(self.script.calibration_time);
         if self.script.calibration_fails {
             return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
         }
         let ticks = ticks.wrapping_add_signed(self.script.calibration_offset);
-        Ok(self.config.counter(0, ticks))
+        Ok(self.config.valid_part(0, self.counter.at(ticks)))
     }
 
     pub fn destroy(&mut self) {
@@ -155,6 +182,8 @@ impl State {
         let live = (self.pools.len(), self.events.len());
         self.require(live == (0, 0), Rule::Leak, ("pools and events", live));
         let open: usize = self.queues.iter().map(|queue| queue.open_labels).sum();
-        self.require(open == 0, Rule::UnpairedLabel, ("left open", open));
+        // Vulkan allows it, and where closing a label could crash there is no other way.
+        let is_fine = open == 0 || self.config.fragile_labels;
+        self.require(is_fine, Rule::UnpairedLabel, ("left open", open));
     }
 }

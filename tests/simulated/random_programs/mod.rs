@@ -7,7 +7,9 @@ mod player;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ash_profiler::LossCause::{NeverRan, NoHeadroom, OutOfQueries, PendingFrameLimit, ReadFailed};
+use ash_profiler::LossCause::{
+    ImpossibleTimestamps, NeverRan, NoHeadroom, OutOfQueries, PendingFrameLimit, ReadFailed,
+};
 use ash_profiler::{Frame, Report, SectionKind, SectionReport, Span, Stats};
 
 use super::capture::{Capture, Trace, gpu_time, path_of};
@@ -15,8 +17,11 @@ use super::device::Config;
 use super::recording::Control;
 use super::rig::{Rig, gpu, losses, us};
 use super::seeded;
-use plan::{BufferPlan, FramePlan, Kind, Program, Step};
+use plan::{BufferPlan, Fault, FramePlan, Kind, Program, QUEUES, SUBMIT_DEADLINE, Step};
 use player::{Call, Player, Reusable};
+
+/// With 36 valid bits as with 64.
+const FAR_FROM_A_WRAP: u64 = 1 << 50 | 1 << 35;
 
 #[test]
 fn random_programs_match_the_reference_model() {
@@ -26,7 +31,9 @@ fn random_programs_match_the_reference_model() {
 fn check(program: &Program) {
     let mut config = Config {
         host_query_reset: program.host_query_reset,
-        first_tick: program.wrap_after.wrapping_neg(),
+        first_tick: program
+            .wrap_after
+            .map_or(FAR_FROM_A_WRAP, u64::wrapping_neg),
         ..Config::default()
     };
     for (family, bits) in config.families.iter_mut().zip(program.valid_bits) {
@@ -38,6 +45,7 @@ fn check(program: &Program) {
     });
     let capture = Capture::attach(&rig);
     let (mut player, mut reusable) = (Player::new(&rig), Reusable::default());
+    player.spoiled = program.wrap_after.is_none().then_some(0);
     for frame in &program.frames {
         player.play(frame, &mut reusable);
     }
@@ -52,12 +60,22 @@ fn check(program: &Program) {
     let report = rig.report();
     let mut truth = player.calls;
     let trace = capture.finish();
-    trace.frames.iter().for_each(check_span);
+    let restarts = program
+        .frames
+        .iter()
+        .filter(|it| it.fault == Some(Fault::Restart));
+    let restarts = player.spoiled.map_or(0, |_| restarts.count() as u64);
+    // A frame whose buffers run on both sides of a restart has no span, which is one more loss.
+    let spans = restarts * QUEUES as u64 * (SUBMIT_DEADLINE + 1);
+    if restarts == 0 {
+        trace.frames.iter().for_each(check_span);
+    }
     let mut traced = traced_calls(&trace, path_of);
     for calls in [&mut truth, &mut traced] {
         calls.sort_by_key(|it| (it.frame, it.cpu.clone().map(|it| it.start), it.path.clone()));
     }
-    compare_calls(&truth, &traced, &report);
+    let spoiled = player.spoiled.unwrap_or(0);
+    compare_calls(&truth, &traced, &report, spoiled, spans);
     compare_statistics(&traced_calls(&trace, row_of), &report);
 }
 
@@ -128,7 +146,7 @@ fn traced_calls(trace: &Trace, path_of: fn(&[Span<'_>], usize) -> String) -> Vec
     calls.collect()
 }
 
-fn compare_calls(truth: &[Call], traced: &[Call], report: &Report) {
+fn compare_calls(truth: &[Call], traced: &[Call], report: &Report, spoiled: u64, spans: u64) {
     let (mut thrown_away, mut ran_untimed) = (0, 0);
     for (truth, traced) in truth.iter().zip(traced) {
         assert_eq!(
@@ -150,15 +168,13 @@ fn compare_calls(truth: &[Call], traced: &[Call], report: &Report) {
         match cause {
             NeverRan => never_ran += count,
             NoHeadroom | OutOfQueries | PendingFrameLimit | ReadFailed => other_causes += count,
+            ImpossibleTimestamps if count <= spoiled + spans => other_causes += count,
             _ => panic!("{count} lost to {cause}"),
         }
     }
-    assert_eq!(
-        never_ran + other_causes,
-        thrown_away + ran_untimed,
-        "{:?}",
-        losses(report)
-    );
+    let (counted, untimed) = (never_ran + other_causes, thrown_away + ran_untimed);
+    let is_all_counted = (untimed..=untimed + spans).contains(&counted);
+    assert!(is_all_counted, "{untimed}, and {:?}", losses(report));
     assert!(never_ran <= thrown_away, "work that ran was written off");
 }
 

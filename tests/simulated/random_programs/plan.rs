@@ -13,8 +13,9 @@ pub const SUBMIT_DEADLINE: u64 = 4;
 pub struct Program {
     pub host_query_reset: bool,
     pub valid_bits: [u32; QUEUES],
-    /// The ticks from the start to a wrap of every counter.
-    pub wrap_after: u64,
+    /// The ticks from the start to a wrap of every counter. With `None`, the counter is far from a
+    /// wrap, where a zero could be true, and the driver spoils samples and restarts the counter.
+    pub wrap_after: Option<u64>,
     pub frame_delay: u32,
     pub max_pending_frames: usize,
     pub frames: Vec<FramePlan>,
@@ -40,6 +41,10 @@ pub enum Fault {
     EventCreation,
     Reads,
     LateAvailability,
+    /// The counter starts anew before the frame.
+    Restart,
+    /// The counter stands still for a while before the frame.
+    PowerDown,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +73,13 @@ pub enum Kind {
     Multiview(u32),
     /// A GPU section that runs this many times in a row.
     Repeated(usize),
+    /// A GPU section whose begin, end or both read as these.
+    Spoiled([Option<u64>; 2]),
+}
+
+fn spoiled_samples() -> impl Strategy<Value = [Option<u64>; 2]> {
+    let samples = [(); 2].map(|()| proptest::sample::select(&[None, Some(0), Some(u64::MAX)]));
+    samples.prop_filter("one at least", |samples| *samples != [None; 2])
 }
 
 fn steps() -> impl Strategy<Value = Vec<Step>> {
@@ -84,6 +96,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
             3 => Just(Kind::Worker),
             3 => (2..=32_u32).prop_map(Kind::Multiview),
             1 => (2..20_usize).prop_map(Kind::Repeated),
+            3 => spoiled_samples().prop_map(Kind::Spoiled),
         ];
         (kind, proptest::char::range('a', 'c'), vec(inner, 0..4))
             .prop_map(|(kind, name, steps)| Step::Section(kind, name, steps))
@@ -105,11 +118,13 @@ fn frame() -> impl Strategy<Value = FramePlan> {
         Fault::EventCreation,
         Fault::Reads,
         Fault::LateAvailability,
+        Fault::Restart,
+        Fault::PowerDown,
     ]);
     let extras = (
         weighted(0.2, buffer(30)),
         weighted(0.3, prerecorded),
-        weighted(0.1, fault),
+        weighted(0.15, fault),
     );
     (buffers, extras, lag, proptest::bool::weighted(0.2)).prop_map(
         |(buffers, (single_shot, prerecorded, fault), lag, flush)| FramePlan {
@@ -126,7 +141,8 @@ fn frame() -> impl Strategy<Value = FramePlan> {
 pub fn program() -> impl Strategy<Value = Program> {
     let bits = [(); QUEUES].map(|()| prop_oneof![Just(36_u32), Just(64)]);
     let pending = prop_oneof![Just(8_usize), Just(64)];
-    let settings = (any::<bool>(), bits, 0..5_000_000_u64, 1..6_u32, pending);
+    let wrap_after = weighted(0.5, 0..5_000_000_u64);
+    let settings = (any::<bool>(), bits, wrap_after, 1..6_u32, pending);
     (settings, vec(frame(), 0..40)).prop_map(|(settings, frames)| Program {
         host_query_reset: settings.0,
         valid_bits: settings.1,

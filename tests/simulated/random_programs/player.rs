@@ -15,6 +15,9 @@ use crate::simulated::rig::{Rig, us};
 /// No real GPU starts in the very nanosecond in which its work was recorded.
 const SUBMIT_TIME: Duration = us(1);
 
+/// Seconds away from zero, which a spoiled sample could otherwise be mistaken for.
+const RESTART_TICK: u64 = 1 << 33;
+
 /// One call of a section, as the reference model has it.
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -23,7 +26,7 @@ pub struct Call {
     pub path: String,
     pub cpu: Option<Range<Duration>>,
     pub gpu: Option<Duration>,
-    /// Its timestamps were never written or, in a trace, never read.
+    /// Its timestamps were never written or were spoiled or, in a trace, it has no time.
     pub missing: bool,
 }
 
@@ -37,6 +40,8 @@ struct Place {
     call: Call,
     measured: bool,
     in_render_pass: bool,
+    /// What the two timestamps of the section that begins here read as, if they are spoiled.
+    samples: [Option<u64>; 2],
 }
 
 pub struct Player<'a> {
@@ -46,6 +51,8 @@ pub struct Player<'a> {
     waiting: Vec<(u64, vk::CommandBuffer)>,
     frame: u64,
     pub enabled: bool,
+    /// The sections spoiled so far, if the driver is one that does so.
+    pub spoiled: Option<u64>,
     pub calls: Vec<Call>,
 }
 
@@ -61,6 +68,7 @@ impl<'a> Player<'a> {
             waiting: Vec::new(),
             frame: 0,
             enabled: true,
+            spoiled: None,
             calls: Vec::new(),
         }
     }
@@ -68,6 +76,11 @@ impl<'a> Player<'a> {
     pub fn play(&mut self, plan: &FramePlan, reusable: &mut Reusable) {
         let rig = self.rig;
         self.set_fault(plan.fault);
+        match plan.fault {
+            Some(Fault::Restart) if self.spoiled.is_some() => rig.gpu.set_counter(RESTART_TICK),
+            Some(Fault::PowerDown) => rig.gpu.power_down(us(30_000)),
+            _ => {}
+        }
         // A single-shot comes between frames, where the switch acts at once.
         if let Some(buffer) = &plan.single_shot {
             self.single_shot(buffer);
@@ -132,6 +145,7 @@ impl<'a> Player<'a> {
             },
             measured,
             in_render_pass: false,
+            samples: [None; 2],
         }
     }
 
@@ -224,6 +238,14 @@ impl<'a> Player<'a> {
                     self.section(&place, name, true, steps, open)
                 })
             }
+            Kind::Spoiled(samples) => {
+                let mut place = place.clone();
+                if let Some(count) = &mut self.spoiled {
+                    *count += 1;
+                    place.samples = samples;
+                }
+                self.nested(Kind::Gpu, name, steps, &place)
+            }
             Kind::Repeated(count) => (0..count)
                 .map(|_| self.nested(Kind::Gpu, name, steps, place))
                 .sum(),
@@ -257,19 +279,22 @@ impl<'a> Player<'a> {
         // No two calls start at the same time, so the start tells them apart.
         gpu.sleep(Duration::from_nanos(1));
         let start = gpu.now();
-        let section = open(self.handles[place.queue].options());
+        let ([begin, end], options) = (place.samples, self.handles[place.queue].options());
+        let section = gpu.spoiling(place.cmd, begin, || open(options));
         let mut inside = place.clone();
+        inside.samples = [None; 2];
         inside.parent = Some(section.id());
         inside.call.path = match place.parent {
             Some(_) => format!("{}/{name}", place.call.path),
             None => name.to_owned(),
         };
         let time = self.steps(steps, &inside);
-        section.end();
+        gpu.spoiling(place.cmd, end, || section.end());
         if place.measured {
             self.calls.push(Call {
                 cpu: Some(start..gpu.now()),
                 gpu: on_gpu.then_some(time),
+                missing: inside.call.missing || begin.or(end).is_some(),
                 ..inside.call
             });
         }
