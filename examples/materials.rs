@@ -64,6 +64,13 @@ fn run(flags: Flags) -> Result {
         Ok((name, Pipeline::graphics(profiler, name, graphics)?))
     };
 
+    // Pixels a second, and shader invocations where the device can count them.
+    let pixels = u64::from(SIZE.width * SIZE.height);
+    let options = profiler
+        .options()
+        .items(pixels)
+        .statistics(gpu.pipeline_statistics);
+
     let mut ready = Vec::new();
     let mut commands = Commands::new(gpu)?;
     thread::scope(|scope| -> Result {
@@ -85,18 +92,21 @@ fn run(flags: Flags) -> Result {
             frame += 1;
             final_frames += u32::from(ready.len() == MATERIALS.len());
 
+            let fence = profiler.wait_section("fence");
+            commands.wait()?;
+            fence.end();
             let cmd = commands.begin()?;
             // SAFETY: `cmd` is recording until after the guards drop, and is submitted once.
             unsafe {
                 profiler.begin_frame(cmd);
                 for (name, pipeline) in &ready {
-                    let _material = profiler.section(cmd, name);
+                    let _material = options.section(cmd, name);
                     pass.record(cmd, &target, || {
                         pipeline.draw_fullscreen(cmd, &bindings, &())
                     });
                 }
+                profiler.end_frame_in(cmd);
             }
-            profiler.end_frame();
             commands.end()?;
             commands.submit()?;
         }

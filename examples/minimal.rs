@@ -68,20 +68,21 @@ fn run() -> Result<(), Box<dyn Error>> {
                 // A section lasts until its guard drops, which must be before the buffer ends.
                 let _fill = profiler.section(cmd, "fill");
                 for (name, offset, size) in [("4 MiB", 0, 4 * MIB), ("16 MiB", 4 * MIB, 16 * MIB)] {
-                    let _part = profiler.section(cmd, name);
+                    let _part = profiler.options().bytes(size).section(cmd, name);
                     device.cmd_fill_buffer(cmd, buffer, offset, size, frame);
                 }
             }
-            profiler.end_frame();
+            profiler.end_frame_in(cmd);
             device.end_command_buffer(cmd)?;
             let submit = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&cmd));
             device.queue_submit(queue, &[submit], vk::Fence::null())?;
             // Only so that the one command buffer can be used again. The profiler needs no wait.
+            let _wait = profiler.wait_section("queue idle");
             device.queue_wait_idle(queue)?;
         }
 
         profiler.flush();
-        println!("{}", profiler.report());
+        println!("{}", profiler.run_report());
         profiler.destroy();
 
         device.destroy_buffer(buffer, None);

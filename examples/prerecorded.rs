@@ -33,7 +33,10 @@ fn run(flags: Flags) -> Result {
         // SAFETY: `cmd` is recording until after the guards drop, and the loop below announces
         // each of its submits.
         let prerecorded = unsafe {
-            let (_step, prerecorded) = profiler.prerecorded(cmd, "step");
+            let (_step, prerecorded) = profiler
+                .options()
+                .expect_sections(2)
+                .prerecorded(cmd, "step");
             profiler.scope(cmd, "forces", || workload.record(cmd, 4));
             profiler.scope(cmd, "integrate", || workload.record(cmd, 1));
             prerecorded
@@ -44,7 +47,9 @@ fn run(flags: Flags) -> Result {
 
     for frame in 0..flags.frames {
         let (commands, prerecorded) = &mut slots[frame as usize % FRAMES_IN_FLIGHT];
+        let fence = profiler.wait_section("fence");
         commands.wait()?;
+        fence.end();
         // This takes the place of `begin_frame`, as there is no other buffer to give to it.
         // SAFETY: the buffer's previous submit has completed.
         unsafe { prerecorded.before_submit() };

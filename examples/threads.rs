@@ -40,6 +40,9 @@ fn run(flags: Flags) -> Result {
 
     for frame in 0..flags.frames {
         let (primary, secondaries) = &mut slots[frame as usize % FRAMES_IN_FLIGHT];
+        let fence = profiler.wait_section("fence");
+        primary.wait()?;
+        fence.end();
         let cmd = primary.begin()?;
         // SAFETY: `cmd` is recording until after the section ends, and is submitted once.
         let jobs = unsafe {
@@ -65,7 +68,8 @@ fn run(flags: Flags) -> Result {
         // SAFETY: `cmd` is recording, and the workers have ended their buffers.
         unsafe { gpu.device.cmd_execute_commands(cmd, &recorded) };
         jobs.end();
-        profiler.end_frame();
+        // SAFETY: `cmd` is recording, outside a render pass.
+        unsafe { profiler.end_frame_in(cmd) };
         primary.end()?;
         primary.submit()?;
         context.print_each_second()?;

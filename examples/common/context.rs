@@ -98,11 +98,11 @@ impl Context {
         Ok(())
     }
 
-    /// Waits for the GPU, prints the final report, and completes the files that were asked for.
+    /// Waits for the GPU, prints the report of the whole run, and completes the files that were asked for.
     pub fn finish(&self) -> Result<ash_profiler::Report> {
         self.gpu.wait_idle()?;
         self.profiler.flush();
-        let report = self.profiler.report();
+        let report = self.profiler.run_report();
         #[cfg(feature = "serde")]
         if let Some(path) = &self.json {
             let json = serde_json::to_string_pretty(&report)? + "\n";

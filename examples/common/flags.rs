@@ -15,7 +15,7 @@ const MAX_SIDE: u32 = 4096;
 // The flags of every example.
 #[derive(clap::Args)]
 pub struct ProfilerFlags {
-    /// Write the final report as JSON (feature `serde`)
+    /// Write the report of the whole run as JSON (feature `serde`)
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
     /// Write a trace: FILE.pftrace (feature `perfetto`) or FILE.json (feature `chrome`)

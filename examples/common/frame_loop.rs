@@ -116,10 +116,18 @@ pub fn run<A: App>(
             }
         }
         let slot = number as usize % FRAMES_IN_FLIGHT;
+        // With the waits marked, the report can tell what holds the frame back.
+        let fence = profiler.wait_section("fence");
+        slots[slot].wait()?;
+        fence.end();
         let cmd = slots[slot].begin()?;
+        let acquire = window
+            .is_some()
+            .then(|| profiler.wait_section("acquire image"));
         let Some(target) = screen.acquire(slot)? else {
             continue;
         };
+        drop(acquire);
         let seconds = match window {
             Some(_) => start.elapsed().as_secs_f32(),
             None => number as f32 / 60.0,
@@ -150,8 +158,8 @@ pub fn run<A: App>(
                 hud.draw(&frame, &screen, target);
             }
             // Before the submit, so that reading earlier frames can't wait behind this one.
-            profiler.end_frame();
-            screen.submit(&mut slots[slot], slot, target, stopping)?;
+            profiler.end_frame_in(cmd);
+            screen.submit(profiler, &mut slots[slot], slot, target, stopping)?;
         }
         if stopping {
             break;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ash::vk;
+use ash_profiler::Profiler;
 use gpu_allocator::MemoryLocation;
 
 use super::swapchain::Swapchain;
@@ -121,6 +122,7 @@ impl Screen {
     /// `commands` is recording, outside a render pass, and has prepared `target`.
     pub unsafe fn submit(
         &mut self,
+        profiler: &Profiler,
         commands: &mut Commands,
         slot: usize,
         target: usize,
@@ -142,7 +144,7 @@ impl Screen {
                 .transition(cmd, image, vk::ImageAspectFlags::COLOR, layouts)
         };
         commands.end()?;
-        chain.present(commands, slot, target)
+        chain.present(profiler, commands, slot, target)
     }
 
     /// Saves the last frame, which must have finished, as a PNG.

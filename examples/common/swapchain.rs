@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ash::{Device, khr, vk};
+use ash_profiler::Profiler;
 
 use super::{FRAMES_IN_FLIGHT, Gpu, Owned, Result};
 
@@ -93,7 +94,13 @@ impl Swapchain {
     }
 
     /// Submits the frame that draws `image`, and presents it.
-    pub fn present(&mut self, commands: &mut super::Commands, slot: usize, image: usize) -> Result {
+    pub fn present(
+        &mut self,
+        profiler: &Profiler,
+        commands: &mut super::Commands,
+        slot: usize,
+        image: usize,
+    ) -> Result {
         let (acquired, rendered) = ([*self.acquired[slot]], [*self.rendered[image]]);
         // The whole frame waits. At a later stage, the first pass to reach that stage would have
         // the wait for the display in its GPU time.
@@ -108,6 +115,7 @@ impl Swapchain {
             .wait_semaphores(&rendered)
             .swapchains(&swapchains)
             .image_indices(&images);
+        let _present = profiler.wait_section("present");
         // SAFETY: the image was acquired, and the frame leaves it in the layout for presenting.
         self.note_staleness(unsafe { self.functions.queue_present(self.gpu.queue, &info) })
     }

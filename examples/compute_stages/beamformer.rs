@@ -30,6 +30,8 @@ struct Stage {
     pipeline: Pipeline,
     bindings: Bindings,
     groups: [u32; 3],
+    /// The samples or pixels that it goes through.
+    items: u64,
 }
 
 pub struct Beamformer {
@@ -55,7 +57,7 @@ impl Beamformer {
         let image = Image::new(gpu, vk::Format::R16G16B16A16_SFLOAT, IMAGE_SIZE, usage)?;
         let extremes = Buffer::new(gpu, size_of::<[f32; 4]>(), GpuOnly)?;
 
-        let stage = |name, shader, input, output, groups| -> Result<Stage> {
+        let stage = |name, shader, input, output, (groups, items)| -> Result<Stage> {
             let bindings = Bindings::new(gpu, &[input, output])?;
             let pipeline = Pipeline::compute(profiler, name, shader, &bindings, SHADER_CONSTANTS)?;
             Ok(Stage {
@@ -63,10 +65,13 @@ impl Beamformer {
                 pipeline,
                 bindings,
                 groups,
+                items,
             })
         };
         let each_sample = [SAMPLES / 64, ELEMENTS, SOURCES].map(|groups| groups as u32);
-        let each_pixel = [IMAGE_SIZE.width / 8, IMAGE_SIZE.height / 8, 1];
+        let each_sample = (each_sample, (SAMPLES * ELEMENTS * SOURCES) as u64);
+        let pixels = u64::from(IMAGE_SIZE.width * IMAGE_SIZE.height);
+        let each_pixel = ([IMAGE_SIZE.width / 8, IMAGE_SIZE.height / 8, 1], pixels);
         let stages = [
             stage(
                 "decode",
@@ -94,7 +99,7 @@ impl Beamformer {
                 shader!("ultrasound_min_max.comp"),
                 StorageImage(&image),
                 StorageBuffer(&extremes),
-                [1; 3],
+                ([1; 3], pixels),
             )?,
         ];
         Ok(Self {
@@ -114,7 +119,7 @@ impl Beamformer {
             let options = profiler.options().isolated(true).color(color);
             // SAFETY: the caller's promise, and the bindings were made for the shader.
             unsafe {
-                let _stage = options.section(cmd, stage.name);
+                let _stage = options.items(stage.items).section(cmd, stage.name);
                 stage
                     .pipeline
                     .dispatch(cmd, &stage.bindings, &(), stage.groups);

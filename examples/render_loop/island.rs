@@ -44,9 +44,13 @@ impl Island {
         let staged_indices = Buffer::with_data(gpu, &pillar_indices())?;
         let at_rest = Buffer::new(gpu, staged_pillars.size, MemoryLocation::GpuOnly)?;
         let indices = Buffer::new(gpu, staged_indices.size, MemoryLocation::GpuOnly)?;
+        let bytes = (staged_pillars.size + staged_indices.size) as u64;
         // SAFETY: `cmd` is recording until after the guard drops, and the sizes match.
         gpu.run_once(|cmd| unsafe {
-            let _upload = profiler.single_shot(cmd, "upload island");
+            let _upload = profiler
+                .options()
+                .bytes(bytes)
+                .single_shot(cmd, "upload island");
             staged_pillars.copy_to(cmd, &at_rest);
             staged_indices.copy_to(cmd, &indices);
         })?;

@@ -11,7 +11,7 @@ fn render_loop(flags: &str) -> Example {
 fn minimal_prints_its_tree() {
     let printed = Example::new("minimal").succeeds();
     assert!(
-        ["fill", "4 MiB", "16 MiB"]
+        ["fill", "4 MiB", "16 MiB", "B/s", "queue idle"]
             .iter()
             .all(|name| printed.contains(name)),
         "{printed}"
@@ -211,6 +211,9 @@ mod json {
                 (&report["format"], &report["frames"]),
                 (&json!(1), &json!(17))
             );
+            assert_eq!(report["whole_run"], true);
+            assert_ne!(report["frame"]["bound"], "unknown");
+            assert_eq!(report["frame"]["gpu"]["samples"], 17);
             let gpu = |path| &node(&report["sections"], path)["gpu"];
             assert_eq!(gpu(&["bloom", "blur", "vertical"])["samples"], 17);
             assert_eq!(gpu(&["shadows", "cascade 2"])["samples"], 17);
@@ -256,6 +259,8 @@ mod json {
         };
         assert!(shortest("chalk") < shortest("marble") && shortest("marble") < shortest("agate"));
         assert_eq!(report["pipelines"]["total"], 4);
+        let chalk = node(&report["sections"], &["chalk"]);
+        assert!(chalk["items_per_second"].as_f64().unwrap() > 0.0);
         assert_nothing_lost(&report);
     }
 

@@ -23,6 +23,8 @@ mod patterns;
 mod pipelines;
 #[cfg(feature = "enabled")]
 mod renderdoc;
+#[cfg(feature = "enabled")]
+mod statistics;
 mod support;
 #[cfg(feature = "enabled")]
 mod ultrasound;

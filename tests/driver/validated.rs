@@ -11,7 +11,7 @@ use crate::vulkan::{DeviceOptions, Gpu, Instance};
 /// How much the device has switched on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Setup {
-    /// Vulkan 1.0 with no feature or device extension, so query resets are recorded.
+    /// Vulkan 1.0 with no device extension, so query resets are recorded.
     Bare,
     /// Vulkan 1.2 with multiview, timeline semaphores, dynamic rendering and pipeline cache
     /// control, and recorded query resets.

@@ -3,7 +3,7 @@
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, PipelineStageFlags as Stage, QueryResultFlags as Flags};
 
-use super::device::{Config, GRAPHICS, Gpu, Rule, TRANSFER};
+use super::device::{COMPUTE, Config, GRAPHICS, Gpu, Rule, TRANSFER};
 
 /// Plain Vulkan calls on one pool of four queries and one event.
 struct Raw {
@@ -304,5 +304,63 @@ fn a_pool_past_those_that_work_gives_the_same_value_all_through_a_submit() {
         raw.gpu.run();
         let first_tick = Config::default().first_tick;
         assert_eq!(raw.read(Flags::empty()), Ok(first_tick + ticks));
+    }
+}
+
+#[test]
+fn a_statistics_query_keeps_to_its_scope_its_family_and_its_feature() {
+    /// The letters begin and end query 0 or 1, execute a secondary, and enclose a render pass.
+    fn play(gpu: &Gpu, cmd: vk::CommandBuffer, pool: vk::QueryPool, program: &str) {
+        for (index, part) in program.split('|').enumerate() {
+            let step = |letter| match letter {
+                'A' | 'B' => {
+                    let query = u32::from(letter == 'B');
+                    vulkan!(
+                        gpu.device
+                            .cmd_begin_query(cmd, pool, query, Default::default())
+                    );
+                }
+                'x' => gpu.execute(cmd, gpu.begin_secondary(cmd)),
+                _ => vulkan!(
+                    gpu.device
+                        .cmd_end_query(cmd, pool, u32::from(letter == 'b'))
+                ),
+            };
+            match index {
+                1 => gpu.render_pass(cmd, 1, || part.chars().for_each(step)),
+                _ => part.chars().for_each(step),
+            }
+        }
+    }
+    let scope = Some(Rule::QueryScope);
+    for (pipeline_statistics, queue, program, expected) in [
+        (true, GRAPHICS, "A||axBb", None),
+        (true, GRAPHICS, "|AaBb|", None),
+        (true, GRAPHICS, "ABba", scope),
+        (true, GRAPHICS, "A", scope),
+        (true, GRAPHICS, "a", scope),
+        (true, GRAPHICS, "A|a|", scope),
+        (true, GRAPHICS, "|A|a", scope),
+        (true, GRAPHICS, "Axa", scope),
+        (true, COMPUTE, "Aa", Some(Rule::UnsupportedByFamily)),
+        (false, GRAPHICS, "", Some(Rule::NotEnabled)),
+    ] {
+        let gpu = Gpu::new(Config {
+            pipeline_statistics,
+            ..Config::default()
+        });
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::PIPELINE_STATISTICS)
+            .pipeline_statistics(vk::QueryPipelineStatisticFlags::VERTEX_SHADER_INVOCATIONS)
+            .query_count(2);
+        let pool = vulkan!(gpu.device.create_query_pool(&info, None)).unwrap();
+        let cmd = gpu.begin_on(queue);
+        play(&gpu, cmd, pool, program);
+        gpu.submit(cmd);
+        assert_eq!(
+            gpu.take_broken_rules().first(),
+            expected.as_ref(),
+            "{program}"
+        );
     }
 }

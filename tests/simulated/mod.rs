@@ -45,13 +45,16 @@ mod send_sections;
 mod single_shot_nesting;
 mod single_shots;
 mod sinks;
+mod statistics;
 mod stuck_sinks;
 mod threads;
+mod throughput;
 mod ticks;
 mod timeline;
 #[cfg(any(feature = "chrome", feature = "perfetto"))]
 mod traces;
 mod tree;
+mod whole_frame;
 
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

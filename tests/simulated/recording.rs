@@ -13,6 +13,7 @@ pub fn builder<'a>(gpu: &'a Gpu, config: &Config) -> ProfilerBuilder<'a> {
     builder_on(gpu, GRAPHICS)
         .debug_labels(config.debug_utils)
         .host_query_reset(config.host_query_reset)
+        .pipeline_statistics(config.pipeline_statistics)
         .calibrated_timestamps(config.calibrated_timestamps)
         .pipeline_creation_feedback(config.creation_feedback)
 }
@@ -73,6 +74,7 @@ impl_open!(Profiler, SectionOptions<'_>);
 
 pub trait Control {
     fn start_frame(&self, cmd: vk::CommandBuffer);
+    fn close_frame(&self, cmd: vk::CommandBuffer);
     fn give_up(&self, single_shot: SectionId);
     fn shut_down(&self);
 }
@@ -81,6 +83,11 @@ impl Control for Profiler {
     fn start_frame(&self, cmd: vk::CommandBuffer) {
         // SAFETY: see the module's comment.
         unsafe { self.begin_frame(cmd) }
+    }
+
+    fn close_frame(&self, cmd: vk::CommandBuffer) {
+        // SAFETY: see the module's comment.
+        unsafe { self.end_frame_in(cmd) }
     }
 
     fn give_up(&self, single_shot: SectionId) {

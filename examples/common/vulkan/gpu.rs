@@ -30,6 +30,7 @@ pub struct Gpu {
     pub device: ash::Device,
     pub queue_family: u32,
     pub queue: vk::Queue,
+    pub pipeline_statistics: bool,
     pub(super) allocator: ManuallyDrop<Mutex<Allocator>>,
     host_query_reset: bool,
     calibrated_timestamps: bool,
@@ -69,8 +70,13 @@ impl Gpu {
                 .queue_priorities(&[1.0])];
             let mut reset =
                 vk::PhysicalDeviceHostQueryResetFeatures::default().host_query_reset(true);
+            let offered = instance.get_physical_device_features(physical_device);
+            let pipeline_statistics = offered.pipeline_statistics_query == vk::TRUE;
+            let features = vk::PhysicalDeviceFeatures::default()
+                .pipeline_statistics_query(pipeline_statistics);
             let mut info = options
                 .features
+                .enabled_features(&features)
                 .queue_create_infos(&queues)
                 .enabled_extension_names(&names);
             if host_query_reset {
@@ -93,6 +99,7 @@ impl Gpu {
                 queue: device.get_device_queue(queue_family, 0),
                 device,
                 allocator: ManuallyDrop::new(Mutex::new(allocator)),
+                pipeline_statistics,
                 host_query_reset,
                 calibrated_timestamps,
                 creation_feedback,
@@ -114,6 +121,7 @@ impl Gpu {
         )
         .debug_labels(instance.debug_utils)
         .host_query_reset(self.host_query_reset)
+        .pipeline_statistics(self.pipeline_statistics)
         .calibrated_timestamps(self.calibrated_timestamps)
         .pipeline_creation_feedback(self.creation_feedback)
     }

@@ -17,8 +17,11 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Of the compute shader, in each dispatch.
+    pub const INVOCATIONS: u64 = 64 * GROUPS as u64;
+
     pub fn new(gpu: &Arc<Gpu>, profiler: &Profiler) -> Result<Self> {
-        let values = Buffer::with_data(gpu, &[1_u32; 64 * GROUPS as usize])?;
+        let values = Buffer::with_data(gpu, &[1_u32; Self::INVOCATIONS as usize])?;
         let bindings = Bindings::new(gpu, &[Binding::StorageBuffer(&values)])?;
         let shader = crate::shader!("workload.comp");
         let pipeline = Pipeline::compute(profiler, "workload", shader, &bindings, &[])?;

@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use ash::vk::{self, Handle};
 
+use super::config::Family;
 use super::registry::BUFFER_MASK;
 use super::state::{Rule, State};
+use super::statistics::Active;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -15,6 +17,11 @@ pub enum Command {
     Reset(vk::QueryPool, Range<u32>),
     /// It takes one query for each view of the render pass that it is in.
     Timestamp(vk::QueryPool, Range<u32>, vk::PipelineStageFlags),
+    /// Like a timestamp, it takes one query for each view.
+    BeginQuery(vk::QueryPool, Range<u32>),
+    EndQuery,
+    /// Vertex, fragment and compute shader invocations.
+    Invoke([u64; 3]),
     SetEvent(vk::Event),
     /// The source and destination stages.
     Barrier(vk::PipelineStageFlags, vk::PipelineStageFlags),
@@ -45,6 +52,7 @@ pub struct Buffer {
     pub commands: Vec<Command>,
     /// What the timestamps that are recorded now will read as.
     pub spoiled_sample: Option<u64>,
+    pub active_query: Option<Active>,
     /// Its own open labels, or `None` once it has closed one too many.
     open_labels: Option<usize>,
 }
@@ -77,6 +85,11 @@ impl State {
         &mut self.buffers[index(cmd)]
     }
 
+    pub fn family_of(&mut self, cmd: vk::CommandBuffer) -> Family {
+        let queue = self.buffer(cmd).queue;
+        self.config.families[queue]
+    }
+
     pub fn begin(&mut self, queue: u32, reusable: bool) -> vk::CommandBuffer {
         let cmd = self.free_buffers.pop_front().unwrap_or_else(|| {
             let number = self.buffers.len() as u64;
@@ -102,6 +115,8 @@ impl State {
     }
 
     pub fn execute(&mut self, primary: vk::CommandBuffer, secondary: vk::CommandBuffer) {
+        self.require_no_active_query(primary);
+        self.require_no_active_query(secondary);
         let commands = std::mem::take(&mut self.buffer(secondary).commands);
         let open = self.labels_open_after(0, &commands);
         self.require(open == 0, Rule::UnpairedLabel, "left open in a secondary");
@@ -125,13 +140,20 @@ impl State {
         let family = self.config.families[queue];
         match &mut command {
             Command::Work(_) | Command::Spoil(_) | Command::SetCounter(_) => {}
+            Command::BeginQuery(..) | Command::EndQuery | Command::Invoke(_) => {}
             Command::Reset(..) | Command::SetEvent(_) => {
                 let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
                 let supported = family.flags.intersects(needed);
                 self.require(supported, Rule::UnsupportedByFamily, &command);
                 self.require(views.is_none(), Rule::InsideRenderPass, &command);
             }
-            Command::Timestamp(_, range, _) => {
+            Command::Timestamp(pool, range, _) => {
+                let fits = self.pools.get(pool).is_none_or(|it| it.counters.is_empty());
+                self.require(
+                    fits,
+                    Rule::BadArgument,
+                    "a timestamp in a pool of statistics",
+                );
                 range.end = range.start + views.unwrap_or(1);
                 self.require(family.valid_bits > 0, Rule::UnsupportedByFamily, &command);
                 let buffer = self.buffer(cmd);
@@ -156,9 +178,9 @@ impl State {
 
     fn require_live_objects(&mut self, command: &Command) -> bool {
         let live = match command {
-            Command::Reset(pool, range) | Command::Timestamp(pool, range, _) => {
-                self.queries(*pool, range).is_some()
-            }
+            Command::Reset(pool, range)
+            | Command::Timestamp(pool, range, _)
+            | Command::BeginQuery(pool, range) => self.queries(*pool, range).is_some(),
             Command::SetEvent(event) => self.events.contains_key(event),
             _ => true,
         };
@@ -188,6 +210,7 @@ impl State {
     pub fn submit(&mut self, cmd: vk::CommandBuffer) {
         let &mut Buffer { queue, phase, .. } = self.buffer(cmd);
         assert!(matches!(phase, Phase::Recording | Phase::Executable));
+        self.require_no_active_query(cmd);
         let commands = std::mem::take(&mut self.buffer(cmd).commands);
         for command in &commands {
             self.require_live_objects(command);
@@ -249,6 +272,8 @@ impl State {
                     let wrong = spoiled.take().or(self.script.every_sample);
                     self.write(*pool, range, wrong.unwrap_or(value));
                 }
+                Command::BeginQuery(pool, range) => self.count(*pool, range, &commands[index..]),
+                Command::EndQuery | Command::Invoke(_) => {}
                 Command::Spoil(sample) => spoiled = Some(*sample),
                 Command::SetCounter(value) => self.counter.set(bottom, *value),
                 Command::Barrier(..) => after_work = false,

@@ -25,6 +25,7 @@ pub struct Config {
     pub debug_utils: bool,
     pub calibrated_timestamps: bool,
     pub creation_feedback: bool,
+    pub pipeline_statistics: bool,
     /// Names for which the loader returns null.
     pub missing: &'static [&'static str],
     /// As in Mesa 22.3: once a buffer has closed more labels than it opened, its next one crashes.
@@ -70,6 +71,7 @@ impl Default for Config {
             debug_utils: true,
             calibrated_timestamps: false,
             creation_feedback: false,
+            pipeline_statistics: false,
             missing: &[],
             fragile_labels: false,
             working_pools: usize::MAX,
@@ -128,6 +130,8 @@ pub struct Script {
     /// The period that the driver reports, in place of [`Config::period`].
     pub stated_period: Option<f32>,
     pub pool_creation_fails: bool,
+    /// Creation fails while so many pools are alive.
+    pub most_pools: Option<usize>,
     pub event_creation_fails: bool,
     /// Reads of queries return out-of-memory.
     pub reads_fail: bool,

@@ -56,6 +56,8 @@ fn look_up(handle: impl Handle, name: &CStr) -> vk::PFN_vkVoidFunction {
             erase!(PFN_vkResetQueryPool, reset_query_pool)
         }
         "vkCmdWriteTimestamp" => erase!(PFN_vkCmdWriteTimestamp, cmd_write_timestamp),
+        "vkCmdBeginQuery" => erase!(PFN_vkCmdBeginQuery, cmd_begin_query),
+        "vkCmdEndQuery" => erase!(PFN_vkCmdEndQuery, cmd_end_query),
         "vkGetQueryPoolResults" => erase!(PFN_vkGetQueryPoolResults, get_query_pool_results),
         "vkCreateEvent" => erase!(PFN_vkCreateEvent, create_event),
         "vkDestroyEvent" => erase!(PFN_vkDestroyEvent, destroy_event),
@@ -196,7 +198,7 @@ entry_points! {
     ) -> vk::Result {
         // SAFETY: `info` can be read and `out` written.
         call(device, Call::CreateQueryPool, |state| unsafe {
-            hand_over(state.create_pool((*info).query_type, (*info).query_count), out)
+            hand_over(state.create_pool(&*info), out)
         })
     }
 
@@ -221,6 +223,22 @@ entry_points! {
         record(cmd, Call::CmdWriteTimestamp, Command::Timestamp(pool, query..query, stage));
     }
 
+    fn cmd_begin_query(
+        cmd: vk::CommandBuffer,
+        pool: vk::QueryPool,
+        query: u32,
+        flags: vk::QueryControlFlags,
+    ) {
+        call(cmd, Call::CmdBeginQuery, |state| {
+            state.require(flags.is_empty(), Rule::BadArgument, flags);
+            state.begin_query(cmd, pool, query);
+        });
+    }
+
+    fn cmd_end_query(cmd: vk::CommandBuffer, pool: vk::QueryPool, query: u32) {
+        call(cmd, Call::CmdEndQuery, |state| state.end_query(cmd, pool, query));
+    }
+
     fn get_query_pool_results(
         device: vk::Device,
         pool: vk::QueryPool,
@@ -234,16 +252,16 @@ entry_points! {
         use vk::QueryResultFlags as Flags;
         call(device, Call::GetQueryPoolResults, |state| {
             state.require(!flags.contains(Flags::WAIT), Rule::Wait, flags);
-            let data = data.cast::<[u64; 2]>();
-            let has_pairs = flags & !Flags::WAIT == Flags::TYPE_64 | Flags::WITH_AVAILABILITY
+            let data = data.cast::<u64>();
+            let has_words = flags & !Flags::WAIT == Flags::TYPE_64 | Flags::WITH_AVAILABILITY
                 && data.is_aligned()
-                && stride == 16
-                && size >= count.max(1) as usize * 16;
-            if !state.require(has_pairs, Rule::BadArgument, (flags, count, size, stride)) {
+                && stride.is_multiple_of(8);
+            if !state.require(has_words, Rule::BadArgument, (flags, count, size, stride)) {
                 return vk::Result::ERROR_UNKNOWN;
             }
-            // SAFETY: `data` holds `size` bytes, which was just found to be enough.
-            state.read(pool, first, unsafe { slice::from_raw_parts_mut(data, count as usize) })
+            // SAFETY: `data` holds `size` bytes, and was just found to be aligned.
+            let results = unsafe { slice::from_raw_parts_mut(data, size / 8) };
+            state.read(pool, first..first + count, results, stride as usize / 8)
         })
     }
 

@@ -11,6 +11,7 @@ mod pipelines;
 mod queries;
 mod registry;
 mod state;
+mod statistics;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -139,7 +140,13 @@ impl Gpu {
     ) -> R {
         self.with(|state| state.buffer(cmd).views = Some(views));
         let result = record();
-        self.with(|state| state.buffer(cmd).views = None);
+        self.with(|state| {
+            let buffer = state.buffer(cmd);
+            buffer.views = None;
+            if (buffer.active_query.as_ref()).is_some_and(|it| it.in_render_pass) {
+                state.require_no_active_query(cmd);
+            }
+        });
         result
     }
 

@@ -7,6 +7,7 @@ use ash::vk;
 
 use super::Command;
 use super::state::{Rule, State};
+use super::statistics::COUNTERS;
 
 /// MoltenVK returns zeros from larger pools.
 const MAX_POOL_SIZE: u32 = 4_096;
@@ -15,6 +16,8 @@ pub struct Pool {
     pub queries: Vec<Query>,
     pub name: Option<String>,
     pub works: bool,
+    /// Empty in a pool of timestamps.
+    pub counters: vk::QueryPipelineStatisticFlags,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +25,8 @@ pub enum Query {
     NeverReset,
     Reset,
     Written {
-        value: u64,
+        /// A timestamp in the first place, or the three counters.
+        values: [u64; 3],
         hidden_reads: u32,
     },
     /// Taken by a later view of a multiview timestamp. As on lavapipe, it never turns available.
@@ -37,7 +41,9 @@ impl State {
 
     pub fn require_idle_queries(&mut self, pool: vk::QueryPool, range: &Range<u32>, rule: Rule) {
         let busy = self.is_in_flight(|command| match command {
-            Command::Reset(used_pool, used) | Command::Timestamp(used_pool, used, _) => {
+            Command::Reset(used_pool, used)
+            | Command::Timestamp(used_pool, used, _)
+            | Command::BeginQuery(used_pool, used) => {
                 *used_pool == pool && used.start < range.end && range.start < used.end
             }
             _ => false,
@@ -45,16 +51,28 @@ impl State {
         self.require(!busy, rule, (pool, range));
     }
 
-    pub fn create_pool(&mut self, kind: vk::QueryType, size: u32) -> VkResult<vk::QueryPool> {
-        let valid = kind == vk::QueryType::TIMESTAMP && size > 0;
-        self.require(valid, Rule::BadArgument, (kind, size));
+    pub fn create_pool(&mut self, info: &vk::QueryPoolCreateInfo<'_>) -> VkResult<vk::QueryPool> {
+        let (kind, size, mut counters) = (info.query_type, info.query_count, Default::default());
+        let mut valid = kind == vk::QueryType::TIMESTAMP;
+        if kind == vk::QueryType::PIPELINE_STATISTICS {
+            self.require(
+                self.config.pipeline_statistics,
+                Rule::NotEnabled,
+                "statistics",
+            );
+            counters = info.pipeline_statistics;
+            let unknown = COUNTERS.iter().fold(counters, |rest, it| rest & !it.0);
+            valid = unknown.is_empty() && !counters.is_empty();
+        }
+        self.require(valid && size > 0, Rule::BadArgument, (kind, size));
         self.require(size <= MAX_POOL_SIZE, Rule::PoolTooLarge, size);
-        if self.script.pool_creation_fails {
+        if self.script.pool_creation_fails || self.script.most_pools == Some(self.pools.len()) {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
         let handle = self.new_handle();
         let working = self.pools.values().filter(|pool| pool.works).count();
         let pool = Pool {
+            counters,
             works: working < self.config.working_pools,
             queries: vec![Query::NeverReset; size as usize],
             name: None,
@@ -101,7 +119,7 @@ impl State {
         });
         queries.fill(Query::ExtraView);
         queries[0] = Query::Written {
-            value,
+            values: [value, 0, 0],
             hidden_reads,
         };
         if let Some(rule) = broken {
@@ -109,43 +127,60 @@ impl State {
         }
     }
 
-    /// Fills in a value and an availability for each query from `first` on. A query keeps its old
+    /// Fills in the values and an availability for each query, `stride` words apart.
+    /// A query keeps its old
     /// value until a reset has really run, and the value of an unavailable one is left alone.
     pub fn read(
         &mut self,
         pool: vk::QueryPool,
-        first: u32,
-        results: &mut [[u64; 2]],
+        range: Range<u32>,
+        results: &mut [u64],
+        stride: usize,
     ) -> vk::Result {
         if self.script.device_lost {
             return vk::Result::ERROR_DEVICE_LOST;
         }
         if self.script.reads_fail {
             // What a failed call leaves behind is undefined.
-            results.fill([0xbad, 1]);
+            results.fill(0xbad);
             return vk::Result::ERROR_OUT_OF_HOST_MEMORY;
         }
-        let range = first..first + results.len() as u32;
-        let Some(queries) = self.queries(pool, &range) else {
+        let counters = self
+            .pools
+            .get(&pool)
+            .map(|it| it.counters)
+            .unwrap_or_default();
+        let wanted = [0, 1, 2].map(|index| match counters.is_empty() {
+            true => index == 0,
+            false => counters.contains(COUNTERS[index].0),
+        });
+        let available = wanted.iter().filter(|&&it| it).count();
+        let last = stride * range.len().saturating_sub(1) + available;
+        let has_room = stride > available && last < results.len();
+        let Some(queries) = self.queries(pool, &range).filter(|_| has_room) else {
             self.require(false, Rule::BadArgument, (pool, range));
             return vk::Result::ERROR_UNKNOWN;
         };
         let mut all_reset = true;
         let mut status = vk::Result::SUCCESS;
-        for (query, result) in queries.iter_mut().zip(results) {
+        for (query, result) in queries.iter_mut().zip(results.chunks_mut(stride)) {
             match query {
                 Query::Written {
-                    value,
+                    values,
                     hidden_reads: 0,
                 } => {
-                    *result = [*value, 1];
+                    let values = values.iter().zip(wanted).filter(|it| it.1).map(|it| *it.0);
+                    result
+                        .iter_mut()
+                        .zip(values.chain([1]))
+                        .for_each(|(out, it)| *out = it);
                     continue;
                 }
                 Query::Written { hidden_reads, .. } => *hidden_reads -= 1,
                 Query::NeverReset => all_reset = false,
                 Query::Reset | Query::ExtraView => {}
             }
-            result[1] = 0;
+            result[available] = 0;
             status = vk::Result::NOT_READY;
         }
         self.require(all_reset, Rule::ReadBeforeReset, (pool, range));

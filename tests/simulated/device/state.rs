@@ -25,6 +25,9 @@ pub enum Rule {
     ResetInFlight,
     DestroyInFlight,
     InsideRenderPass,
+    /// A statistics query is nested in another, crosses the edge of a render pass or of its buffer,
+    /// or is active around a secondary.
+    QueryScope,
     UnsupportedByFamily,
     Wait,
     NotEnabled,
@@ -49,6 +52,8 @@ pub enum Call {
     CmdResetQueryPool,
     ResetQueryPool,
     CmdWriteTimestamp,
+    CmdBeginQuery,
+    CmdEndQuery,
     GetQueryPoolResults,
     CreateEvent,
     DestroyEvent,

@@ -91,13 +91,13 @@ fn healthy_frame(name: char) -> FramePlan {
     }
 }
 
-/// A frame's GPU time, if it has one, runs from its first timestamp to its last.
+/// A frame whose sections are all timed has a GPU time, which takes them all in.
 fn check_span(frame: &Frame<'_>) {
     let on_main = frame.sections.iter().filter(|it| it.queue == Some("main"));
     let places = on_main.clone().filter_map(|span| span.gpu.clone());
     let whole = places.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
     if frame.gpu.is_some() || on_main.clone().all(|span| span.gpu.is_some()) {
-        assert_eq!(frame.gpu, whole.map(|it| it.end - it.start), "{frame:?}");
+        assert!(frame.gpu >= whole.map(|it| it.end - it.start), "{frame:?}");
     }
 }
 
