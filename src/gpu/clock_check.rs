@@ -113,6 +113,8 @@ impl ClockCheck {
         };
         if !in_doubt {
             self.first_believed.get_or_insert(scale.now);
+            // The loss is the frame's own GPU time.
+            losses.count_many(LossCause::ImpossibleTimestamps, scale.broken.into());
             calls.queues.push(QueueTimes {
                 queue,
                 base_tick,

@@ -78,6 +78,7 @@ fn use_everything(rig: &Rig) {
             rig.gpu.submit(reusable);
         });
     }
+    rig.flush();
 }
 
 #[test]

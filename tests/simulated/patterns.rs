@@ -190,7 +190,7 @@ fn two_profilers_share_a_thread_and_a_buffer_without_mixing() {
     for rig in Rig::both() {
         let builder = recording::builder(&rig.gpu, &rig.config);
         let (counter, system) = rig.gpu.clocks();
-let other = recording::build(builder.clock(counter, system)).unwrap();
+        let other = recording::build(builder.clock(counter, system)).unwrap();
         for _ in 0..10 {
             rig.frame(|cmd| {
                 other.start_frame(cmd);
