@@ -11,6 +11,8 @@ const SECOND: u64 = 1_000_000_000;
 const GAINS_WITHIN: u64 = 5 * SECOND;
 /// Such a period is believed again when no gain has come for this many times as long as expected.
 const QUIET_SPELLS: u64 = 4;
+/// A time more than this many times too long is a wild sample, and no sign of a wrong period.
+const WORST_PERIOD: u64 = 1000;
 
 /// The most that the GPU's clock may show for this much of the CPU's.
 fn at_most(cpu_time: u64) -> u64 {
@@ -50,6 +52,7 @@ pub struct Scale {
     /// The begin of a section that was too long, or a tick that was too far ahead.
     too_fast: Option<u64>,
     broken: bool,
+    is_distrusted: bool,
 }
 
 impl ClockCheck {
@@ -74,9 +77,14 @@ impl ClockCheck {
 
     /// A scale for work that ran between the CPU times `recorded` and `now`. `period` asks the driver.
     pub fn begin(&mut self, recorded: u64, now: u64, period: impl FnOnce() -> f32) -> Scale {
-        if self.period_varies || now >= self.period_due {
-            self.period_due = now + SECOND;
+        if now >= self.period_due {
             self.set_period(period());
+            self.period_due = now
+                + if self.period_varies {
+                    SECOND / 10
+                } else {
+                    SECOND
+                };
         }
         Scale {
             ticks: self.ticks,
@@ -90,6 +98,7 @@ impl ClockCheck {
             first_base: None,
             too_fast: None,
             broken: false,
+            is_distrusted: now < self.distrusted_until,
         }
     }
 
@@ -192,14 +201,21 @@ impl Scale {
         Ok((self.base_time + from, Time::of((to - from) as u64)))
     }
 
+    /// Gives whether a wrong period could explain ticks that are over the limit.
+    fn note_if_too_fast(&mut self, ticks: i64, tick: u64) -> bool {
+        let is_explained = ticks > 0 && ticks as u64 / WORST_PERIOD < self.limit;
+        self.too_fast = self.too_fast.or(is_explained.then_some(tick));
+        is_explained
+    }
+
     /// Gives the ticks from the base to `begin`, if the section can be believed.
     #[inline(never)]
     fn examine(&mut self, begin: u64, end: u64) -> Result<i64, LossCause> {
         let length = self.ticks.between(begin, end);
         let blanks = [begin, end].map(|tick| self.ticks.is_blank(tick));
         if blanks == [true; 2] || length.unsigned_abs() > self.limit {
-            if blanks == [false; 2] && length > 0 {
-                self.too_fast = Some(begin);
+            if blanks == [false; 2] && self.note_if_too_fast(length, begin) && self.is_distrusted {
+                return Err(LossCause::BadTimestampPeriod);
             }
             return Err(LossCause::ImpossibleTimestamps);
         }
@@ -213,7 +229,7 @@ impl Scale {
         if self.first_base.is_some() {
             // The counter has jumped. The section's length stands, and its place is a guess.
             self.broken = true;
-            self.too_fast = self.too_fast.or((start > 0).then_some(begin));
+            self.note_if_too_fast(start, begin);
         }
         self.first_base.get_or_insert(begin);
         (self.base, self.base_time, self.reach) = (begin, self.last_end, self.limit + 1);

@@ -182,6 +182,15 @@ impl Queries {
         }
     }
 
+    /// Gives back the room that turned out not to be needed, as far as no command touches it.
+    ///
+    /// # Safety
+    /// They were filled with [`Reset::Dirty`] to follow, and nothing more is claimed from them.
+    pub(crate) unsafe fn give_back_unused(&self, device: &Device) {
+        self.sets(device)
+            .for_each(|(set, pools)| set.give_back_unused(device, pools));
+    }
+
     /// Gives them back to the pools.
     ///
     /// # Safety

@@ -63,6 +63,8 @@ pub(crate) struct QuerySet {
     /// What it began with, each behind its first position.
     ranges: SmallVec<[(u32, Range); 2]>,
     capacity: u32,
+    /// How many of the last ranges have been given back early.
+    given_back: AtomicU32,
     /// What threads have added since, which needs host reset.
     added: boxcar::Vec<(u32, Range)>,
     /// It also counts what was asked for in vain.
@@ -78,6 +80,7 @@ impl QuerySet {
             self.added = boxcar::Vec::new();
         }
         self.ranges.clear();
+        self.given_back = 0.into();
         (self.capacity, self.claimed, self.starved) = (0, 0.into(), false.into());
         while self.capacity < count {
             let Ok(range) = pools.take(device, count - self.capacity) else {
@@ -136,13 +139,32 @@ impl QuerySet {
         self.claimed.load(Relaxed)
     }
 
+    fn held_ranges(&self) -> &[(u32, Range)] {
+        &self.ranges[..self.ranges.len() - self.given_back.load(Relaxed) as usize]
+    }
+
+    /// Gives back the last ranges, as far as they are unclaimed and were not reset by a command.
+    pub(super) fn give_back_unused(&self, device: &Device, pools: &Pools) {
+        for &(start, range) in self.held_ranges().iter().skip(1).rev() {
+            let mut is_touched = start < self.demand();
+            if !is_touched && !device.has_host_reset() {
+                pools.for_dirty_runs(range, |_, _| is_touched = true);
+            }
+            if is_touched {
+                return;
+            }
+            self.given_back.fetch_add(1, Relaxed);
+            pools.give_back(range);
+        }
+    }
+
     /// Each range behind its first position, with the number of its queries that were claimed.
     fn claimed_ranges(&self) -> impl Iterator<Item = (u32, Range, u32)> {
         let claimed = self.demand();
         let added = (claimed > self.capacity).then(|| self.added.iter().map(|(_, added)| added));
-        (self.ranges.iter().chain(added.into_iter().flatten())).map(move |&(start, range)| {
-            (start, range, claimed.saturating_sub(start).min(range.count))
-        })
+        (self.held_ranges().iter().chain(added.into_iter().flatten())).map(
+            move |&(start, range)| (start, range, claimed.saturating_sub(start).min(range.count)),
+        )
     }
 
     /// Records a reset of all its queries, or only of those that need one.

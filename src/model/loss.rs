@@ -67,8 +67,8 @@ loss_causes! {
          in a program without frames.",
     NoHeadroom "no_headroom"
         "More sections came than had queries reset for them; the next frame, or the next \
-         single-shot or pre-recorded buffer of that name, has room. Build with \
-         `host_query_reset(true)` to grow at once.",
+         single-shot or pre-recorded buffer of that name, has room. Say how many will come \
+         with `expect_sections`, or build with `host_query_reset(true)` to grow at once.",
     NeverRan "never_ran"
         "A section's timestamps never arrived, so its command buffer was thrown away. If you \
          submit that late on purpose, raise `submit_deadline`.",

@@ -82,7 +82,7 @@ impl<'a> ProfilerBuilder<'a> {
         pipeline_statistics(on: bool);
 
         /// Whether sections have CPU times. Without them a section is cheaper, as it reads no clock.
-        /// Frames keep theirs. Default: `true`.
+        /// Frames and wait sections keep theirs. Default: `true`.
         cpu_times(on: bool);
 
         /// How many frames later a frame's results are first read. Less gives fresher numbers and

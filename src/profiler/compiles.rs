@@ -33,7 +33,7 @@ impl Compile {
         }
         let name: Arc<str> = shared.limit_name(name).into();
         let id = core.compiles.fetch_add(1, Relaxed);
-        let time = shared.clock.now();
+        let time = shared.clock.check();
         core.results.send(Record::CompileStart {
             id,
             name: name.clone(),
@@ -70,7 +70,7 @@ impl Compile {
 impl Drop for Compile {
     fn drop(&mut self) {
         if let Some(Running { profiler, mut end }) = self.0.take() {
-            end.time.end = profiler.shared.clock.now();
+            end.time.end = profiler.shared.clock.check();
             profiler.core.results.send(Record::CompileEnd(end));
         }
     }

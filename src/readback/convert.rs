@@ -14,17 +14,19 @@ use crate::record::{OPEN, Path, RawCall, Role, Shared};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CpuTimes {
     Recorded,
-    /// They have none, and were recorded or submitted no earlier than this.
+    /// They have none, and were submitted no earlier than this.
     Unused(u64),
-    /// Likewise, because the clock jumped.
+    /// Only waits have them. The others were recorded no earlier than this.
+    OfWaits(u64),
+    /// The clock jumped.
     Lost(u64),
 }
 
 impl CpuTimes {
     pub(super) fn of(shared: &Shared, clock_jumped: bool, earliest: u64) -> Self {
         match (shared.settings.cpu_times, clock_jumped) {
-            (false, _) => Self::Unused(earliest),
-            (true, true) => Self::Lost(earliest),
+            (_, true) => Self::Lost(earliest),
+            (false, false) => Self::OfWaits(earliest),
             (true, false) => Self::Recorded,
         }
     }
@@ -167,6 +169,17 @@ impl<'a> Converter<'a> {
                 self.add_metrics(batches, batch, view.ok(), first);
             }
         }
+        if let CpuTimes::Lost(_) = cpu {
+            shared.losses.count(LossCause::CpuClockJumped);
+            for call in self
+                .out
+                .list
+                .iter_mut()
+                .filter(|call| call.kind != CallKind::Context)
+            {
+                call.lost.get_or_insert(LossCause::CpuClockJumped);
+            }
+        }
     }
 
     fn add_metrics(
@@ -284,7 +297,10 @@ impl Source<'_> {
     #[inline(always)]
     fn convert(&mut self, raw: &RawCall) -> Call {
         let (cpu_begin, cpu) = match self.cpu {
-            CpuTimes::Recorded => (
+            CpuTimes::OfWaits(earliest) if !matches!(raw.role, Role::Wait) => {
+                (earliest, Time::UNUSED)
+            }
+            CpuTimes::Recorded | CpuTimes::OfWaits(_) => (
                 raw.cpu_begin,
                 Time::of(raw.cpu_end.saturating_sub(raw.cpu_begin)),
             ),

@@ -71,9 +71,7 @@ impl Readback {
 
     /// Takes in what the threads have handed over, reads what is due, and passes on what is whole.
     pub(crate) fn poll(&mut self, shared: &Shared, results: &Results, due: Due) {
-        // Asked first, so that all that was handed over before these frames ended will be found.
-        let open_frame = shared.mode.get().frame();
-        self.receive(shared);
+        let open_frame = self.receive(shared);
         if due != Due::WithoutDevice {
             self.queues.iter_mut().for_each(|queue| queue.look(shared));
             self.poll_frames(shared, results, due, open_frame);
@@ -101,7 +99,9 @@ impl Readback {
         }
     }
 
-    fn receive(&mut self, shared: &Shared) {
+    /// Gives the first frame for which more may have been handed over than is here now.
+    fn receive(&mut self, shared: &Shared) -> u64 {
+        let open_frame = shared.mode.get().frame();
         let mut inboxes = std::mem::take(&mut self.inboxes);
         // A thread that moves to a larger queue meanwhile is found by another round.
         for _ in 0..4 {
@@ -118,7 +118,7 @@ impl Readback {
         }
         self.inboxes = inboxes;
 
-        // The last frame to have ended tells the next how much room it needs.
+        // The last frame to have ended tells the next how much room it needs, and leaves it the rest.
         if let Some(frame) = self
             .frames
             .pending
@@ -134,9 +134,19 @@ impl Readback {
                 if let State::Waiting(queries) = &reading.state {
                     let queue = &self.queues[usize::from(reading.queue)].queue;
                     queue.headroom.note_frame(frame.number, queries);
+                    if frame.number < open_frame
+                        && !self
+                            .unfinished
+                            .iter()
+                            .any(|it| it.is_of_frame(frame.number))
+                    {
+                        // SAFETY: every thread that has no batch to come sees that the frame has ended.
+                        unsafe { queries.give_back_unused(&shared.device) };
+                    }
                 }
             }
         }
+        open_frame
     }
 
     #[inline]
@@ -197,7 +207,6 @@ impl Readback {
     /// show in a later frame, without times, so that the report names them.
     #[cold]
     fn take_late_batch(&mut self, shared: &Shared, inbox: &mut Inbox, batch: BatchHeader) {
-        let calls = u64::from(batch.calls);
         let mode = shared.mode.get();
         let newest = self.frames.pending.back().map(|frame| frame.number);
         let mut unused = Batches::default();
@@ -221,9 +230,13 @@ impl Readback {
             inbox,
         );
         for call in &mut batches.calls[first..] {
+            // One that got no queries was counted then.
+            let is_uncounted = !matches!(call.role, Role::Untimed(_));
+            shared
+                .losses
+                .count_many(LossCause::LeftOpen, is_uncounted.into());
             (call.role, call.cpu_end) = (Role::Late, OPEN);
         }
-        shared.losses.count_many(LossCause::LeftOpen, calls);
     }
 
     fn poll_frames(&mut self, shared: &Shared, results: &Results, due: Due, open_frame: u64) {
@@ -342,9 +355,7 @@ impl Readback {
                 notice.may_be_named(name)
             });
         }
-        shared
-            .losses
-            .count_many(LossCause::CpuClockJumped, end.clock_jumped.into());
+
         if calls.finish(results.has_sinks().then_some(Stream::Frames)) {
             results.send(Record::Reset {
                 first_frame: end.number,
@@ -408,9 +419,7 @@ impl Readback {
                 dropped.may_contain(name)
             });
         }
-        shared
-            .losses
-            .count_many(LossCause::CpuClockJumped, clock_jumped.into());
+
         if calls.finish(results.has_sinks().then_some(Stream::SingleShots)) {
             results.send(Record::ClearSingleShots);
         }

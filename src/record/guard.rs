@@ -26,9 +26,19 @@ pub(super) struct Guard {
     pub states_views: bool,
     /// It has left the buffer that it began in.
     pub moved: bool,
+    pub reads_clock: bool,
 }
 
 impl Guard {
+    #[inline(always)]
+    pub(super) fn cpu_time(&self, shared: &Shared) -> u64 {
+        if self.reads_clock {
+            shared.clock.now()
+        } else {
+            0
+        }
+    }
+
     /// Whether a timestamp and a label are all that its end can need.
     #[inline(always)]
     pub(super) fn is_plain(&self) -> bool {

@@ -59,6 +59,7 @@ impl Recorder {
             has_label: false,
             states_views: options.is_multiview(),
             moved: false,
+            reads_clock: shared.settings.cpu_times || options.waits,
         };
         let level = match self.place_as_usual(shared, &request) {
             Some(level) => Ok(level),
@@ -252,7 +253,7 @@ impl Recorder {
         };
         let index = self.batch.calls.len() as u32;
         self.batch.calls.push(RawCall {
-            cpu_begin: cpu_time(shared),
+            cpu_begin: guard.cpu_time(shared),
             cpu_end: OPEN,
             query,
             parent_distance: self
@@ -345,7 +346,7 @@ impl Recorder {
             && !mode.has(Switch::Destroyed)
             && let Some(open) = self.batch.open.pop_if(is_innermost)
         {
-            self.batch.calls[open.index as usize].cpu_end = cpu_time(shared);
+            self.batch.calls[open.index as usize].cpu_end = guard.cpu_time(shared);
             // SAFETY: it may end here, in the buffer and the frame that it began in.
             unsafe {
                 if !guard.is_plain() {
@@ -399,7 +400,7 @@ impl Recorder {
                 None => entry.place.owner == Owner::Frame(mode.frame()),
             }
         {
-            let time = cpu_time(shared);
+            let time = guard.cpu_time(shared);
             if entry.end_query.is_some() {
                 // SAFETY: a timestamp is legal here. Its queries are still held, as read-back knows
                 // the call to be open.
@@ -558,14 +559,5 @@ impl Recorder {
     pub(crate) fn end_frame(&mut self, shared: &Shared, frame: FrameEnd) {
         self.catch_up(shared);
         self.outbox.send(Message::FrameEnd(frame));
-    }
-}
-
-#[inline(always)]
-fn cpu_time(shared: &Shared) -> u64 {
-    if shared.settings.cpu_times {
-        shared.clock.now()
-    } else {
-        0
     }
 }

@@ -11,7 +11,7 @@ fn rigs() -> impl Iterator<Item = Rig> {
     [Driver::LAVAPIPE_22, Driver::RADV_22]
         .into_iter()
         .flat_map(|driver| {
-            Config::both_reset_modes().map(|config| {
+            Config::both_reset_modes().into_iter().map(move |config| {
                 Rig::new(Config {
                     driver,
                     fragile_labels: true,

@@ -8,10 +8,16 @@ use super::device::{COMPUTE, Config};
 use super::recording::{Control, Open};
 use super::rig::{PACE, Rig, ms, us};
 
+#[track_caller]
+fn assert_empty(mut report: Report) {
+    assert_eq!(std::mem::take(&mut report.device).name, "Simulated GPU");
+    assert_eq!(report, Report::default());
+}
+
 #[test]
 fn a_report_calls_no_vulkan_and_changes_nothing() {
     for rig in Rig::both() {
-        assert_eq!(rig.report(), Report::default());
+        assert_empty(rig.report());
         rig.frames_of(10, "pass", ms(1));
         let calls = rig.gpu.all_calls();
         assert_eq!(rig.report(), rig.report());
@@ -69,7 +75,7 @@ fn an_updated_report_equals_a_new_one_as_everything_changes() {
         assert_eq!(report, rig.report(), "in frame {frame}");
     }
     Rig::new(Config::default()).update_report(&mut report);
-    assert_eq!(report, Report::default());
+    assert_empty(report);
 }
 
 #[test]

@@ -10,8 +10,8 @@ use super::rig::{Rig, gpu, losses, ms, node, us};
 
 const COUNTS: [u64; 3] = [36, 5_000_000_001, 4_096];
 
-fn rigs() -> [Rig; 2] {
-    Config::both_reset_modes().map(|config| {
+fn rigs() -> impl Iterator<Item = Rig> {
+    Config::both_reset_modes().into_iter().map(|config| {
         Rig::new(Config {
             pipeline_statistics: true,
             ..config
@@ -173,7 +173,7 @@ fn each_buffer_has_a_query_of_its_own() {
 
 #[test]
 fn a_compute_family_counts_only_compute_and_a_transfer_family_nothing() {
-    let [_, rig] = rigs();
+    let rig = rigs().nth(1).unwrap();
     let families = [("compute", COMPUTE), ("transfer", TRANSFER)];
     let handles = families.map(|(name, family)| rig.add_queue(name, family).unwrap());
     rig.frame(|_| {

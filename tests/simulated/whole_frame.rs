@@ -7,7 +7,7 @@ use ash_profiler::{Bound, Report, Side};
 
 use super::capture::Capture;
 use super::device::{COMPUTE, Call, Config, GRAPHICS};
-use super::recording::{Control, Open};
+use super::recording::Control;
 use super::rig::{PACE, Rig, cpu, gpu, ms, node, paths, steady, us};
 
 /// A frame with GPU work before and after its only section, of 0.4 ms.
@@ -228,7 +228,8 @@ fn a_wait_is_a_cpu_section_and_nested_waits_count_once() {
 fn a_workers_wait_is_not_the_frames() {
     let rig = Rig::new(Config::default());
     for _ in 0..10 {
-        rig.frame(|_| {
+        rig.frame(|cmd| {
+            rig.pass(cmd, "pass", ms(1));
             rig.wait_section("fence").end();
             let idle = || {
                 let _idle = rig.wait_section("idle");
