@@ -29,6 +29,14 @@ fn counts(report: &Report, path: &[&str]) -> Option<[f64; 3]> {
     Some(counts.map(Option::unwrap))
 }
 
+/// A driver may count the helper invocations along a triangle's edges too.
+#[track_caller]
+fn assert_drew([vertices, fragments, compute]: [f64; 3], triangles: f64) {
+    assert_eq!([vertices, compute], [3.0 * triangles, 0.0]);
+    let for_each_pixel = fragments / (triangles * PIXELS);
+    assert!((1.0..1.25).contains(&for_each_pixel), "{fragments}");
+}
+
 #[test]
 fn invocations_match_what_was_drawn_and_dispatched_or_are_counted_as_lost() {
     for setup in BOTH_RESET_MODES {
@@ -76,15 +84,18 @@ fn invocations_match_what_was_drawn_and_dispatched_or_are_counted_as_lost() {
         for path in paths {
             assert_eq!(gpu_stats(&report, path).samples, FRAMES);
         }
-        let dispatched = 2.0 * Workload::INVOCATIONS as f64;
-        let expected = [
-            Some([3.0, PIXELS, 0.0]),
-            Some([6.0, 2.0 * PIXELS, 0.0]),
-            Some([0.0, 0.0, dispatched]),
-            None,
-        ];
-        let expected = expected.map(|counts| counts.filter(|_| has_feature));
-        assert_eq!(paths.map(|path| counts(&report, path)), expected);
+        let [around, inside, dispatches, nested] = paths.map(|path| counts(&report, path));
+        assert_eq!(nested, None);
+        if has_feature {
+            assert_drew(around.unwrap(), 1.0);
+            assert_drew(inside.unwrap(), 2.0);
+            assert_eq!(
+                dispatches,
+                Some([0.0, 0.0, 2.0 * Workload::INVOCATIONS as f64])
+            );
+        } else {
+            assert_eq!([around, inside, dispatches], [None; 3]);
+        }
         let lost = FRAMES as u64 * if has_feature { 1 } else { 5 };
         assert_eq!(losses(&report), [(NoStatistics, lost)]);
     }
