@@ -236,7 +236,8 @@ impl Profiler {
 
     /// Begins a [`cpu_section`](Self::cpu_section) that is waiting and not working: for a fence, an
     /// image to draw to, a present or a frame limiter. With these the report can tell whether the
-    /// CPU or the GPU holds the frame back.
+    /// CPU or the GPU holds the frame back. Only waits on the threads that begin and end the frame
+    /// count for that.
     #[inline]
     pub fn wait_section(&self, name: &str) -> Section {
         self.options().waiting().cpu_section(name)

@@ -210,6 +210,20 @@ impl<'a> Converter<'a> {
         }
     }
 
+    /// A worker that waits does not hold the frame up, so its waits count as ordinary sections.
+    pub(super) fn keep_waits_of(&mut self, threads: [u32; 2]) {
+        let Calls {
+            list, threads: all, ..
+        } = &mut *self.out;
+        if all.iter().any(|thread| !threads.contains(&thread.id)) {
+            for call in list.iter_mut().filter(|call| call.kind == CallKind::Wait) {
+                if !threads.contains(&all[call.thread as usize].id) {
+                    call.kind = CallKind::Work;
+                }
+            }
+        }
+    }
+
     /// Marks the calls whose path may have had others, which were left out for `cause`. Those may have
     /// been `on_gpu`, and are at or below a name that `is_missing`.
     #[cold]

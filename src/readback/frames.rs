@@ -17,6 +17,8 @@ pub(super) struct Frame {
     pub number: u64,
     /// `None` until it has ended.
     pub end: Option<FrameEnd>,
+    /// The threads that began it on the builder's queue, and that ended it.
+    pub own_threads: [u32; 2],
     pub batches: Batches,
     /// One for each queue that it has queries on.
     pub readings: SmallVec<[Reading; 1]>,
@@ -71,7 +73,7 @@ impl Frames {
         };
         self.first_fresh = self.first_fresh.max(frame.number + 1);
         if self.spare.len() < SPARE_FRAMES && !shared.is_oversized(frame.batches.calls.capacity()) {
-            frame.end = None;
+            (frame.end, frame.own_threads) = (None, [0; 2]);
             frame.batches.clear();
             frame.readings.clear();
             frame.submits.clear();

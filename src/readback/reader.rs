@@ -189,11 +189,15 @@ impl Readback {
                     marks: Some(1),
                     ..Reading::new(queue, Ok(queries))
                 };
-                self.frames.get_or_add(frame).readings.push(reading);
+                let frame = self.frames.get_or_add(frame);
+                frame.readings.push(reading);
+                if queue == 0 {
+                    frame.own_threads[0] = inbox.thread.id;
+                }
             }
             Message::FrameEnd(end) => {
                 let frame = self.frames.get_or_add(end.number);
-                frame.end = Some(end);
+                (frame.end, frame.own_threads[1]) = (Some(end), inbox.thread.id);
             }
         }
     }
@@ -339,6 +343,7 @@ impl Readback {
             );
         }
         calls.add_frame_mark(&frame.readings, 1);
+        calls.keep_waits_of(frame.own_threads);
 
         let in_submits = frame.submits.iter().map(|submit| &submit.contents.dropped);
         for dropped in in_submits.chain([&end.dropped]).flatten() {
