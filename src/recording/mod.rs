@@ -10,6 +10,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod unpack;
+mod varint;
 
 use std::path::Path;
 use std::{fmt, io};

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::schema::{self, Entry};
 use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, weight};
 use super::stream::EntryWriter;
+use super::varint::{push, push_signed};
 use crate::model::{Call, Calls, Metrics, NO_PARENT, QueueTimes, ThreadInfo};
 
 /// So many always fit in one entry.
@@ -15,7 +16,7 @@ const CALLS_PER_ENTRY: usize = 4096;
 #[derive(Default)]
 pub(super) struct Packer {
     /// Each section's number, by its key and name.
-    sections: HashMap<Box<[u8]>, i32>,
+    sections: HashMap<Box<[u8]>, i64>,
     sections_weight: usize,
     key: Vec<u8>,
     guesses: Guesses,
@@ -41,8 +42,8 @@ impl Packer {
         }
         self.guesses.clear();
         for (index, list) in calls.list.chunks(CALLS_PER_ENTRY).enumerate() {
-            let columns = self.columns(calls, (index * CALLS_PER_ENTRY) as u32, list, out)?;
-            out.push(Entry::Calls(columns))?;
+            let encoded = self.encode(calls, (index * CALLS_PER_ENTRY) as u32, list, out)?;
+            out.push(Entry::Calls(encoded))?;
         }
         for call in &calls.metrics {
             out.push(Entry::Metrics(metrics(call)))?;
@@ -53,39 +54,37 @@ impl Packer {
         }))
     }
 
-    fn columns(
+    fn encode(
         &mut self,
         calls: &Calls,
         first: u32,
         list: &[Call],
         out: &mut EntryWriter,
     ) -> io::Result<schema::Calls> {
-        let (mut columns, mut last_section) = (schema::Calls::default(), 0);
+        let (mut tree, mut times, mut last_section) = (Vec::new(), Vec::new(), 0);
         for (index, call) in (first..).zip(list) {
             let section = self.section_number(calls, call, out)?;
-            columns.sections.push(section - last_section);
+            push_signed(&mut tree, section - last_section);
             last_section = section;
-            columns.parents.push(match call.parent {
+            let distance = match call.parent {
                 NO_PARENT => 0,
                 parent => index - parent,
-            });
-            if calls.threads.len() > 1 {
-                columns.threads.push(call.thread);
-            }
+            };
+            push(&mut tree, distance.into());
+            push(&mut tree, call.thread.into());
+
             let guess = *self.guesses.under(call.parent);
-            columns
-                .cpu_gaps
-                .push(call.cpu_begin.wrapping_sub(guess.cpu) as i64);
-            columns.cpu_times.extend(call.cpu.get());
+            push_signed(&mut times, call.cpu_begin.wrapping_sub(guess.cpu) as i64);
+            if let Some(time) = call.cpu.get() {
+                push(&mut times, time);
+            }
             if let Some(time) = call.gpu.get() {
-                columns
-                    .gpu_gaps
-                    .push(call.gpu_begin.wrapping_sub(guess.gpu));
-                columns.gpu_times.push(time);
+                push_signed(&mut times, call.gpu_begin.wrapping_sub(guess.gpu));
+                push(&mut times, time);
             }
             self.guesses.learn(call);
         }
-        Ok(columns)
+        Ok(schema::Calls { tree, times })
     }
 
     /// Declares the section if it is new.
@@ -94,14 +93,14 @@ impl Packer {
         calls: &Calls,
         call: &Call,
         out: &mut EntryWriter,
-    ) -> io::Result<i32> {
+    ) -> io::Result<i64> {
         self.key.clear();
         self.key.extend_from_slice(&sections::key(call));
         self.key.extend_from_slice(calls.name_bytes(call));
         if let Some(&number) = self.sections.get(&*self.key) {
             return Ok(number);
         }
-        let (number, name) = (self.sections.len() as i32, calls.name(call));
+        let (number, name) = (self.sections.len() as i64, calls.name(call));
         self.sections.insert(self.key.as_slice().into(), number);
         self.sections_weight += weight(name.len());
         out.push(Entry::Section(sections::section(call, name)))?;

@@ -126,7 +126,7 @@ impl RecordReader {
             Entry::Run(run) => return no_record(self.take_in_run(run)),
             Entry::Section(section) => return no_record(self.unpacker.declare(section)),
             Entry::Thread(thread) => return no_record(self.unpacker.add_thread(thread)),
-            Entry::Calls(columns) => return no_record(self.unpacker.add_calls(&columns)),
+            Entry::Calls(calls) => return no_record(self.unpacker.add_calls(&calls)),
             Entry::Metrics(metrics) => return no_record(self.unpacker.add_metrics(metrics)),
             Entry::ForgetSections(()) => {
                 self.unpacker.forget_sections();
@@ -179,7 +179,7 @@ impl RecordReader {
             Entry::Counter(schema::Counter { name, time, value }) if value.is_finite() => {
                 Record::Counter { name, time, value }
             }
-            Entry::Counter(_) => return Err(Fault::damaged("a counter is not a number")),
+            Entry::Counter(_) => return Err(Fault::Damaged("a counter is not a number")),
         }))
     }
 
@@ -205,12 +205,13 @@ impl RecordReader {
                 ..Settings::default()
             };
         }
-        self.settings.check().map_err(Fault::damaged)
+        let checked = self.settings.check();
+        checked.map_err(|_| Fault::Damaged("a setting is out of range"))
     }
 
     fn take_in_setup(&mut self, setup: schema::Setup) -> Result<Setup, Fault> {
         if !(self.unpacker.queues..=255).contains(&setup.queues.len()) {
-            return Err(Fault::damaged(
+            return Err(Fault::Damaged(
                 "its list of queues shrinks, or has over 255",
             ));
         }

@@ -129,20 +129,11 @@ pub(super) struct Thread {
 
 #[derive(Message)]
 pub(super) struct Calls {
-    #[prost(sint32, repeated, tag = "1")]
-    pub sections: Vec<i32>,
-    #[prost(uint32, repeated, tag = "2")]
-    pub parents: Vec<u32>,
-    #[prost(uint32, repeated, tag = "3")]
-    pub threads: Vec<u32>,
-    #[prost(sint64, repeated, tag = "4")]
-    pub cpu_gaps: Vec<i64>,
-    #[prost(uint64, repeated, tag = "5")]
-    pub cpu_times: Vec<u64>,
-    #[prost(sint64, repeated, tag = "6")]
-    pub gpu_gaps: Vec<i64>,
-    #[prost(uint64, repeated, tag = "7")]
-    pub gpu_times: Vec<u64>,
+    /// Kept apart from the times, it repeats in each frame and compresses to nearly nothing.
+    #[prost(bytes, tag = "1")]
+    pub tree: Vec<u8>,
+    #[prost(bytes, tag = "2")]
+    pub times: Vec<u8>,
 }
 
 #[derive(Message)]

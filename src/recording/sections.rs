@@ -71,7 +71,7 @@ pub(super) fn blank_call(section: &Section, queues: usize) -> Result<Call, Fault
     };
     let queue = match section.queue {
         Some(queue) => known_queue(queue, queues)?,
-        None if section.gpu == TIMED => return Err(Fault::damaged("a GPU time has no queue")),
+        None if section.gpu == TIMED => return Err(Fault::Damaged("a GPU time has no queue")),
         None => CPU_ONLY,
     };
     let name_len = u16::try_from(section.name.len());
@@ -96,7 +96,7 @@ pub(super) fn known_queue(queue: u32, queues: usize) -> Result<u8, Fault> {
     let known = (queue as usize) < queues.min(CPU_ONLY.into());
     known
         .then_some(queue as u8)
-        .ok_or_else(|| Fault::damaged("a queue is not declared"))
+        .ok_or(Fault::Damaged("a queue is not declared"))
 }
 
 pub(super) fn cause_named(name: &str) -> LossCause {

@@ -1,6 +1,5 @@
 //! The file around the entries: a header, and one LZ4 frame of checked blocks.
 
-use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Take, Write};
 use std::path::{Path, PathBuf};
@@ -84,14 +83,8 @@ fn encode(entry: Entry, out: &mut Vec<u8>) -> io::Result<()> {
 /// Why a file can't be read.
 pub(super) enum Fault {
     Io(io::Error),
-    Damaged(String),
+    Damaged(&'static str),
     Limit(&'static str),
-}
-
-impl Fault {
-    pub(super) fn damaged(how: impl Display) -> Self {
-        Self::Damaged(how.to_string())
-    }
 }
 
 pub(super) struct EntryReader {
@@ -155,7 +148,7 @@ impl EntryReader {
             .read_exact(&mut self.encoded)
             .map_err(Fault::Io)?;
         Ok(Envelope::decode(&*self.encoded)
-            .map_err(Fault::damaged)?
+            .map_err(|_| Fault::Damaged("an entry is not of its type"))?
             .entry)
     }
 
@@ -171,7 +164,7 @@ impl EntryReader {
                 .map_err(Fault::Io)?
                 .is_empty()
         {
-            return Err(Fault::damaged("it goes on after its end"));
+            return Err(Fault::Damaged("it goes on after its end"));
         }
         Ok(self.bytes_read() - before == END_MARK_BYTES)
     }

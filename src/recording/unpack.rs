@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::schema;
 use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, known_queue, weight};
 use super::stream::Fault;
+use super::varint::{take, take_signed};
 use crate::model::{
     Call, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes, ThreadInfo, Time,
 };
@@ -58,27 +59,25 @@ impl Unpacker {
         Ok(())
     }
 
-    pub(super) fn add_calls(&mut self, columns: &schema::Calls) -> Result<(), Fault> {
-        let (mut parents, mut threads) = (columns.parents.iter(), columns.threads.iter());
-        let (mut cpu_gaps, mut cpu_times) = (columns.cpu_gaps.iter(), columns.cpu_times.iter());
-        let (mut gpu_gaps, mut gpu_times) = (columns.gpu_gaps.iter(), columns.gpu_times.iter());
-        let mut section = 0_i32;
-        for &step in &columns.sections {
-            section = section.wrapping_add(step);
+    pub(super) fn add_calls(&mut self, encoded: &schema::Calls) -> Result<(), Fault> {
+        let (tree, times, mut section) = (&mut &*encoded.tree, &mut &*encoded.times, 0_i64);
+        while !tree.is_empty() {
+            section = section.wrapping_add(take_signed(tree)?);
             let mut call = self.blank_call(section as usize)?;
-            call.parent = self.parent(next(&mut parents)?)?;
-            call.thread = *threads.next().unwrap_or(&0);
+            call.parent = self.parent(take(tree)? as u32)?;
+            call.thread = take(tree)? as u32;
             if call.thread as usize >= self.calls.threads.len() {
-                return Err(Fault::damaged("a thread is not declared"));
+                return Err(Fault::Damaged("a thread is not declared"));
             }
+
             let guess = *self.guesses.under(call.parent);
-            call.cpu_begin = guess.cpu.wrapping_add_signed(next(&mut cpu_gaps)?);
+            call.cpu_begin = guess.cpu.wrapping_add_signed(take_signed(times)?);
             if call.cpu.get().is_some() {
-                call.cpu = Time::of(next(&mut cpu_times)?);
+                call.cpu = Time::of(take(times)?);
             }
             if call.gpu.get().is_some() {
-                call.gpu_begin = guess.gpu.wrapping_add(next(&mut gpu_gaps)?);
-                call.gpu = Time::of(next(&mut gpu_times)?);
+                call.gpu_begin = guess.gpu.wrapping_add(take_signed(times)?);
+                call.gpu = Time::of(take(times)?);
             }
             self.guesses.learn(&call);
             self.calls.list.push(call);
@@ -89,7 +88,7 @@ impl Unpacker {
     #[inline]
     fn blank_call(&mut self, section: usize) -> Result<Call, Fault> {
         let section = self.sections.get_mut(section);
-        let section = section.ok_or_else(|| Fault::damaged("a section is not declared"))?;
+        let section = section.ok_or(Fault::Damaged("a section is not declared"))?;
         add_weight(&mut self.weight, section.name.len())?;
         if section.named_in.replace(self.completed) != Some(self.completed) {
             section.blank.name_start = self.calls.names.len() as u32;
@@ -102,7 +101,7 @@ impl Unpacker {
     #[inline]
     fn parent(&mut self, distance: u32) -> Result<u32, Fault> {
         let (parent, depth) = match (self.depths.len() as u32).checked_sub(distance) {
-            None => return Err(Fault::damaged("a call's parent is not in its frame")),
+            None => return Err(Fault::Damaged("a call's parent is not in its frame")),
             Some(_) if distance == 0 => (NO_PARENT, 1),
             Some(parent) => (parent, self.depths[parent as usize] + 1),
         };
@@ -121,7 +120,7 @@ impl Unpacker {
             .last()
             .is_none_or(|last| last.call <= metrics.call);
         if !is_in_order || metrics.call as usize >= self.calls.list.len() {
-            return Err(Fault::damaged(
+            return Err(Fault::Damaged(
                 "metrics are not in the order of their calls",
             ));
         }
@@ -147,7 +146,7 @@ impl Unpacker {
         for times in summary.queues {
             let queue = known_queue(times.queue, self.queues)?;
             if self.calls.queue_times(queue).is_some() {
-                return Err(Fault::damaged("a frame has a queue twice"));
+                return Err(Fault::Damaged("a frame has a queue twice"));
             }
             self.calls.queues.push(QueueTimes {
                 queue,
@@ -173,12 +172,6 @@ impl Unpacker {
         used.clear();
         Ok(std::mem::replace(&mut self.calls, used))
     }
-}
-
-#[inline]
-fn next<T: Copy>(column: &mut std::slice::Iter<'_, T>) -> Result<T, Fault> {
-    let value = column.next().copied();
-    value.ok_or_else(|| Fault::damaged("a column of calls is too short"))
 }
 
 #[inline]

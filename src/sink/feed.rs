@@ -54,7 +54,8 @@ impl<'a> Feed<'a> {
         self.sink.write_record(record, &self.run)
     }
 
-    pub(super) fn flush(&mut self) -> io::Result<()> {
+    /// Has the sink pass on what it has buffered.
+    pub fn flush(&mut self) -> io::Result<()> {
         self.sink.flush()
     }
 

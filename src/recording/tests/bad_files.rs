@@ -137,13 +137,8 @@ fn a_small_file_that_asks_for_much_is_refused_before_it_gets_it() {
     section.name = "x".repeat(65_535);
     out.push(Entry::Section(section)).unwrap();
     out.push(Entry::Calls(schema::Calls {
-        sections: vec![0; 4096],
-        parents: vec![0; 4096],
-        threads: Vec::new(),
-        cpu_gaps: vec![0; 4096],
-        cpu_times: vec![0; 4096],
-        gpu_gaps: vec![0; 4096],
-        gpu_times: vec![0; 4096],
+        tree: vec![0; 3 * 4096],
+        times: vec![0; 4 * 4096],
     }))
     .unwrap();
     out.finish().unwrap();
