@@ -60,7 +60,7 @@ impl Recording {
             self.collector.take_in(record);
         }
         let mut report = Report::default();
-        self.collector.write_report(&mut report, 0);
+        self.collector.write_run_report(&mut report);
         Ok(report)
     }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use super::schema;
 use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, known_queue, weight};
 use super::stream::Fault;
-use super::varint::{take, take_signed};
+use super::varint::{signed, take, take_small};
 use crate::model::{
     Call, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes, ThreadInfo, Time,
 };
 
 /// The most that `max_depth` can be.
-const MAX_DEPTH: u16 = 1024;
+const MAX_DEPTH: u32 = 1024;
+const TOO_HEAVY: Fault = Fault::Limit("a frame is over 112 MiB");
 
 #[derive(Default)]
 pub(super) struct Unpacker {
@@ -23,7 +24,7 @@ pub(super) struct Unpacker {
     completed: u64,
     calls: Calls,
     weight: usize,
-    depths: Vec<u16>,
+    depths: Vec<u32>,
     guesses: Guesses,
 }
 
@@ -53,67 +54,74 @@ impl Unpacker {
         self.sections_weight = 0;
     }
 
+    fn add_weight(&mut self, name_bytes: usize) -> Result<(), Fault> {
+        self.weight += weight(name_bytes);
+        (self.weight <= MAX_FRAME_WEIGHT)
+            .then_some(())
+            .ok_or(TOO_HEAVY)
+    }
+
     pub(super) fn add_thread(&mut self, info: schema::Thread) -> Result<(), Fault> {
-        add_weight(&mut self.weight, info.name.as_deref().map_or(0, str::len))?;
+        self.add_weight(info.name.as_deref().map_or(0, str::len))?;
         self.calls.threads.push(thread(info));
         Ok(())
     }
 
     pub(super) fn add_calls(&mut self, encoded: &schema::Calls) -> Result<(), Fault> {
-        let (tree, times, mut section) = (&mut &*encoded.tree, &mut &*encoded.times, 0_i64);
+        let (tree, times, mut number) = (&mut &*encoded.tree, &mut &*encoded.times, 0_i64);
+        let first = self.calls.list.len();
         while !tree.is_empty() {
-            section = section.wrapping_add(take_signed(tree)?);
-            let mut call = self.blank_call(section as usize)?;
-            call.parent = self.parent(take(tree)? as u32)?;
-            call.thread = take(tree)? as u32;
-            if call.thread as usize >= self.calls.threads.len() {
-                return Err(Fault::Damaged("a thread is not declared"));
+            let added = self.add_call(&mut number, tree, times);
+            added.ok_or(Fault::Damaged(
+                "a call lacks a number, a section, a parent or a thread",
+            ))?;
+            if self.weight > MAX_FRAME_WEIGHT {
+                return Err(TOO_HEAVY);
             }
-
-            let guess = *self.guesses.under(call.parent);
-            call.cpu_begin = guess.cpu.wrapping_add_signed(take_signed(times)?);
-            if call.cpu.get().is_some() {
-                call.cpu = Time::of(take(times)?);
-            }
-            if call.gpu.get().is_some() {
-                call.gpu_begin = guess.gpu.wrapping_add(take_signed(times)?);
-                call.gpu = Time::of(take(times)?);
-            }
-            self.guesses.learn(&call);
-            self.calls.list.push(call);
+        }
+        if self.depths[first..].iter().any(|&depth| depth > MAX_DEPTH) {
+            return Err(Fault::Limit("sections are nested more than 1,024 deep"));
         }
         Ok(())
     }
 
+    /// `number` is that of the previous call's section.
     #[inline]
-    fn blank_call(&mut self, section: usize) -> Result<Call, Fault> {
-        let section = self.sections.get_mut(section);
-        let section = section.ok_or(Fault::Damaged("a section is not declared"))?;
-        add_weight(&mut self.weight, section.name.len())?;
+    fn add_call(&mut self, number: &mut i64, tree: &mut &[u8], times: &mut &[u8]) -> Option<()> {
+        *number = number.wrapping_add(signed(take_small(tree)?));
+        let section = self.sections.get_mut(*number as usize)?;
+        self.weight += weight(section.name.len());
         if section.named_in.replace(self.completed) != Some(self.completed) {
             section.blank.name_start = self.calls.names.len() as u32;
             self.calls.names.extend_from_slice(section.name.as_bytes());
         }
-        Ok(section.blank)
-    }
 
-    /// The parent of the next call, which is `distance` calls back.
-    #[inline]
-    fn parent(&mut self, distance: u32) -> Result<u32, Fault> {
-        let (parent, depth) = match (self.depths.len() as u32).checked_sub(distance) {
-            None => return Err(Fault::Damaged("a call's parent is not in its frame")),
-            Some(_) if distance == 0 => (NO_PARENT, 1),
-            Some(parent) => (parent, self.depths[parent as usize] + 1),
-        };
-        if depth > MAX_DEPTH {
-            return Err(Fault::Limit("sections are nested more than 1,024 deep"));
+        let (mut parent, mut depth) = (NO_PARENT, 1);
+        if let distance @ 1.. = take_small(tree)? as usize {
+            let index = self.depths.len().checked_sub(distance)?;
+            (parent, depth) = (index as u32, self.depths[index] + 1);
         }
         self.depths.push(depth);
-        Ok(parent)
+        let thread = take_small(tree)? as u32;
+        self.calls.threads.get(thread as usize)?;
+
+        self.calls.list.push(section.blank);
+        let (call, guess) = (self.calls.list.last_mut()?, *self.guesses.under(parent));
+        (call.parent, call.thread) = (parent, thread);
+        call.cpu_begin = guess.cpu.wrapping_add_signed(signed(take(times)?));
+        if call.cpu.get().is_some() {
+            call.cpu = Time::of(take(times)?);
+        }
+        if call.gpu.get().is_some() {
+            call.gpu_begin = guess.gpu.wrapping_add(signed(take(times)?));
+            call.gpu = Time::of(take(times)?);
+        }
+        self.guesses.learn(call);
+        Some(())
     }
 
     pub(super) fn add_metrics(&mut self, metrics: schema::Metrics) -> Result<(), Fault> {
-        add_weight(&mut self.weight, 0)?;
+        self.add_weight(0)?;
         let is_in_order = self
             .calls
             .metrics
@@ -172,15 +180,6 @@ impl Unpacker {
         used.clear();
         Ok(std::mem::replace(&mut self.calls, used))
     }
-}
-
-#[inline]
-fn add_weight(total: &mut usize, name_bytes: usize) -> Result<(), Fault> {
-    *total += weight(name_bytes);
-    if *total > MAX_FRAME_WEIGHT {
-        return Err(Fault::Limit("a frame is over 112 MiB"));
-    }
-    Ok(())
 }
 
 pub(super) fn thread(info: schema::Thread) -> ThreadInfo {

@@ -1,5 +1,6 @@
 //! A recording against the run that it was made of.
 
+use std::cell::Cell;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Instant, SystemTime};
@@ -140,6 +141,8 @@ fn events_in(recording: &mut Recording) -> Trace {
 
 #[test]
 fn a_recording_gives_the_report_and_the_events_of_its_run() {
+    // How many runs had losses, compiles, hitches, worst frames and single-shots.
+    let coverage = Cell::new([0; 5]);
     seeded(48, any::<u64>(), |seed| {
         let mut random = Rng::with_seed(seed);
         let (rig, path) = (Program::rig(&mut random), scratch());
@@ -158,8 +161,25 @@ fn a_recording_gives_the_report_and_the_events_of_its_run() {
         assert_eq!(loaded.compiles, live.compiles);
         assert_eq!(loaded.async_events, live.async_events);
         assert_eq!(loaded.counters, live.counters);
+
+        let (live, loaded) = (rig.run_report(), recording.run_report().unwrap());
+        assert_eq!(loaded, live);
         assert!(!recording.is_cut());
+        let has = [
+            !live.lost.is_empty(),
+            live.pipelines.total > 0,
+            !live.hitches.is_empty(),
+            !live.worst_frames.is_empty(),
+            !live.single_shots.is_empty(),
+        ];
+        coverage.set(std::array::from_fn(|kind| {
+            coverage.get()[kind] + u32::from(has[kind])
+        }));
     });
+    assert!(
+        coverage.get().iter().all(|&runs| runs >= 20),
+        "{coverage:?}"
+    );
 }
 
 #[test]
