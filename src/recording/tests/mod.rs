@@ -1,6 +1,7 @@
 //! The format: what is written is read, and nothing else gets past the reader.
 
 mod bad_files;
+mod format_1;
 mod random;
 
 use std::io;
