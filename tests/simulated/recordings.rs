@@ -34,6 +34,7 @@ impl Program<'_> {
         let config = Config {
             host_query_reset: random.bool(),
             calibrated_timestamps: random.bool(),
+            pipeline_statistics: random.bool(),
             ..Config::default()
         };
         let (nodes, window, factor) = (random.usize(8..200), random.usize(4..64), random.f64());
@@ -58,6 +59,13 @@ impl Program<'_> {
             if program.one_in(30) {
                 rig.gpu
                     .discard(rig.record_frame(|cmd| program.sections(cmd, 1)));
+            } else if program.one_in(4) {
+                let cmd = rig.gpu.begin();
+                rig.start_frame(cmd);
+                program.frame(cmd);
+                rig.close_frame(cmd);
+                rig.gpu.submit(cmd);
+                rig.gpu.run();
             } else {
                 rig.frame(|cmd| program.frame(cmd));
             }
@@ -121,12 +129,20 @@ impl Program<'_> {
     fn sections(&mut self, cmd: vk::CommandBuffer, depth: u32) {
         for _ in 0..self.random.u32(..=depth) {
             let (rig, name) = (self.rig, self.name());
-            let _section = match self.random.u32(..8) {
+            let _section = match self.random.u32(..12) {
                 0 => rig.cpu_section(name),
                 1 => rig.options().color([1, 2, 3]).open(cmd, name),
+                2 => rig.wait_section(name),
+                3 => rig
+                    .options()
+                    .bytes(self.random.u64(..9999))
+                    .items(7)
+                    .open(cmd, name),
+                4 => rig.options().statistics(true).open(cmd, name),
                 _ => rig.open(cmd, name),
             };
             rig.gpu.sleep(us(self.random.u64(..100)));
+            rig.gpu.invoke(cmd, [3, self.random.u64(..9999), 1]);
             rig.gpu.work(cmd, us(self.random.u64(..500)));
             self.sections(cmd, depth - 1);
         }
@@ -200,6 +216,9 @@ fn a_recording_says_what_it_knows_of_its_run() {
         info.tags,
         tags.map(|(key, value)| (key.into(), value.into()))
     );
+    let device = rig.report().device;
+    assert!(!device.name.is_empty());
+    assert_eq!((info.device, info.driver), (device.name, device.driver));
     assert_eq!((info.program, info.date), (at_once.program, at_once.date));
 }
 
