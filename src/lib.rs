@@ -1,8 +1,9 @@
 //! A GPU profiler for Vulkan programs on [`ash`].
 //!
 //! Named, nested [`Section`]s write timestamps and debug labels into your command buffers. The
-//! [`Profiler`] reads them a few frames later without waiting, and averages them into a [`Report`].
-//! What it cannot measure is `None`, with a [`LossCause`].
+//! [`Profiler`] reads them a few frames later, and averages them into a [`Report`]. It never asks
+//! Vulkan to wait, though lavapipe makes a read wait all the same. What it cannot measure is `None`,
+//! with a [`LossCause`].
 //!
 //! ```no_run
 //! # use ash::vk;
@@ -41,8 +42,12 @@
 //!
 //! | For | See |
 //! |---|---|
+//! | What holds the frame back | [`Profiler::wait_section`], [`Profiler::end_frame_in`] |
+//! | The whole run, and a panel of your own | [`Profiler::run_report`], [`Profiler::summary`] |
+//! | Bytes a second, and shader invocations | [`SectionOptions::bytes`], [`SectionOptions::statistics`] |
 //! | Work outside frames | [`Profiler::single_shot`] |
 //! | Worker threads, secondaries, multiview, isolation | [`SectionOptions`] |
+//! | A guard that can change threads | [`Section::into_send`] |
 //! | More queues | [`Profiler::add_queue`] |
 //! | Buffers that are recorded once | [`Profiler::prerecorded`] |
 //! | Stutter | [`Profiler::compile`], [`Hitch`] |

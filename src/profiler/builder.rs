@@ -65,12 +65,13 @@ impl<'a> ProfilerBuilder<'a> {
         debug_labels(on: bool);
 
         /// Says that the device has the `hostQueryReset` feature switched on. A frame can then grow
-        /// at any point, its command buffers can be submitted in any order, and transfer-only
-        /// queues can be timed. Default: `false`.
+        /// at any point, its command buffers can be submitted in any order, and transfer and
+        /// video queues can be timed. Default: `false`.
         host_query_reset(on: bool);
 
         /// Says that the device has `VK_KHR_calibrated_timestamps` or its `EXT` twin. Traces then
-        /// show when GPU work ran, in place of an estimate. Default: `false`.
+        /// show when GPU work ran, in place of an estimate. Only with that extension does Vulkan promise
+        /// that timestamps of different submits can be compared. Default: `false`.
         calibrated_timestamps(on: bool);
 
         /// Says that the device is used as Vulkan 1.3, or has `VK_EXT_pipeline_creation_feedback`.
@@ -96,8 +97,7 @@ impl<'a> ProfilerBuilder<'a> {
         submit_deadline(frames: u32);
 
         /// How many frames the statistics cover, and how many samples each single-shot keeps. More
-        /// is steadier and slower to follow a change, at 40 bytes a section and frame.
-        /// Default: 128.
+        /// is steadier, slower to follow a change, and takes more memory. Default: 128.
         window(frames: usize);
 
         /// How long a section that has stopped running stays in the report. Default: 60 seconds.
@@ -152,6 +152,8 @@ impl<'a> ProfilerBuilder<'a> {
     /// # Safety
     /// - The entry, the instance, the physical device and the device belong together.
     /// - Each flag that is `true` is true of them.
+    /// - The device has one physical device. If it has `VK_KHR_portability_subset`, the feature
+    ///   `events` is switched on.
     /// - The device lives until [`destroy`](Profiler::destroy). If that is never called, it lives
     ///   until the last use of the profiler or its guards, other than dropping the profiler and
     ///   asking it for reports.

@@ -57,13 +57,15 @@ impl Profiler {
     }
 
     /// Gives a handle for another queue of the device. Its sections join the same tree, and the
-    /// report and traces show its frame times under `name`.
+    /// report and traces show its frame times under `name`. A family with neither graphics nor
+    /// compute has GPU times only with [`host_query_reset`](ProfilerBuilder::host_query_reset).
     ///
     /// Each handle needs its own [`begin_frame`](Self::begin_frame) in the frames that use it. One
     /// [`end_frame`](Self::end_frame), on any handle, ends the frame for all.
     ///
     /// # Errors
-    /// If there is no such family, or another queue has this name. The builder's is `"main"`.
+    /// If there is no such family, there are 255 queues already, or another queue has this name. The
+    /// builder's is `"main"`.
     pub fn add_queue(&self, name: &str, queue_family_index: u32) -> Result<Self, Error> {
         let queue = self
             .core
@@ -80,9 +82,10 @@ impl Profiler {
     /// If the frame is begun on this queue already, it is ended first.
     ///
     /// # Safety
-    /// - `cmd` is recording, outside a render pass, and is not a protected buffer.
+    /// - `cmd` is recording and is not a protected buffer, and no other thread is using it or its pool.
+    /// - It is outside render passes, suspended ones included, and outside a video coding scope.
     /// - All of this handle's command buffers go to one queue, of the family that it was made for.
-    /// - Each buffer with this call or a section of the frame in it is submitted at most once:
+    /// - Each buffer with this call or a section of the frame in it is executed at most once:
     ///   within the [`submit_deadline`](crate::ProfilerBuilder::submit_deadline), or never. For
     ///   buffers that are submitted again and again, see [`prerecorded`](Self::prerecorded).
     /// - Without [`host_query_reset`](crate::ProfilerBuilder::host_query_reset), `cmd` is submitted
@@ -95,7 +98,8 @@ impl Profiler {
     /// Ends the frame on all queues, and takes in the results of earlier frames that are ready.
     ///
     /// Call it once all of the frame's sections have ended. Before the submit is best: some drivers
-    /// make a read wait for whatever is in the queue.
+    /// make a read wait for whatever is in the queue. It waits for no other thread, and a section
+    /// that is still open has no times.
     pub fn end_frame(&self) {
         self.end_frame_after(|| None);
     }
@@ -104,8 +108,8 @@ impl Profiler {
     /// on this handle's queue. The frame's GPU time then takes in the work after its last section.
     ///
     /// # Safety
-    /// `cmd` is recording, outside a render pass, and is submitted as one of the frame's buffers:
-    /// see [`begin_frame`](Self::begin_frame). No other thread is ending the frame.
+    /// `cmd` is in the state that [`begin_frame`](Self::begin_frame) asks for, and is submitted as one
+    /// of the frame's buffers. No other thread is ending the frame.
     pub unsafe fn end_frame_in(&self, cmd: vk::CommandBuffer) {
         let Self { shared, queue, .. } = self;
         self.end_frame_after(|| {
@@ -127,7 +131,8 @@ impl Profiler {
     }
 
     /// Takes in all results that are ready now, without the frame delay. Call it
-    /// after waiting for the device, before a last report or one of single-shots alone.
+    /// after waiting for the device, before a last report or one of single-shots alone. It waits
+    /// for any other thread that is taking in results.
     pub fn flush(&self) {
         self.unless_over(Core::flush);
     }
@@ -251,9 +256,10 @@ impl Profiler {
     ///
     /// # Safety
     /// - As for [`section`](Self::section), except that `cmd`, and each buffer with a section nested
-    ///   in this one, is submitted at most once at any time.
+    ///   in this one, is executed at most once, however late.
     /// - Without [`host_query_reset`](crate::ProfilerBuilder::host_query_reset), `cmd` is outside a
-    ///   render pass now, and is submitted before those other buffers or thrown away with them.
+    ///   render pass and a video coding scope now, and is submitted before those other buffers or
+    ///   thrown away with them.
     pub unsafe fn single_shot(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
         // SAFETY: without options, it asks no more of `cmd` than this method does.
         unsafe { self.options().single_shot(cmd, name) }
@@ -285,7 +291,7 @@ impl Profiler {
     /// - As for [`section`](Self::section), except that `cmd`, and each buffer with a section nested
     ///   in this one, is submitted only as [`Prerecorded::before_submit`] says.
     /// - Without [`host_query_reset`](crate::ProfilerBuilder::host_query_reset), `cmd` is outside a
-    ///   render pass now, and runs before those other buffers.
+    ///   render pass and a video coding scope now, and runs before those other buffers.
     pub unsafe fn prerecorded(&self, cmd: vk::CommandBuffer, name: &str) -> (Section, Prerecorded) {
         // SAFETY: without options, it asks no more of `cmd` than this method does.
         unsafe { self.options().prerecorded(cmd, name) }

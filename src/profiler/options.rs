@@ -61,9 +61,9 @@ impl<'a> SectionOptions<'a> {
         self
     }
 
-    /// Adds a full barrier after each of the two timestamps, so that no other work overlaps
-    /// the section. Its time is then its own, and the frame may be slower. An isolated section must
-    /// begin and end outside a render pass. Default: `false`.
+    /// Adds a full barrier after each of the two timestamps, so that no other work on its queue
+    /// overlaps the section. Other queues and programs can still share the GPU, and the frame may be
+    /// slower. An isolated section must begin and end outside a render pass. Default: `false`.
     #[inline]
     pub fn isolated(mut self, on: bool) -> Self {
         self.options.isolated = on;
@@ -115,7 +115,8 @@ impl<'a> SectionOptions<'a> {
     /// - As for [`Profiler::section`].
     /// - An [`isolated`](Self::isolated) section begins and ends outside a render pass.
     /// - One with [`statistics`](Self::statistics) lies within one subpass or begins and ends outside
-    ///   a render pass. In it there is no mesh shader draw and no `vkCmdExecuteCommands`, and no
+    ///   a render pass. It is in no video coding scope, and `cmd` is not ended or reset while it is
+    ///   open there. In it there is no mesh shader draw, video coding or `vkCmdExecuteCommands`, and no
     ///   pipeline statistics query of the program's own is active.
     #[inline]
     pub unsafe fn section(self, cmd: vk::CommandBuffer, name: &str) -> Section {

@@ -28,7 +28,7 @@ impl Prerecorded {
     ///
     /// It also begins the frame, so a loop with only pre-recorded buffers needs no
     /// [`begin_frame`](Profiler::begin_frame): just this, [`end_frame`](Profiler::end_frame) and the
-    /// submit.
+    /// submit. Unlike those two, it waits for any other thread that is taking in results.
     ///
     /// # Safety
     /// - It is called before every submit of the buffer, even while the profiler is switched off.
