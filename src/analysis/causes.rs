@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::history::{CPU, GPU, History};
 use super::hitches::{BASELINE_FRAMES, Threshold};
+use super::node::Node;
 use super::ring::Sample;
 use super::stats::median;
-use super::tree::Node;
 use crate::report::Growth;
 
 const CAUSES_KEPT: usize = 3;

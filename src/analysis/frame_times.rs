@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::history::History;
-use super::series::{Series, Window};
+use super::series::Series;
+use super::window::Window;
 use super::{Period, overwrite};
 use crate::model::{CallKind, FrameRecord, Time};
 use crate::report::{Bound, FrameStats, QueueReport};
@@ -13,9 +14,8 @@ use crate::report::{Bound, FrameStats, QueueReport};
 pub(super) const INTERVAL: usize = 0;
 pub(super) const RECORDING: usize = 1;
 pub(super) const CPU_WORK: usize = 2;
-/// Likewise in a queue's.
+/// A queue's have its span, and then its busy time.
 pub(super) const SPAN: usize = 0;
-const BUSY: usize = 1;
 
 /// A side bounds the frame if its work fills this much of the interval.
 const BOUNDING_SHARE: f64 = 0.8;
@@ -39,15 +39,15 @@ impl FrameTimes {
         let since =
             |time: Option<u64>| Time::from(time.map(|time| record.end.saturating_sub(time)));
         let interval = since(record.start);
-        let work = if history.waited {
+        let work = if history.overlap.waited {
             self.cpu_work(record).into()
         } else {
             interval
         };
         let window = &mut history.window;
-        self.frame.push(
+        self.frame.add(
             [interval, since(record.begun), work],
-            history.waited.into(),
+            history.overlap.waited.into(),
             window,
         );
 
@@ -77,7 +77,7 @@ impl FrameTimes {
         }
         let series = &mut self.queues[usize::from(queue)];
         if series.intake != window.intake {
-            series.push(times, 1, window);
+            series.add(times, 1, window);
         }
     }
 
@@ -117,9 +117,10 @@ impl FrameTimes {
             (out.gpu, out.gpu_busy) = (None, None);
         });
         let sums = self.frame.sums(period, window);
+        let [interval, cpu] = self.frame.stats(&sums, window);
         *frame = FrameStats {
-            interval: self.frame.stats(&sums, INTERVAL, window),
-            cpu: self.frame.stats(&sums, RECORDING, window),
+            interval,
+            cpu,
             cpu_work: sums
                 .mean(CPU_WORK)
                 .filter(|_| sums.calls > 0)
@@ -129,7 +130,7 @@ impl FrameTimes {
         totals.clear();
         for (index, series) in self.queues.iter_mut().enumerate() {
             let sums = series.sums(period, window);
-            let stats = [SPAN, BUSY].map(|which| series.stats(&sums, which, window));
+            let stats = series.stats(&sums, window);
             if index == 0 {
                 [frame.gpu, frame.gpu_busy] = stats;
             } else if let Some(out) = queues.get_mut(index - 1) {

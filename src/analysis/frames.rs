@@ -30,6 +30,7 @@ pub(super) struct Frames {
 pub(super) struct Frame {
     pub number: u64,
     pub intake: u64,
+    pub end: u64,
     pub interval: Option<u64>,
     pub gpu: Option<u64>,
     compiles: u64,
@@ -79,6 +80,7 @@ impl Frames {
         let frame = Frame {
             number: record.number,
             intake: history.window.intake,
+            end: record.end,
             interval: record.start.map(|start| record.end.saturating_sub(start)),
             gpu: record.calls.queue_times(0).and_then(|times| times.span),
             compiles: record.compiles.started,

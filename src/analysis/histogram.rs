@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 
 use histogram::Histogram32;
 
+use super::ring::{Packed, gather};
 use super::stats::{PERCENTS, Ranks};
 
 /// The middle of a bucket is then within 0.8% of every time in it.
 const OCTAVE_BITS: u8 = 6;
 const OCTAVE: usize = 1 << OCTAVE_BITS;
 /// The octaves of times that fit in a packed sample.
-const OCTAVES: usize = (i32::BITS - OCTAVE_BITS as u32) as usize;
+const OCTAVES: usize = 32;
 /// The octaves put by for each series, so that a warm frame has no need to allocate.
 const SPARE_PER_SERIES: usize = 8;
 const SPARE_AT_FIRST: usize = 256;
@@ -50,6 +51,33 @@ fn empty_histogram() -> Histogram32 {
     Histogram32::new(OCTAVE_BITS, 64).expect("the two powers are valid")
 }
 
+/// What is counted for a time. It is never in the first octave, whose buckets follow another rule.
+fn scaled(time: u64) -> u64 {
+    time.saturating_add(1).saturating_mul(OCTAVE as u64)
+}
+
+/// The bucket that `increment(scaled(time))` would find, in a fraction of its instructions: a float's
+/// exponent and first bits.
+#[inline(always)]
+fn bucket_of(time: i32) -> u32 {
+    let bits = f64::from(time.wrapping_add(1)).to_bits() >> (52 - OCTAVE_BITS);
+    (bits as u32).wrapping_sub(1022 << OCTAVE_BITS)
+}
+
+/// Counts `times`, which it spoils, and gives the greatest. Every section pays for this twice, so each
+/// step has a loop of its own, which the compiler can vectorize or unroll.
+#[inline(never)]
+fn count(times: &mut [i32], buckets: &mut [u32; OCTAVES * OCTAVE]) -> i32 {
+    let max = times.iter().copied().fold(0, i32::max);
+    for time in &mut *times {
+        *time = bucket_of(*time) as i32;
+    }
+    for &bucket in &*times {
+        buckets[bucket as usize % buckets.len()] += 1;
+    }
+    max
+}
+
 pub(super) struct Histogram {
     pub last: u64,
     min: u64,
@@ -72,37 +100,39 @@ impl Default for Histogram {
 }
 
 impl Histogram {
+    /// Adds one time of some samples. At least one must have it. `times` is a buffer.
     pub(super) fn add(
         &mut self,
-        packed: &[i32],
+        slots: [&[Packed]; 2],
+        which: usize,
         large: impl Iterator<Item = u64>,
         pool: &mut HistogramPool,
+        times: &mut Vec<i32>,
     ) {
         let shared = pool.shared.get_or_insert_with(empty_histogram);
-        // Every time has a bucket, so counting cannot fail.
-        let (mut min, mut max) = (i32::MAX, 0);
-        for &time in packed {
-            (min, max) = (min.min(time), max.max(time));
+        let min = gather(slots, which, times);
+        if let Some(buckets) = shared.as_mut_slice().first_chunk_mut()
+            && !times.is_empty()
+        {
+            self.min = self.min.min(min as u64);
+            self.max = self.max.max(count(times, buckets) as u64);
         }
-        for &time in packed {
-            _ = shared.increment(u64::from(time as u32));
-        }
-        let [mut min, mut max] = if packed.is_empty() {
-            [u64::MAX, 0]
-        } else {
-            [min as u64, max as u64]
-        };
         for time in large {
-            (min, max) = (min.min(time), max.max(time));
-            _ = shared.increment(time);
+            (self.min, self.max) = (self.min.min(time), self.max.max(time));
+            // Every value has a bucket.
+            _ = shared.increment(scaled(time));
         }
-        (self.min, self.max) = (self.min.min(min), self.max.max(max));
-
-        let octave_of = |time: u64| (u64::BITS - (time >> OCTAVE_BITS).leading_zeros()) as usize;
+        let octave_of = |time| (scaled(time).ilog2() + 1) as usize - usize::from(OCTAVE_BITS);
         let (octaves, _) = shared.as_mut_slice().as_chunks_mut::<OCTAVE>();
-        for index in octave_of(min)..=octave_of(max) {
-            if octaves[index].iter().fold(0, |any, count| any | count) != 0 {
+        let mut left = slots[0].len() + slots[1].len();
+        for index in octave_of(self.min)..=octave_of(self.max) {
+            let count = octaves[index].iter().sum::<u32>() as usize;
+            if count > 0 {
                 self.take_octave(index, &mut octaves[index], &mut pool.spare);
+                left -= count;
+                if left == 0 {
+                    break;
+                }
             }
         }
     }
@@ -150,8 +180,27 @@ impl Histogram {
         shared.reset();
         let [p50, p95, p99] = found.map(|bucket| {
             let middle = bucket.map_or(0, |bucket| bucket.start().midpoint(bucket.end()));
-            middle.clamp(self.min, self.max)
+            (middle >> OCTAVE_BITS)
+                .saturating_sub(1)
+                .clamp(self.min, self.max)
         });
         [self.min, p50, p95, p99, self.max]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_way_to_a_bucket_agrees_with_the_histograms_own() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let anywhere = (0..2_000).map(|_| random.i32(0..i32::MAX) >> random.u32(..24));
+        let mut histogram = empty_histogram();
+        for time in (0..300).chain(anywhere).chain([i32::MAX - 1]) {
+            histogram.increment(scaled(time as u64)).unwrap();
+            let count = std::mem::take(&mut histogram.as_mut_slice()[bucket_of(time) as usize]);
+            assert_eq!(count, 1, "{time}");
+        }
     }
 }

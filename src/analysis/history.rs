@@ -1,9 +1,12 @@
 //! Adding lists of calls up by path. Frames have one history, and single-shots another.
 
+use std::ops::Range;
+
+use super::node::{Key, NO_NODE, Node, ROOT};
 use super::overlap::Overlap;
 use super::ring::Sample;
-use super::series::Window;
-use super::tree::{Key, NO_NODE, Node, ROOT, Tree};
+use super::tree::Tree;
+use super::window::Window;
 use crate::model::{Call, CallKind, Calls, LossCause, Time};
 use crate::settings::Settings;
 
@@ -31,8 +34,7 @@ pub(super) struct History {
     pub is_of_frames: bool,
     /// Of the latest list: its outermost nodes, each with the low bits of its run.
     pub outermost: Vec<(u32, u32)>,
-    /// Of the latest list: whether it had a wait section, and the calls that found no room.
-    pub waited: bool,
+    /// Of the latest list: the calls that found no room.
     pub without_room: u64,
     /// Of the latest list: each call's node.
     nodes: Vec<u32>,
@@ -50,7 +52,6 @@ impl History {
             newest_end: 0,
             is_of_frames,
             outermost: Vec::new(),
-            waited: false,
             without_room: 0,
             nodes: Vec::new(),
             following: Vec::new(),
@@ -95,72 +96,122 @@ impl History {
         }
     }
 
-    /// Every section pays for this loop.
-    #[inline(never)]
+    #[inline]
     fn add_calls(&mut self, calls: &Calls, when: When) {
-        let Self {
-            tree,
-            window,
-            outermost,
-            ..
-        } = self;
-        (self.waited, self.without_room) = (false, 0);
-        outermost.clear();
-        let count = calls.list.len();
-        self.nodes.resize(count, NO_NODE);
-        let (nodes, overlaps) = (&mut self.nodes[..count], &self.overlap.calls[..count]);
-        let (names, intake) = (calls.names.as_slice(), window.intake);
-        let (mut previous, mut guess) = (ROOT, tree.node(ROOT).next);
-
-        for (index, call) in calls.list.iter().enumerate() {
-            let parent = nodes[..index]
-                .get(call.parent as usize)
-                .copied()
-                .unwrap_or(ROOT);
-            let key = Key::new(parent, call);
-            let (id, node) = match tree.nodes.get_mut(guess as usize) {
-                Some(node) if node.is(key, call, names) => (guess, node),
-                _ => {
-                    // A node of the frame before is likely to come later in this one.
-                    let id = look_up(tree, key, call, calls, window, self.is_of_frames.into());
-                    if id == NO_NODE || call.kind == CallKind::Context {
-                        nodes[index] = id;
-                        self.without_room += u64::from(id == NO_NODE);
-                        self.waited |= call.kind == CallKind::Wait;
-                        continue;
-                    }
-                    tree.node_mut(previous).next = id;
-                    (id, tree.node_mut(id))
+        self.without_room = 0;
+        self.outermost.clear();
+        self.nodes.resize(calls.list.len(), NO_NODE);
+        let mut start = 0;
+        while start < calls.list.len() {
+            let unknown = self.find_nodes(calls, start);
+            // These go first, so that none of their nodes looks stale and makes room for the next.
+            self.add_samples(calls, start..unknown, when);
+            if let Some(call) = calls.list.get(unknown) {
+                let parent = parent_node(&self.nodes[..unknown], call);
+                // A node of the frame before is likely to come later in this one.
+                let spared = self.is_of_frames.into();
+                let id = self
+                    .tree
+                    .find_or_add(parent, call, calls, &self.window, spared);
+                self.nodes[unknown] = id.unwrap_or(NO_NODE);
+                self.without_room += u64::from(id.is_none());
+                if id.is_some() && call.kind != CallKind::Context {
+                    self.add_samples(calls, unknown..unknown + 1, when);
                 }
+            }
+            start = unknown + 1;
+        }
+    }
+
+    /// Finds the nodes of the calls from `start` on, and gives the first call that has none yet.
+    #[inline(never)]
+    fn find_nodes(&mut self, calls: &Calls, start: usize) -> usize {
+        let (list, names, tree) = (
+            calls.list.as_slice(),
+            calls.names.as_slice(),
+            &mut self.tree,
+        );
+        let nodes = &mut self.nodes[..list.len()];
+        let mut index = start;
+        loop {
+            let previous = |index: usize, nodes: &[u32]| {
+                nodes[..index]
+                    .last()
+                    .copied()
+                    .filter(|&id| id != NO_NODE)
+                    .unwrap_or(ROOT) as usize
             };
-            (nodes[index], previous, guess) = (id, id, node.next);
+            // Every section pays for this inner loop. It calls no function for a short name.
+            let heads = tree.heads.as_slice();
+            let mut guess = heads[previous(index, nodes)].next;
+            while let Some(call) = list.get(index) {
+                let key = Key::new(parent_node(&nodes[..index], call), call);
+                let name = call.name_start as usize;
+                let prefix = names
+                    .get(name..name + 16)
+                    .and_then(|name| name.first_chunk());
+                let Some((head, prefix)) = heads.get(guess as usize).zip(prefix) else {
+                    break;
+                };
+                if !head.fits(key, prefix)
+                    || call.name_len > 16 && !tree.has_name(guess, call, calls)
+                {
+                    break;
+                }
+                (nodes[index], guess, index) = (guess, head.next, index + 1);
+            }
+            let Some(call) = list.get(index) else {
+                return index;
+            };
+            let key = Key::new(parent_node(&nodes[..index], call), call);
+            let Some(id) = tree.find(key, call, calls) else {
+                return index;
+            };
+            tree.heads[previous(index, nodes)].next = id;
+            (nodes[index], index) = (id, index + 1);
+        }
+    }
 
-            let (mut times, mut lost) =
-                ([call.cpu, call.gpu, overlaps[index].self_time], call.lost);
-            if call.partial || call.kind == CallKind::Wait {
-                self.waited |= call.kind == CallKind::Wait;
-                if call.partial {
-                    (times, lost) = ([Time::MISSING; 3], Some(LossCause::SectionLimit));
-                }
-            }
+    #[inline(never)]
+    fn add_samples(&mut self, calls: &Calls, range: Range<usize>, when: When) {
+        let (list, ids) = (&calls.list[..range.end], &self.nodes[..range.end]);
+        let (overlaps, nodes) = (
+            &self.overlap.calls[..range.end],
+            self.tree.nodes.as_mut_slice(),
+        );
+        let intake = self.window.intake;
+        // Every section pays for this loop, too.
+        for index in range {
+            let (call, id) = (&list[index], ids[index]);
+            let node = &mut nodes[id as usize];
+            let times = [call.cpu, call.gpu, overlaps[index].self_time];
             // A late frame is not the last one.
-            let is_newest = when.number >= node.frame;
-            if node.series.intake == intake {
-                node.series.add(times);
-                if lost.is_some() && is_newest {
-                    node.lost = node.lost.or(lost);
+            let is_newest = when.end >= node.frame_end;
+            let is_stored = if node.series.intake == intake {
+                if is_newest {
+                    node.lost = node.lost.or(call.lost);
                 }
-                continue;
+                !call.partial && node.series.try_add(times)
+            } else {
+                node.first_call = index as u32;
+                if is_newest {
+                    (node.frame_end, node.began) = (when.end, call.cpu_begin);
+                    (node.color, node.lost) = (call.color, call.lost);
+                }
+                if node.outermost {
+                    self.outermost.push((id, node.series.runs() as u32));
+                }
+                !call.partial && node.series.try_push(times, 1, intake)
+            };
+            if !is_stored {
+                add_slowly(
+                    node,
+                    call,
+                    overlaps[index].self_time,
+                    when.end,
+                    &mut self.window,
+                );
             }
-            if node.outermost {
-                outermost.push((id, node.series.runs() as u32));
-            }
-            node.first_call = index as u32;
-            if is_newest {
-                (node.frame, node.frame_end, node.began) = (when.number, when.end, call.cpu_begin);
-                (node.color, node.lost) = (call.color, lost);
-            }
-            node.series.push(times, 1, window);
         }
     }
 
@@ -205,16 +256,20 @@ impl History {
     }
 }
 
-#[inline(never)]
-fn look_up(
-    tree: &mut Tree,
-    key: Key,
-    call: &Call,
-    calls: &Calls,
-    window: &Window,
-    spared: u64,
-) -> u32 {
-    tree.find(key, calls.name_bytes(call))
-        .or_else(|| tree.find_or_add(key.parent(), call, calls, window, spared))
-        .unwrap_or(NO_NODE)
+/// `nodes` are those of the calls before `call`.
+#[inline(always)]
+fn parent_node(nodes: &[u32], call: &Call) -> u32 {
+    nodes.get(call.parent as usize).copied().unwrap_or(ROOT)
+}
+
+#[cold]
+fn add_slowly(node: &mut Node, call: &Call, self_time: Time, frame_end: u64, window: &mut Window) {
+    let mut times = [call.cpu, call.gpu, self_time];
+    if call.partial {
+        times = [Time::MISSING; 3];
+        if node.frame_end == frame_end {
+            node.lost = Some(LossCause::SectionLimit);
+        }
+    }
+    node.series.add(times, 1, window);
 }

@@ -11,8 +11,9 @@ use super::compiles::write_compiles;
 use super::frame_times::{CPU_WORK, FrameTimes, INTERVAL, RECORDING, SPAN};
 use super::history::History;
 use super::overwrite;
-use super::series::{LEAST_KEPT, Series};
+use super::series::Series;
 use super::stats::median;
+use super::window::LEAST_KEPT;
 use crate::model::{FrameRecord, nanos};
 use crate::report::{Hitch, Side};
 use crate::settings::Settings;
@@ -180,7 +181,7 @@ impl Hitches {
         if record.compiles.busy >= half {
             return Some(cpu);
         }
-        let work = Rise::of(&times.frame, CPU_WORK, None).filter(|_| history.waited);
+        let work = Rise::of(&times.frame, CPU_WORK, None).filter(|_| history.overlap.waited);
         let worked_more = work.is_some_and(|work| work.excess() > half);
         if self.was_rhythm && !worked_more {
             cpu.expected = owed;

@@ -13,14 +13,17 @@ mod frames;
 mod histogram;
 mod history;
 mod hitches;
+mod node;
 mod overlap;
 mod ring;
 mod sections;
 mod series;
 mod stats;
+mod sums;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod window;
 mod work;
 mod worst;
 

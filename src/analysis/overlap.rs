@@ -3,9 +3,7 @@
 //! Nearly always a call's children lie inside it one after another, and their times only need
 //! adding up. Where they don't, their union is found by sorting.
 
-use smallvec::SmallVec;
-
-use crate::model::{CPU_ONLY, Call, Calls, Time};
+use crate::model::{CPU_ONLY, Call, CallKind, Calls, Time};
 
 /// A call, or a whole queue, as its children on the same queue see it.
 #[derive(Clone, Copy)]
@@ -22,12 +20,12 @@ pub(super) struct Parent {
 const DISORDER: i64 = i64::MAX;
 
 /// One queue that has calls.
+#[derive(Clone, Copy)]
 struct Queue {
     queue: u8,
     first: i64,
     last: i64,
     busy: u64,
-    in_order: bool,
     /// Every outermost call has its time.
     complete: bool,
 }
@@ -37,7 +35,9 @@ struct Queue {
 pub(super) struct Overlap {
     /// By call. It may be longer than the latest list.
     pub calls: Vec<Parent>,
-    queues: SmallVec<[Queue; 2]>,
+    /// The latest list had a wait section. This pass notes it, as it sets CPU-only calls apart anyway.
+    pub waited: bool,
+    queues: Vec<Queue>,
     /// To sort: whose union it is part of, its begin and its end.
     pieces: Vec<(usize, i64, i64)>,
 }
@@ -47,6 +47,7 @@ impl Overlap {
     #[inline]
     pub(super) fn measure(&mut self, calls: &mut Calls) {
         self.queues.clear();
+        self.waited = false;
         let in_order = self.add_up(&calls.list);
         if !in_order || calls.incomplete || calls.queues.iter().any(|times| times.broken) {
             self.unite(calls);
@@ -90,9 +91,12 @@ impl Overlap {
         if self.calls.len() < list.len() {
             self.calls.resize(list.len(), untimed);
         }
-        let (parents, mut in_order) = (&mut self.calls[..list.len()], true);
-        for (index, call) in list.iter().enumerate() {
-            let Some(time) = call.gpu.get().filter(|_| call.queue != CPU_ONLY) else {
+        let parents = &mut self.calls[..list.len()];
+        // The queue of the latest outermost call is kept out of the list.
+        let (mut latest, mut in_order) = (Queue::new(CPU_ONLY), true);
+        for index in 0..list.len() {
+            let call = &list[index];
+            let Some(time) = call.gpu.get() else {
                 let queue = if call.gpu == Time::UNUSED {
                     CPU_ONLY
                 } else {
@@ -104,6 +108,7 @@ impl Overlap {
                     ..untimed
                 };
                 in_order &= queue == CPU_ONLY;
+                self.waited |= call.kind == CallKind::Wait;
                 continue;
             };
             let (begin, end) = (call.gpu_begin, call.gpu_begin.wrapping_add_unsigned(time));
@@ -113,21 +118,27 @@ impl Overlap {
                 end,
                 queue: call.queue,
             };
-            if let Some(parent) = parent_on_queue(list, parents, index) {
+            let mut parent = call.parent as usize;
+            if parent < index && parents[parent].queue != call.queue {
+                parent = parent_on_queue(list, parents, index).unwrap_or(index);
+            }
+            if parent < index {
                 let parent = &mut parents[parent];
                 if parent.free <= begin && end <= parent.end {
                     (parent.free, parent.self_time) = (end, parent.self_time.less(time));
                 } else {
                     (parent.free, in_order) = (DISORDER, false);
                 }
-            } else {
-                let queue = queue_of(&mut self.queues, call.queue);
-                queue.in_order &= queue.last <= begin;
-                in_order &= queue.in_order;
-                (queue.first, queue.last) = (queue.first.min(begin), end);
-                queue.busy = queue.busy.wrapping_add(time);
+                continue;
             }
+            if latest.queue != call.queue {
+                latest = exchange(&mut self.queues, latest, call.queue);
+                latest.first = latest.first.min(begin);
+            }
+            in_order &= latest.last <= begin;
+            (latest.last, latest.busy) = (end, latest.busy.wrapping_add(time));
         }
+        exchange(&mut self.queues, latest, CPU_ONLY);
         in_order
     }
 
@@ -208,18 +219,32 @@ fn parent_on_queue(list: &[Call], parents: &[Parent], mut index: usize) -> Optio
     }
 }
 
-#[inline]
-fn queue_of(queues: &mut SmallVec<[Queue; 2]>, queue: u8) -> &mut Queue {
-    let position = queues.iter().position(|known| known.queue == queue);
-    let position = position.unwrap_or_else(|| {
-        queues.push(Queue {
+impl Queue {
+    fn new(queue: u8) -> Self {
+        Self {
             queue,
             first: i64::MAX,
             last: i64::MIN,
             busy: 0,
-            in_order: true,
             complete: true,
-        });
+        }
+    }
+}
+
+/// Puts `old` in the list, and gives what the list has for the `new` queue.
+#[inline(never)]
+fn exchange(queues: &mut Vec<Queue>, old: Queue, new: u8) -> Queue {
+    if old.queue != CPU_ONLY {
+        *queue_of(queues, old.queue) = old;
+    }
+    let known = queues.iter().find(|known| known.queue == new);
+    known.copied().unwrap_or(Queue::new(new))
+}
+
+fn queue_of(queues: &mut Vec<Queue>, queue: u8) -> &mut Queue {
+    let position = queues.iter().position(|known| known.queue == queue);
+    let position = position.unwrap_or_else(|| {
+        queues.push(Queue::new(queue));
         queues.len() - 1
     });
     &mut queues[position]

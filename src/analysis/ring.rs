@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::sums::Sums;
 use crate::model::Time;
 
 /// What one frame or single-shot adds to a series.
@@ -15,7 +16,7 @@ pub(super) struct Sample {
 }
 
 /// The three times, negative if absent, and then the calls and the gap in 16 bits each.
-type Packed = [i32; 4];
+pub(super) type Packed = [i32; 4];
 
 /// Stands for a sample that doesn't fit, such as one of over two seconds. It adds to no sum.
 const TOO_LARGE: Packed = [-1, -1, -1, 0];
@@ -23,14 +24,18 @@ const TOO_LARGE: Packed = [-1, -1, -1, 0];
 impl Sample {
     #[inline(always)]
     fn pack(&self) -> Option<Packed> {
-        let [first, second, third] = self.times;
-        let small = self.calls < 1 << 16 && self.gap < 1 << 15;
-        let counts = small.then_some(self.calls as i32 | (self.gap as i32) << 16)?;
-        Some([first.pack()?, second.pack()?, third.pack()?, counts])
+        let [first, second, third] = Time::pack(self.times)?;
+        let is_small = self.calls < 1 << 16 && self.gap < 1 << 15;
+        is_small.then_some([
+            first,
+            second,
+            third,
+            self.calls as i32 | (self.gap as i32) << 16,
+        ])
     }
 
     #[inline(always)]
-    fn unpack([first, second, third, counts]: Packed) -> Self {
+    pub(super) fn unpack([first, second, third, counts]: Packed) -> Self {
         Self {
             times: [first, second, third].map(Time::unpack),
             calls: counts as u32 & 0xffff,
@@ -39,74 +44,23 @@ impl Sample {
     }
 }
 
-/// Sums over some samples. They wrap, so that taking a sample out undoes adding it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sums {
-    pub runs: u64,
-    pub calls: u64,
-    pub gaps: u64,
-    /// For each of the three times: its total, and how many samples have it.
-    pub totals: [u64; 3],
-    pub counts: [u64; 3],
-}
-
-impl Sums {
-    #[inline(always)]
-    pub(super) fn add(&mut self, sample: &Sample) {
-        self.change(sample, u64::wrapping_add);
-    }
-
-    #[inline(always)]
-    pub(super) fn remove(&mut self, sample: &Sample) {
-        self.change(sample, u64::wrapping_sub);
-    }
-
-    #[inline(always)]
-    fn change(&mut self, sample: &Sample, by: impl Fn(u64, u64) -> u64) {
-        self.runs = by(self.runs, 1);
-        self.calls = by(self.calls, sample.calls.into());
-        self.gaps = by(self.gaps, sample.gap);
-        for (which, time) in sample.times.iter().enumerate() {
-            if let Some(time) = time.get() {
-                self.totals[which] = by(self.totals[which], time);
-                self.counts[which] = by(self.counts[which], 1);
-            }
+/// Puts the first or the second time of `slots`, where it is there, in `times`. Gives the least.
+pub(super) fn gather(slots: [&[Packed]; 2], which: usize, times: &mut Vec<i32>) -> i32 {
+    times.clear();
+    for slots in slots {
+        match which {
+            0 => times.extend(slots.iter().map(|slot| slot[0])),
+            _ => times.extend(slots.iter().map(|slot| slot[1])),
         }
     }
-
-    /// In halves of 16 bits, so that a whole sample is added at once in a vector register.
-    fn add_packed(&mut self, samples: &[Packed]) {
-        for chunk in samples.chunks(1 << 15) {
-            let [low, high, absent] = sum_halves(chunk);
-            self.runs += chunk.len() as u64;
-            self.calls += low[3] as u64;
-            self.gaps += high[3] as u64;
-            for which in 0..3 {
-                let total = low[which] as u64 + ((high[which] as u64) << 16);
-                self.totals[which] = self.totals[which].wrapping_add(total);
-                self.counts[which] += chunk.len() as u64 - absent[which] as u64;
-            }
+    let least = |times: &[i32]| times.iter().copied().fold(i32::MAX, i32::min);
+    match least(times) {
+        min @ 0.. => min,
+        _ => {
+            times.retain(|&time| time >= 0);
+            least(times)
         }
     }
-
-    #[inline]
-    pub(super) fn mean(&self, which: usize) -> Option<u64> {
-        self.totals[which].checked_div(self.counts[which])
-    }
-}
-
-#[inline(never)]
-fn sum_halves(samples: &[Packed]) -> [[i32; 4]; 3] {
-    let [mut low, mut high, mut absent] = [[0; 4]; 3];
-    for sample in samples {
-        for (index, value) in sample.iter().enumerate() {
-            let sign = value >> 31;
-            low[index] += value & !sign & 0xffff;
-            high[index] += (value & !sign) >> 16;
-            absent[index] -= sign;
-        }
-    }
-    [low, high, absent]
 }
 
 /// Samples are numbered from 0 in the order that they come. That number is their *run*.
@@ -116,6 +70,8 @@ pub(super) struct Ring {
     slots: Vec<Packed>,
     /// The next slot to fill.
     head: usize,
+    /// It counts as full when `head` gets here.
+    stop: usize,
     /// The run that goes in the first slot on this lap.
     lap_start: u64,
     /// The samples that are [`TOO_LARGE`], by run.
@@ -134,8 +90,9 @@ impl Ring {
         self.runs().saturating_sub(self.slots.len() as u64)..self.runs()
     }
 
-    /// Grows to `size` slots or, if it has them, starts the next lap. Gives the free slots ahead.
-    pub(super) fn make_room(&mut self, size: impl FnOnce(usize) -> usize) -> usize {
+    /// Grows to `size` slots or, if it has them, starts the next lap, unless it has a free slot
+    /// ahead. Then it takes at most `most` samples before it is full again.
+    pub(super) fn make_room(&mut self, size: impl FnOnce(usize) -> usize, most: u64) {
         if self.head == self.slots.len() {
             let size = size(self.head);
             self.slots.reserve_exact(size - self.head);
@@ -146,28 +103,58 @@ impl Ring {
                 self.large.retain(|&(run, _)| run >= oldest);
             }
         }
-        self.slots.len() - self.head
+        self.stop = self.head + most.min((self.slots.len() - self.head) as u64) as usize;
     }
 
-    /// There must be a free slot ahead.
     #[inline(always)]
-    pub(super) fn push(&mut self, sample: Sample) {
-        match sample.pack() {
-            Some(packed) => self.slots[self.head] = packed,
-            None => self.put_large(sample.times, sample.calls, sample.gap),
+    pub(super) fn is_full(&self) -> bool {
+        self.head == self.stop
+    }
+
+    /// Does nothing and says so if it is full or the sample is large. It calls no function, which
+    /// lets the loop around it keep its values in registers.
+    #[inline(always)]
+    pub(super) fn try_push(&mut self, sample: Sample) -> bool {
+        let is_full = self.is_full();
+        match (self.slots.get_mut(self.head), sample.pack()) {
+            (Some(slot), Some(packed)) if !is_full => *slot = packed,
+            _ => return false,
         }
         self.head += 1;
+        true
     }
 
-    #[cold]
-    fn put_large(&mut self, times: [Time; 3], calls: u32, gap: u64) {
-        self.slots[self.head] = TOO_LARGE;
-        let sample = Sample { times, calls, gap };
-        self.large.push_back((self.runs(), sample));
+    /// Adds a call to the newest sample, unless that is or would be large.
+    #[inline(always)]
+    pub(super) fn try_add(&mut self, times: [Time; 3]) -> bool {
+        let newest = self.slots.get_mut(self.head.wrapping_sub(1));
+        let (Some(sum), Some([first, second, third])) = (newest, Time::pack(times)) else {
+            return false;
+        };
+        let new = [first, second, third, 1];
+        let added: Packed = std::array::from_fn(|at| sum[at].wrapping_add(new[at]));
+        // The GPU times of a CPU-only section stay absent, and so do CPU times that are off.
+        let stays = |at: usize| sum[at] < 0 && sum[at] == new[at];
+        let fits = |at: usize| {
+            stays(at) || (sum[at] | new[at] | added[at].wrapping_add(2) | added[at]) >= 0
+        };
+        if !(fits(0) && fits(1) && fits(2) && sum[3] != 0 && added[3] & 0xffff != 0) {
+            return false;
+        }
+        *sum = std::array::from_fn(|at| if sum[at] < 0 { sum[at] } else { added[at] });
+        true
+    }
+
+    /// It must not be full.
+    pub(super) fn push(&mut self, sample: Sample) {
+        if !self.try_push(sample) {
+            self.slots[self.head] = TOO_LARGE;
+            self.large.push_back((self.runs(), sample));
+            self.head += 1;
+        }
     }
 
     /// Takes the newest sample back. Its slot is then free.
-    #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<Sample> {
         self.head = self.head.checked_sub(1)?;
         match self.slots[self.head] {
@@ -190,7 +177,7 @@ impl Ring {
     }
 
     /// The slots of the runs from `first` on.
-    fn slots_from(&self, first: u64) -> [&[Packed]; 2] {
+    pub(super) fn slots_from(&self, first: u64) -> [&[Packed]; 2] {
         let on_last_lap = self.lap_start.saturating_sub(first) as usize;
         let start = first.saturating_sub(self.lap_start) as usize;
         [
@@ -215,20 +202,8 @@ impl Ring {
         }
     }
 
-    /// One time of the runs from `first` on: the packed ones go in `packed`, and the rest come back.
-    pub(super) fn times_from(
-        &self,
-        first: u64,
-        which: usize,
-        packed: &mut Vec<i32>,
-    ) -> impl Iterator<Item = u64> + use<'_> {
-        packed.clear();
-        for slots in self.slots_from(first) {
-            packed.extend(slots.iter().map(|slot| slot[which & 3]));
-        }
-        if packed.iter().fold(0, |signs, time| signs | time) < 0 {
-            packed.retain(|&time| time >= 0);
-        }
+    /// One time of those runs from `first` on that are not in their slots.
+    pub(super) fn large_times(&self, first: u64, which: usize) -> impl Iterator<Item = u64> {
         self.large_from(first)
             .filter_map(move |sample| sample.times[which].get())
     }

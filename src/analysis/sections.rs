@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::frame_times::QueueTotals;
 use super::history::{CPU, GPU, History, SELF};
-use super::ring::Sums;
-use super::tree::{Node, ROOT, Tree};
+use super::node::{Node, ROOT};
+use super::sums::Sums;
 use super::work::Work;
 use super::{Period, overwrite};
 use crate::model::CPU_ONLY;
-use crate::report::{SectionReport, SectionSummary};
+use crate::report::{SectionReport, SectionSummary, Timing};
 
 /// For a panel, which should pay only for what it can show.
 #[derive(Clone, Copy)]
@@ -37,19 +37,42 @@ pub(super) struct Reader<'a> {
     pub buffers: &'a mut Buffers,
 }
 
-/// Writes the fields that reports and summaries have in common, and gives the sums behind them.
+/// Writes the fields that reports and summaries have in common. `$sums` are of the period, and are
+/// replaced by those of the last run if they have none.
 macro_rules! write_common {
-    ($reader:expr, $out:expr, $id:expr) => {{
-        let (sums, frequency, share) = $reader.sums($id);
-        let node = $reader.history.tree.node($id);
-        (*node.name).clone_into(&mut $out.name);
-        ($out.color, $out.queue, $out.kind) = (node.color(), added_queue(node), node.key.kind());
-        ($out.frequency, $out.share, $out.lost) = (frequency, share, node.lost);
-        $out.calls = sums.calls as f64 / sums.runs.max(1) as f64;
-        $out.age = Duration::from_nanos($reader.history.newest_end - node.frame_end);
-        $out.gpu_self = sums.mean(SELF).map(Duration::from_nanos);
-        sums
-    }};
+    ($reader:expr, $out:expr, $node:expr, $sums:ident) => {
+        let history = &*$reader.history;
+        let last_run;
+        ($out.frequency, $out.share) = (0.0, None);
+        if $sums.runs == 0 {
+            last_run = $node.series.sums_of_newest(1);
+            $sums = &last_run;
+        } else if history.is_of_frames {
+            $out.frequency = float($sums.runs) / float(history.window.frames($reader.period));
+            $out.share = share($sums, $reader.queues.get(usize::from($node.key.queue())));
+        }
+        if *$out.name != *$node.name {
+            (*$node.name).clone_into(&mut $out.name);
+        }
+        ($out.color, $out.kind) = ($node.color(), $node.key.kind());
+        ($out.queue, $out.lost) = (added_queue($node), $node.lost);
+        $out.calls = float($sums.calls) / float($sums.runs.max(1));
+        $out.age = Duration::from_nanos(history.newest_end - $node.frame_end);
+        $out.gpu_self = $sums.mean(SELF).map(Duration::from_nanos);
+    };
+}
+
+/// Over the frames that used its queue, so that the shares of siblings add up.
+#[inline(always)]
+fn share(sums: &Sums, queue: Option<&QueueTotals>) -> Option<f64> {
+    let total = queue.map(|queue| queue.0).filter(|&total| total > 0.0)?;
+    Some(float(sums.mean(GPU)?) * float(sums.runs) / total)
+}
+
+/// Through a signed number, which takes one instruction and not five.
+#[inline(always)]
+fn float(count: u64) -> f64 {
+    count as i64 as f64
 }
 
 impl Reader<'_> {
@@ -57,10 +80,11 @@ impl Reader<'_> {
         let start = self.push_children(parent);
         overwrite(out, start..self.buffers.stack.len(), |out, index| {
             let id = self.buffers.stack[index];
-            let sums = write_common!(self, out, id);
-            let (node, window) = (self.history.tree.node(id), &mut self.history.window);
-            out.cpu = node.series.stats(&sums, CPU, window);
-            out.gpu = node.series.stats(&sums, GPU, window);
+            let History { tree, window, .. } = &mut *self.history;
+            let mut sums = &tree.node_mut(id).series.sums(self.period, window);
+            let node = self.history.tree.node(id);
+            write_common!(self, out, node, sums);
+            [out.cpu, out.gpu] = node.series.stats(sums, &mut self.history.window);
             Work::write(node.work.as_deref(), out, node.series.runs() - sums.runs);
             self.write_reports(&mut out.children, id);
         });
@@ -94,10 +118,19 @@ impl Reader<'_> {
         let written = if levels == 0 { 0 } else { count.min(rows) };
         overwrite(out, 0..written, |out, index| {
             let id = self.buffers.stack[start + index];
-            let sums = write_common!(self, out, id);
-            let (node, window) = (self.history.tree.node(id), &self.history.window);
-            out.cpu = node.series.timing(&sums, CPU, window);
-            out.gpu = node.series.timing(&sums, GPU, window);
+            let History { tree, window, .. } = &mut *self.history;
+            tree.node_mut(id).series.catch_up(window);
+            let node = self.history.tree.node(id);
+            let mut sums = node.series.window_sums();
+            write_common!(self, out, node, sums);
+            let last = node.series.last(sums, &self.history.window);
+            let timing = |which: usize| {
+                Some(Timing {
+                    last: Duration::from_nanos(last[which]?),
+                    mean: Duration::from_nanos(sums.mean(which)?),
+                })
+            };
+            (out.cpu, out.gpu) = (timing(CPU), timing(GPU));
             out.left_out = 0;
             if node.has_children() {
                 out.left_out =
@@ -138,59 +171,38 @@ impl Reader<'_> {
         levels
     }
 
-    /// The sums of the period, or of the last run if it has none; its frequency; and its share.
-    #[inline]
-    fn sums(&mut self, id: u32) -> (Sums, f64, Option<f64>) {
-        let (node, window) = (self.history.tree.node_mut(id), &mut self.history.window);
-        let sums = node.series.sums(self.period, window);
-        if sums.runs == 0 {
-            return (node.series.newest_sums(), 0.0, None);
-        }
-        if !self.history.is_of_frames {
-            return (sums, 0.0, None);
-        }
-        // Over the frames that used its queue, so that the shares of siblings add up.
-        let queue = self.queues.get(usize::from(node.key.queue()));
-        let share = queue
-            .zip(sums.mean(GPU))
-            .map(|(queue, mean)| mean as f64 * sums.runs as f64 / queue.0);
-        let frequency = sums.runs as f64 / window.frames(self.period) as f64;
-        (sums, frequency, share.filter(|share| share.is_finite()))
-    }
-
     /// Pushes the children in recording order, and gives where they start. Those of the newest frame
     /// go by when they began, and the others keep their places among them.
     fn push_children(&mut self, parent: u32) -> usize {
-        let (tree, Buffers { stack, to_sort }): (&Tree, _) =
-            (&self.history.tree, &mut *self.buffers);
-        let order = |id: &u32| {
-            let node = tree.node(*id);
-            (node.began, node.series.intake, node.first_call)
-        };
-        let (start, mut newest, mut in_order) = (stack.len(), None, true);
-        for id in tree
-            .children(parent)
-            .filter(|&id| tree.node(id).frame_end >= self.since)
-        {
+        let (tree, Buffers { stack, to_sort }) = (&self.history.tree, &mut *self.buffers);
+        let is_of_frames = self.history.is_of_frames;
+        // Single-shots all count as of one frame.
+        let frame = |node: &Node| (node.frame_end, u64::from(is_of_frames) * node.series.intake);
+        let order = |node: &Node| (node.began, node.series.intake, node.first_call);
+        let (start, mut newest, mut in_order) = (stack.len(), None::<&Node>, true);
+        for id in tree.children(parent) {
+            let node = tree.node(id);
+            if node.frame_end < self.since {
+                continue;
+            }
             stack.push(id);
-            let new = (tree.node(id).frame, order(&id));
-            if newest.is_none_or(|newest| newest <= new) {
-                newest = Some(new);
-            } else {
-                in_order &= newest.is_some_and(|(frame, _)| frame > new.0);
+            match newest {
+                Some(newest) if frame(newest) == frame(node) => {
+                    in_order &= order(newest) <= order(node)
+                }
+                Some(newest) if frame(newest) > frame(node) => continue,
+                _ => {}
             }
+            newest = Some(node);
         }
-        if let Some((frame, _)) = newest.filter(|_| !in_order) {
-            let is_newest = |id: &u32| tree.node(*id).frame == frame;
+        if let Some(newest) = newest.filter(|_| !in_order) {
+            let is_newest = |id: &u32| frame(tree.node(*id)) == frame(newest);
             to_sort.extend(stack[start..].iter().copied().filter(is_newest));
-            to_sort.sort_unstable_by_key(order);
-            for (place, id) in stack[start..]
-                .iter_mut()
-                .filter(|id| is_newest(id))
+            to_sort.sort_unstable_by_key(|&id| order(tree.node(id)));
+            let places = stack[start..].iter_mut().filter(|id| is_newest(id));
+            places
                 .zip(to_sort.drain(..))
-            {
-                *place = id;
-            }
+                .for_each(|(place, id)| *place = id);
         }
         start
     }

@@ -3,92 +3,16 @@
 //! Every section pays for adding a sample, so that only stores it. The window's running sums catch
 //! up when they are asked for, and the whole run's histograms take a lap of the ring at a time.
 
-use std::collections::VecDeque;
-
-use super::histogram::{Histogram, HistogramPool};
-use super::ring::{Ring, Sample, Sums};
+use super::histogram::Histogram;
+use super::ring::{Ring, Sample};
+use super::sums::Sums;
+use super::window::{SPARE_SAMPLES, Window};
 use super::{Period, stats};
 use crate::model::Time;
-use crate::report::{Stats, Timing};
+use crate::report::Stats;
 
-/// A series keeps at least this many samples before the newest, whatever the window.
-pub(super) const LEAST_KEPT: usize = 32;
-/// The samples kept beyond the window, so that sums that are this far behind can still catch up.
-const SPARE_SAMPLES: usize = 8;
 /// A series stays small up to this many samples, as many names come only once or twice.
 const FEW_SAMPLES: usize = 16;
-
-/// What the series of one history have in common.
-pub(super) struct Window {
-    pub length: usize,
-    /// The frames or single-shots taken in. Each is known by this count at its time: its *intake*.
-    pub intake: u64,
-    /// Single-shots have no frames, so each series has a window of its own runs.
-    counts_runs: bool,
-    /// The numbers of the frames in the window, by intake.
-    numbers: VecDeque<u64>,
-    highest_number: u64,
-    /// The latest intake of a frame that came after one of its successors.
-    late: Option<u64>,
-    pool: HistogramPool,
-    values: Vec<i32>,
-}
-
-impl Window {
-    pub(super) fn new(length: usize, counts_runs: bool) -> Self {
-        Self {
-            length,
-            intake: 0,
-            counts_runs,
-            numbers: VecDeque::new(),
-            highest_number: 0,
-            late: None,
-            pool: HistogramPool::default(),
-            values: Vec::new(),
-        }
-    }
-
-    #[inline]
-    pub(super) fn advance(&mut self, frame_number: u64) {
-        self.intake += 1;
-        if self.numbers.len() == self.length {
-            self.numbers.pop_front();
-        }
-        self.numbers.push_back(frame_number);
-        if frame_number < self.highest_number {
-            self.late = Some(self.intake);
-        }
-        self.highest_number = self.highest_number.max(frame_number);
-    }
-
-    /// The number of frames in the period.
-    pub(super) fn frames(&self, period: Period) -> u64 {
-        match period {
-            Period::Window => self.numbers.len() as u64,
-            Period::WholeRun => self.intake,
-        }
-    }
-
-    #[inline]
-    fn holds(&self, intake: u64) -> bool {
-        self.intake - intake < self.length as u64
-    }
-
-    #[inline]
-    pub(super) fn is_in_order(&self) -> bool {
-        self.late.is_none_or(|late| !self.holds(late))
-    }
-
-    fn number_of(&self, intake: u64) -> Option<&u64> {
-        self.numbers
-            .iter()
-            .nth_back((self.intake - intake) as usize)
-    }
-
-    fn ring_size(&self) -> usize {
-        self.length.max(LEAST_KEPT).saturating_add(SPARE_SAMPLES)
-    }
-}
 
 /// Each sample has three times. The first two get full statistics, and the third only a mean.
 #[derive(Default)]
@@ -96,12 +20,12 @@ impl Window {
 pub(super) struct Series {
     /// The intake of the newest sample.
     pub intake: u64,
-    /// The samples that can be added before there is more to do than store them.
-    room: usize,
     ring: Ring,
     /// Over the runs just before `summed_until`.
     sums: Sums,
     summed_until: u64,
+    /// The intake at which they last caught up.
+    summed_in: u64,
     whole_run: Option<Box<WholeRun>>,
 }
 
@@ -127,30 +51,46 @@ impl Series {
         self.ring.runs()
     }
 
-    /// Adds the first sample of this intake.
+    /// Adds the first sample of this intake, if that takes no more than storing it.
     #[inline(always)]
-    pub(super) fn push(&mut self, times: [Time; 3], calls: u32, window: &mut Window) {
-        if self.room == 0 {
-            self.make_room(window);
+    pub(super) fn try_push(&mut self, times: [Time; 3], calls: u32, intake: u64) -> bool {
+        let gap = intake - self.intake;
+        let is_stored = self.ring.try_push(Sample { times, calls, gap });
+        if is_stored {
+            self.intake = intake;
         }
-        self.room -= 1;
-        let gap = window.intake - std::mem::replace(&mut self.intake, window.intake);
-        self.ring.push(Sample { times, calls, gap });
+        is_stored
     }
 
-    /// Adds a call to the sample of this intake.
+    /// Adds a call to the sample of this intake, likewise.
     #[inline(always)]
-    pub(super) fn add(&mut self, times: [Time; 3]) {
-        if let Some(mut sample) = self.ring.pop() {
-            sample.calls += 1;
-            for (sum, time) in sample.times.iter_mut().zip(times) {
+    pub(super) fn try_add(&mut self, times: [Time; 3]) -> bool {
+        self.ring.try_add(times)
+    }
+
+    /// Adds calls to the sample of this intake, or starts it.
+    #[inline(always)]
+    pub(super) fn add(&mut self, times: [Time; 3], calls: u32, window: &mut Window) {
+        if self.intake == window.intake || !self.try_push(times, calls, window.intake) {
+            self.add_slowly(times, calls, window);
+        }
+    }
+
+    #[inline(never)]
+    fn add_slowly(&mut self, times: [Time; 3], calls: u32, window: &mut Window) {
+        let gap = window.intake - std::mem::replace(&mut self.intake, window.intake);
+        let mut sample = Sample { times, calls, gap };
+        if let Some(earlier) = (gap == 0).then(|| self.ring.pop()).flatten() {
+            (sample.calls, sample.gap) = (earlier.calls + calls, earlier.gap);
+            for (sum, time) in sample.times.iter_mut().zip(earlier.times) {
                 sum.add(time);
             }
-            self.ring.push(sample);
+        } else if self.ring.is_full() {
+            self.make_room(window);
         }
+        self.ring.push(sample);
     }
 
-    #[cold]
     fn make_room(&mut self, window: &mut Window) {
         let (size, runs) = (window.ring_size(), self.runs());
         if runs == FEW_SAMPLES as u64 {
@@ -171,12 +111,12 @@ impl Series {
             }
             until_due = whole_run.due - runs;
         }
-        let free = self.ring.make_room(|slots| match slots {
+        let grown = |slots: usize| match slots {
             0 => 2,
             2 => FEW_SAMPLES,
             _ => size.min(slots.max(FEW_SAMPLES * 8) * 2),
-        });
-        self.room = until_due.min(free as u64) as usize;
+        };
+        self.ring.make_room(grown, until_due);
     }
 
     /// The sample of a run that is in the window, given the low bits of its number.
@@ -194,125 +134,136 @@ impl Series {
         })
     }
 
-    /// The sums over its newest sample alone.
-    pub(super) fn newest_sums(&self) -> Sums {
-        let mut sums = Sums::default();
-        self.ring.sum_from(self.runs().saturating_sub(1), &mut sums);
-        sums
-    }
-
-    #[inline]
+    /// The sums of the period. It has none if it has left the window.
     pub(super) fn sums(&mut self, period: Period, window: &mut Window) -> Sums {
         match (period, &mut self.whole_run) {
-            (Period::Window, _) => self.window_sums(window),
+            (Period::Window, _) => {
+                self.catch_up(window);
+                self.sums
+            }
             (Period::WholeRun, Some(whole_run)) => {
                 whole_run.catch_up(&self.ring, window);
                 whole_run.sums
             }
-            (Period::WholeRun, None) => {
-                let mut sums = Sums::default();
-                self.ring.sum_from(0, &mut sums);
-                sums
-            }
+            (Period::WholeRun, None) => self.sums_of_newest(self.runs()),
         }
     }
 
-    #[inline]
-    fn window_sums(&mut self, window: &Window) -> Sums {
-        let (kept, length) = (self.ring.kept(), window.length as u64);
-        let mut sums = self.sums;
-        if self.summed_until - sums.runs >= kept.start
-            && kept.end - self.summed_until <= SPARE_SAMPLES as u64
-        {
-            (self.summed_until..kept.end).for_each(|run| sums.add(&self.ring.get(run)));
-        } else {
-            sums = Sums::default();
-            self.ring
-                .sum_from(kept.end.saturating_sub(length), &mut sums);
+    pub(super) fn sums_of_newest(&self, runs: u64) -> Sums {
+        let mut sums = Sums::default();
+        self.ring
+            .sum_from(self.runs().saturating_sub(runs), &mut sums);
+        sums
+    }
+
+    /// As of the latest [`catch_up`](Self::catch_up).
+    pub(super) fn window_sums(&self) -> &Sums {
+        &self.sums
+    }
+
+    #[inline(always)]
+    pub(super) fn catch_up(&mut self, window: &Window) {
+        if self.summed_in == window.intake {
+            return;
         }
-        while sums.runs > 0 {
+        let (kept, length) = (self.ring.kept(), window.length as u64);
+        let is_near = kept.end - self.summed_until <= SPARE_SAMPLES as u64;
+        if is_near && self.summed_until - self.sums.runs >= kept.start {
+            for run in self.summed_until..kept.end {
+                self.sums.add(&self.ring.get(run));
+            }
+        } else {
+            self.sums = self.sums_of_newest(length);
+        }
+        // The gap before the oldest sample counts too, so this may look at one that stays.
+        let sums = &mut self.sums;
+        let reach = |sums: &Sums| match window.counts_runs {
+            true => sums.runs,
+            false => window.intake - self.intake + sums.gaps,
+        };
+        while sums.runs > 0 && reach(sums) > length {
             let oldest = self.ring.get(kept.end - sums.runs);
-            let stays = match window.counts_runs {
-                true => sums.runs <= length,
-                false => window.holds(self.intake - sums.gaps + oldest.gap),
-            };
-            if stays {
+            if !window.counts_runs && reach(sums) - oldest.gap < length {
                 break;
             }
             sums.remove(&oldest);
         }
-        (self.sums, self.summed_until) = (sums, kept.end);
-        sums
+        (self.summed_until, self.summed_in) = (kept.end, window.intake);
     }
 
-    /// The time in the newest frame that has it, among the runs that `sums` covers.
-    #[inline]
-    fn last(&self, sums: &Sums, which: usize, window: &Window) -> Option<u64> {
-        let samples = self.newest_first().take(sums.runs as usize);
-        let mut times = samples.filter_map(|(intake, it)| Some((intake, it.times[which].get()?)));
-        let last = match window.is_in_order() {
-            true => times.next(),
-            false => times.max_by_key(|&(intake, _)| (window.number_of(intake), intake)),
-        };
-        last.map(|(_, time)| time)
-    }
-
-    /// `sums` must be of the window, or of the newest sample.
-    #[inline]
-    pub(super) fn timing(&self, sums: &Sums, which: usize, window: &Window) -> Option<Timing> {
-        Some(Timing {
-            mean: std::time::Duration::from_nanos(sums.mean(which)?),
-            last: std::time::Duration::from_nanos(self.last(sums, which, window)?),
+    /// The first two times in the newest frame that has them, among the runs that `sums` covers.
+    #[inline(always)]
+    pub(super) fn last(&self, sums: &Sums, window: &Window) -> [Option<u64>; 2] {
+        let newest =
+            (sums.runs > 0 && window.is_in_order()).then(|| self.ring.get(self.runs() - 1));
+        [0, 1].map(|which| {
+            let time = newest.and_then(|newest| newest.times[which].get());
+            time.or_else(|| {
+                (sums.counts[which] > 0).then(|| self.seek_last(sums.runs, which, window))?
+            })
         })
     }
 
-    /// The statistics of the newest runs, which `sums` covers. They are exact while all are kept.
-    pub(super) fn stats(&self, sums: &Sums, which: usize, window: &mut Window) -> Option<Stats> {
-        sums.mean(which)?;
-        let (first, last) = (self.runs() - sums.runs, self.last(sums, which, window));
-        let ranks = match &self.whole_run {
-            Some(whole_run) if first < self.ring.kept().start => {
-                let histogram = &whole_run.histograms[which];
-                let ranks = histogram.ranks(&mut window.pool);
-                return Some(stats::assemble(
-                    last.unwrap_or(histogram.last),
-                    ranks,
-                    sums.totals[which],
-                    sums.counts[which],
-                ));
-            }
-            _ => {
-                let mut large: Vec<u64> = self
-                    .ring
-                    .times_from(first, which, &mut window.values)
-                    .collect();
-                if large.is_empty() {
-                    stats::ranks(&mut window.values).map(|time| time as u64)
-                } else {
-                    large.extend(window.values.iter().map(|&time| time as u64));
-                    stats::ranks(&mut large)
+    #[inline(never)]
+    fn seek_last(&self, runs: u64, which: usize, window: &Window) -> Option<u64> {
+        let samples = self.newest_first().take(runs as usize);
+        let times = samples.filter_map(|(intake, it)| Some((intake, it.times[which].get()?)));
+        let last = times.max_by_key(|&(intake, _)| (window.number_of(intake), intake));
+        last.map(|(_, time)| time)
+    }
+
+    /// Of the first two times of the newest runs, which `sums` covers. They are exact while all those
+    /// runs are kept.
+    pub(super) fn stats(&self, sums: &Sums, window: &mut Window) -> [Option<Stats>; 2] {
+        let (first, last) = (self.runs() - sums.runs, self.last(sums, window));
+        let whole_run = self
+            .whole_run
+            .as_ref()
+            .filter(|_| first < self.ring.kept().start);
+        [0, 1].map(|which| {
+            let (total, count) = (
+                sums.totals[which],
+                Some(sums.counts[which]).filter(|&it| it > 0)?,
+            );
+            let (last, ranks) = match whole_run.map(|it| &it.histograms[which]) {
+                Some(histogram) => (
+                    last[which].unwrap_or(histogram.last),
+                    histogram.ranks(&mut window.pool),
+                ),
+                None => {
+                    let (slots, large) = (
+                        self.ring.slots_from(first),
+                        self.ring.large_times(first, which),
+                    );
+                    (
+                        last[which]?,
+                        stats::ranks(slots, which, large, &mut window.values),
+                    )
                 }
-            }
-        };
-        Some(stats::assemble(
-            last?,
-            ranks,
-            sums.totals[which],
-            sums.counts[which],
-        ))
+            };
+            Some(stats::assemble(last, ranks, total, count))
+        })
     }
 }
 
 impl WholeRun {
     fn catch_up(&mut self, ring: &Ring, window: &mut Window) {
-        let first = self.sums.runs;
+        let (first, before) = (self.sums.runs, self.sums.counts);
         ring.sum_from(first, &mut self.sums);
         for (which, histogram) in self.histograms.iter_mut().enumerate() {
-            let large = ring.times_from(first, which, &mut window.values);
-            histogram.add(&window.values, large, &mut window.pool);
-            let mut newest_first = (first..ring.runs()).rev();
-            let last = newest_first.find_map(|run| ring.get(run).times[which].get());
-            histogram.last = last.unwrap_or(histogram.last);
+            if self.sums.counts[which] > before[which] {
+                let large = ring.large_times(first, which);
+                histogram.add(
+                    ring.slots_from(first),
+                    which,
+                    large,
+                    &mut window.pool,
+                    &mut window.values,
+                );
+                let mut newest_first = (first..ring.runs()).rev();
+                let last = newest_first.find_map(|run| ring.get(run).times[which].get());
+                histogram.last = last.unwrap_or(histogram.last);
+            }
         }
     }
 }

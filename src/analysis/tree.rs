@@ -6,103 +6,18 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::series::{Series, Window};
-use super::work::Work;
-use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, color_of};
-use crate::report::SectionKind;
+use super::node::{Head, Key, NO_NODE, Node, ROOT};
+use super::series::Series;
+use super::window::Window;
+use crate::model::{CPU_ONLY, Call, CallKind, Calls, color_of};
 
-/// The parent of the top-level nodes.
-pub(super) const ROOT: u32 = 0;
-pub(super) const NO_NODE: u32 = u32::MAX;
 /// No setting allows more, and reports are printed, cloned and dropped by recursion.
 const MAX_DEPTH: u16 = 1024;
 
-/// All that tells a node from others but the bytes of its name, in one word to compare.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Key(u64);
-
-impl Key {
-    #[inline(always)]
-    pub(super) fn new(parent: u32, call: &Call) -> Self {
-        let rest =
-            u32::from(call.name_len) | u32::from(call.queue) << 16 | (call.kind as u32) << 24;
-        Self(u64::from(parent) | u64::from(rest) << 32)
-    }
-
-    pub(super) fn parent(self) -> u32 {
-        self.0 as u32
-    }
-
-    pub(super) fn queue(self) -> u8 {
-        (self.0 >> 48) as u8
-    }
-
-    pub(super) fn kind(self) -> SectionKind {
-        match self.queue() {
-            CPU_ONLY if (self.0 >> 56) as u8 == CallKind::Wait as u8 => SectionKind::Wait,
-            CPU_ONLY => SectionKind::Cpu,
-            _ => SectionKind::Gpu,
-        }
-    }
-}
-
-/// One name under one parent, on one queue. What every call touches comes first, in two cache lines.
-#[derive(Default)]
-#[repr(C, align(64))]
-pub(super) struct Node {
-    /// The first 16 bytes of the name, and a mask that has as many as there are.
-    prefix: u128,
-    mask: u128,
-    pub key: Key,
-    /// The node of the call that last followed one of its own: the first guess for the next time.
-    pub next: u32,
-    /// The index of its first call in the latest intake that had it.
-    pub first_call: u32,
-    /// Of the newest frame that it ran in: its number and its end, and what its calls had.
-    pub frame: u64,
-    pub frame_end: u64,
-    pub began: u64,
-    pub color: Option<[u8; 3]>,
-    pub lost: Option<LossCause>,
-    /// It is on the builder's queue, and no node above it is.
-    pub outermost: bool,
-    depth: u16,
-    pub series: Series,
-    pub name: Box<str>,
-    name_color: [u8; 3],
-    /// The intake that made it. Before that, its index was another node's.
-    pub born: u64,
-    pub work: Option<Box<Work>>,
-    /// Siblings form a ring. The root stands for none.
-    first_child: u32,
-    before: u32,
-    after: u32,
-}
-
-impl Node {
-    /// Whether `call` is surely its own. It may miss one at the very end of the names.
-    #[inline(always)]
-    pub(super) fn is(&self, key: Key, call: &Call, names: &[u8]) -> bool {
-        let (start, len) = (call.name_start as usize, usize::from(call.name_len));
-        let prefix = names
-            .get(start..start + 16)
-            .and_then(|name| name.first_chunk());
-        self.key == key
-            && prefix.is_some_and(|&prefix| u128::from_le_bytes(prefix) & self.mask == self.prefix)
-            && (len <= 16 || names.get(start..start + len) == Some(self.name.as_bytes()))
-    }
-
-    pub(super) fn has_children(&self) -> bool {
-        self.first_child != ROOT
-    }
-
-    pub(super) fn color(&self) -> [u8; 3] {
-        self.color.unwrap_or(self.name_color)
-    }
-}
-
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
+    /// By node.
+    pub heads: Vec<Head>,
     /// Hashed by parent and name alone.
     table: HashTable<u32>,
     hasher: RandomState,
@@ -117,10 +32,17 @@ pub(super) struct Tree {
 impl Tree {
     pub(super) fn new(max_nodes: usize) -> Self {
         let root = Node {
-            key: Key(u64::MAX),
+            key: Key {
+                parent: NO_NODE,
+                rest: 0,
+            },
             ..Node::default()
         };
         Self {
+            heads: vec![Head {
+                key: root.key,
+                ..Head::default()
+            }],
             nodes: vec![root],
             table: HashTable::new(),
             hasher: RandomState::default(),
@@ -156,10 +78,23 @@ impl Tree {
         std::iter::successors((first != ROOT).then_some(first), following)
     }
 
+    #[inline(never)]
+    pub(super) fn has_name(&self, id: u32, call: &Call, calls: &Calls) -> bool {
+        self.node(id).name.as_bytes() == calls.name_bytes(call)
+    }
+
     /// The node with this key and the call's name, if there is one.
-    #[inline]
-    pub(super) fn find(&self, key: Key, name: &[u8]) -> Option<u32> {
-        let is_it = |&id: &u32| self.node(id).key == key && self.node(id).name.as_bytes() == name;
+    #[inline(always)]
+    pub(super) fn find(&self, key: Key, call: &Call, calls: &Calls) -> Option<u32> {
+        let name = calls.name_bytes(call);
+        let short = calls
+            .names
+            .get(call.name_start as usize..)
+            .and_then(|it| it.first_chunk());
+        let is_it = |&id: &u32| match short.filter(|_| name.len() <= 16) {
+            Some(short) => self.heads[id as usize].fits(key, short),
+            None => self.node(id).key == key && self.node(id).name.as_bytes() == name,
+        };
         self.table
             .find(hash(&self.hasher, key.parent(), name), is_it)
             .copied()
@@ -188,13 +123,14 @@ impl Tree {
             as_node.kind = CallKind::Work;
         }
         let key = Key::new(parent, &as_node);
-        if let Some(id) = self.find(key, name.as_bytes()) {
+        let name_hash = hash(&self.hasher, parent, name.as_bytes());
+        let is_it = |&id: &u32| self.node(id).key == key && *self.node(id).name == *name;
+        if let Some(&id) = self.table.find(name_hash, is_it) {
             return Some(id);
         }
 
         // An enclosing single-shot may be repeated without its queue. Whether that comes before the
         // single-shot itself or after it, the two are one node.
-        let name_hash = hash(&self.hasher, parent, name.as_bytes());
         let namesakes = self.table.iter_hash(name_hash).copied().filter(|&id| {
             let node = self.node(id);
             let stands_in = node.series.runs() == 0 && node.key.queue() == CPU_ONLY;
@@ -208,7 +144,7 @@ impl Tree {
         match namesakes.min_by_key(|&id| self.node(id).key.queue()) {
             Some(id) if is_context => Some(id),
             Some(id) => {
-                self.node_mut(id).key = key;
+                (self.node_mut(id).key, self.heads[id as usize].key) = (key, key);
                 Some(id)
             }
             None => self.add(key, name, window, spared),
@@ -220,14 +156,19 @@ impl Tree {
             self.remove_stalest(window.intake, spared, key.parent())?
         } else {
             self.nodes.push(Node::default());
+            self.heads.push(Head::default());
             self.nodes.len() as u32 - 1
         };
         let (mut prefix, mut mask, len) = ([0; 16], [0; 16], name.len().min(16));
         prefix[..len].copy_from_slice(&name.as_bytes()[..len]);
         mask[..len].fill(u8::MAX);
+        self.heads[id as usize] = Head {
+            prefix,
+            mask,
+            key,
+            next: ROOT,
+        };
         *self.node_mut(id) = Node {
-            prefix: u128::from_le_bytes(prefix),
-            mask: u128::from_le_bytes(mask),
             key,
             outermost: key.queue() == 0
                 && self

@@ -7,9 +7,10 @@ use foldhash::HashMap;
 
 use super::frames::Frame;
 use super::history::{CPU, GPU, History};
+use super::node::ROOT;
 use super::sections::added_queue;
 use super::stats;
-use super::tree::{ROOT, Tree};
+use super::tree::Tree;
 use crate::model::{LossCause, Time};
 use crate::report::{SectionReport, WorstFrame};
 
@@ -77,7 +78,7 @@ impl Kept {
                 node: id,
                 calls: sample.calls,
                 times: [sample.times[CPU], sample.times[GPU]],
-                lost: node.lost.filter(|_| node.frame == frame.number),
+                lost: node.lost.filter(|_| node.frame_end == frame.end),
             }));
     }
 

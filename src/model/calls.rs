@@ -17,8 +17,9 @@ pub enum CallKind {
     Context,
 }
 
-/// One call of a section.
+/// One call of a section. The fields that the collector compares together lie together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Call {
     /// When it was recorded or, in a pre-recorded buffer, submitted. If CPU times are switched off,
     /// this is only some moment before that, and many calls share it.
@@ -30,12 +31,12 @@ pub struct Call {
     /// Where its name is in [`Calls::names`].
     pub name_start: u32,
     pub name_len: u16,
+    pub queue: u8,
+    pub kind: CallKind,
     /// An index into [`Calls::list`], or [`NO_PARENT`].
     pub parent: u32,
     /// An index into [`Calls::threads`].
     pub thread: u32,
-    pub queue: u8,
-    pub kind: CallKind,
     /// Why a time is missing.
     pub lost: Option<LossCause>,
     /// Another call with this path may have been left out, so a sum over the path would be partial.

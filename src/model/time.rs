@@ -35,10 +35,11 @@ impl Time {
         Self(self.0.wrapping_sub(nanos))
     }
 
-    /// In 32 bits, if it fits. An absent time is negative.
-    #[inline]
-    pub(crate) fn pack(self) -> Option<i32> {
-        (self.0.wrapping_add(2) < 1 << 31).then_some(self.0 as i32)
+    /// In 32 bits each, if all fit. An absent time is negative.
+    #[inline(always)]
+    pub(crate) fn pack(times: [Self; 3]) -> Option<[i32; 3]> {
+        let [a, b, c] = times.map(|time| time.0.wrapping_add(2));
+        ((a | b | c) < 1 << 31).then(|| times.map(|time| time.0 as i32))
     }
 
     #[inline]
