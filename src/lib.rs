@@ -134,6 +134,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/recipes.md")]
     struct Recipes;
+    #[doc = include_str!("../docs/reports.md")]
+    struct Reports;
     #[doc = include_str!("../docs/stutter.md")]
     struct Stutter;
     #[cfg(feature = "serde")]
