@@ -45,8 +45,9 @@ pub struct Scale {
     /// Later ticks are measured from `base`, which is at the GPU time `base_time`.
     base: u64,
     base_time: i64,
-    /// `limit` once there is a base. Until then, every tick is too far from it.
+    /// Ticks that are less than this far after `earliest` need no closer look. It is 0 without a base.
     reach: u64,
+    earliest: u64,
     last_end: i64,
     first_base: Option<u64>,
     /// The begin of a section that was too long, or a tick that was too far ahead.
@@ -90,10 +91,14 @@ impl ClockCheck {
             ticks: self.ticks,
             recorded,
             now,
-            limit: self.ticks.in_nanos(at_most(now.saturating_sub(recorded))),
+            limit: self
+                .ticks
+                .in_nanos(at_most(now.saturating_sub(recorded)))
+                .max(1),
             base: 0,
             base_time: 0,
             reach: 0,
+            earliest: 0,
             last_end: 0,
             first_base: None,
             too_fast: None,
@@ -184,21 +189,32 @@ impl ClockCheck {
 
 impl Scale {
     /// The GPU time at which a section began, and its length.
-    #[inline(always)]
     pub fn time(&mut self, begin: u64, end: u64) -> Result<(i64, Time), LossCause> {
-        let length = self.ticks.between(begin, end);
-        let mut start = self.ticks.between(self.base, begin);
-        // The usual section passes all three checks, and only a blank pair can be under two ticks.
-        if (length as u64).wrapping_sub(2) >= self.limit || start.unsigned_abs() >= self.reach {
-            start = self.examine(begin, end)?;
-        }
-        // Both ends are converted from one base, so that order and nesting survive rounding.
+        let start = self.examine(begin, end)?;
+        Ok(self.convert(start, self.ticks.between(begin, end)))
+    }
+
+    /// A shortcut to [`Self::time`] for a section that is plainly in order.
+    #[inline(always)]
+    pub(crate) fn usual_time(&mut self, begin: u64, end: u64) -> Option<(i64, Time)> {
+        let (length, start) = (
+            self.ticks.forwards(begin, end),
+            self.ticks.forwards(self.earliest, begin),
+        );
+        // A pair of blanks is at most one tick long.
+        let is_usual = length.wrapping_sub(2) < self.limit.wrapping_sub(1) && start < self.reach;
+        is_usual.then(|| self.convert(start.wrapping_sub(self.limit) as i64, length as i64))
+    }
+
+    /// Both ends are converted from one base, so that order and nesting survive rounding.
+    #[inline(always)]
+    fn convert(&mut self, start: i64, length: i64) -> (i64, Time) {
         let (from, to) = (
             self.ticks.to_nanos(start),
             self.ticks.to_nanos(start + length),
         );
         self.last_end = self.base_time + to;
-        Ok((self.base_time + from, Time::of((to - from) as u64)))
+        (self.base_time + from, Time::of((to - from) as u64))
     }
 
     /// Gives whether a wrong period could explain ticks that are over the limit.
@@ -209,7 +225,6 @@ impl Scale {
     }
 
     /// Gives the ticks from the base to `begin`, if the section can be believed.
-    #[inline(never)]
     fn examine(&mut self, begin: u64, end: u64) -> Result<i64, LossCause> {
         let length = self.ticks.between(begin, end);
         let blanks = [begin, end].map(|tick| self.ticks.is_blank(tick));
@@ -223,7 +238,7 @@ impl Scale {
             return Err(LossCause::BadTimestamps);
         }
         let start = self.ticks.between(self.base, begin);
-        if start.unsigned_abs() < self.reach {
+        if self.first_base.is_some() && start.unsigned_abs() <= self.limit {
             return Ok(start);
         }
         if self.first_base.is_some() {
@@ -232,7 +247,11 @@ impl Scale {
             self.note_if_too_fast(start, begin);
         }
         self.first_base.get_or_insert(begin);
-        (self.base, self.base_time, self.reach) = (begin, self.last_end, self.limit + 1);
+        (self.base, self.base_time) = (begin, self.last_end);
+        // Where the counter could go round within the limit, only the closer look will do.
+        if self.limit < self.ticks.forwards(1, 0) / 4 {
+            (self.earliest, self.reach) = (begin.wrapping_sub(self.limit), 2 * self.limit);
+        }
         Ok(0)
     }
 }

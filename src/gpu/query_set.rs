@@ -30,30 +30,29 @@ impl Query {
     pub(crate) fn is_some(self) -> bool {
         self.pool != vk::QueryPool::null()
     }
-
-    #[inline]
-    pub(crate) fn plus(self, count: u32) -> Self {
-        let index = self.index + count;
-        Self { index, ..self }
-    }
 }
 
 /// Queries that one thread has claimed and not used yet.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cursor {
     next: Query,
-    position: u32,
-    pub left: u32,
+    /// The index in the pool at which they end.
+    end: u32,
+    /// What turns an index in the pool into a position.
+    to_position: u32,
 }
 
 impl Cursor {
+    #[inline(always)]
+    pub(crate) fn left(&self) -> u32 {
+        self.end - self.next.index
+    }
+
     /// The first of the next `count` queries, which must be left, and its position.
     #[inline(always)]
     pub(crate) fn take(&mut self, count: u32) -> (Query, u32) {
-        let taken = (self.next, self.position);
-        self.left -= count;
+        let taken = (self.next, self.next.index.wrapping_add(self.to_position));
         self.next.index += count;
-        self.position += count;
         taken
     }
 }
@@ -109,8 +108,8 @@ impl QuerySet {
                 pool: range.pool,
                 index: range.first + (position - start),
             },
-            position,
-            left,
+            end: range.first + (position - start) + left,
+            to_position: start.wrapping_sub(range.first),
         };
         let mut position = self.claimed.load(Relaxed);
         while position < self.capacity {

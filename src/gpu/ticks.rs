@@ -4,6 +4,7 @@
 pub struct Ticks {
     /// The number of high bits that are not valid.
     unused_bits: u32,
+    valid_mask: u64,
     /// Nanoseconds a tick, in 32.32 fixed point, which holds any real `timestampPeriod` exactly.
     period: i64,
 }
@@ -12,6 +13,7 @@ impl Ticks {
     pub fn new(valid_bits: u32, period: f32) -> Self {
         Self {
             unused_bits: 64 - valid_bits.clamp(1, 64),
+            valid_mask: u64::MAX >> (64 - valid_bits.clamp(1, 64)),
             period: (f64::from(period) * (1_u64 << 32) as f64) as i64,
         }
     }
@@ -25,6 +27,12 @@ impl Ticks {
     #[inline]
     pub fn between(&self, from: u64, to: u64) -> i64 {
         ((to.wrapping_sub(from) << self.unused_bits) as i64) >> self.unused_bits
+    }
+
+    /// The ticks from `from` on to `to`, however many.
+    #[inline]
+    pub(crate) fn forwards(&self, from: u64, to: u64) -> u64 {
+        to.wrapping_sub(from) & self.valid_mask
     }
 
     /// Convert both ends from one base and then subtract, so that order and nesting survive.
@@ -45,7 +53,7 @@ impl Ticks {
 
     /// The nanoseconds after which the counter repeats.
     pub fn wrap_time(&self) -> i64 {
-        let ticks = i128::from(u64::MAX >> self.unused_bits);
+        let ticks = i128::from(self.valid_mask);
         i64::try_from((ticks * i128::from(self.period)) >> 32).unwrap_or(i64::MAX)
     }
 

@@ -10,6 +10,22 @@ use crate::gpu::{Scale, Stream};
 use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Losses, Metrics, NO_PARENT, Time};
 use crate::record::{OPEN, Path, RawCall, Role, Shared};
 
+const BLANK: Call = Call {
+    cpu_begin: 0,
+    cpu: Time::UNUSED,
+    gpu_begin: 0,
+    gpu: Time::UNUSED,
+    name_start: 0,
+    name_len: 0,
+    parent: NO_PARENT,
+    thread: 0,
+    queue: CPU_ONLY,
+    kind: CallKind::Work,
+    lost: None,
+    partial: false,
+    color: None,
+};
+
 /// Where calls get their CPU times from.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CpuTimes {
@@ -76,18 +92,12 @@ impl<'a> Converter<'a> {
         }
         self.out.list.push(Call {
             cpu_begin: self.recorded,
-            cpu: Time::UNUSED,
-            gpu_begin: 0,
-            gpu: Time::UNUSED,
             name_start: self.out.names.len() as u32,
             name_len: path.name.len() as u16,
             parent: self.root,
-            thread: 0,
-            queue: CPU_ONLY,
             kind: CallKind::Context,
-            lost: None,
-            partial: false,
             color: path.color,
+            ..BLANK
         });
         self.out.names.extend_from_slice(&path.name);
         self.root = self.out.list.len() as u32 - 1;
@@ -123,6 +133,7 @@ impl<'a> Converter<'a> {
         let (first_name, first_thread) = (self.out.names.len(), self.out.threads.len() as u32);
         self.out.names.extend_from_slice(&batches.names);
         self.out.threads.extend(batches.threads.iter().cloned());
+        let first_call = self.out.list.len();
         self.out.list.reserve(batches.calls.len());
         self.starts.clear();
         let (shared, values) = (self.shared, self.values);
@@ -147,37 +158,39 @@ impl<'a> Converter<'a> {
             }
             let reading = readings.iter().find(|reading| reading.queue == batch.queue);
             let view = reading.map_or(Err(LossCause::NeverRan), |it| view_of(it, values));
-            let scale = view.is_ok().then(|| self.scale_of(batch.queue));
-            let mut source = Source {
-                gpu: view
-                    .and_then(|view| Ok((view, self.scales[scale.ok_or(LossCause::NeverRan)?].1))),
-                cpu,
-                queue: batch.queue,
-                thread: first_thread + batch.thread,
-                parent,
-                index: first,
+            let common = Call {
                 name_start: (first_name + batch.name_start) as u32,
-                losses: &shared.losses,
+                parent,
+                thread: first_thread + batch.thread,
+                queue: batch.queue,
+                ..BLANK
             };
-            self.out
-                .list
-                .extend(calls.iter().map(|call| source.convert(call)));
-            if let (Some(index), Ok((_, scale))) = (scale, source.gpu) {
-                self.scales[index].1 = scale;
-            }
+            let gpu = view.map(|view| (view, self.scale_of(batch.queue)));
+            let gpu = gpu.map(|(view, index)| (view, &mut self.scales[index].1));
+            add_calls(&mut self.out.list, calls, common, gpu, &shared.losses);
             if !batch.extras.is_empty() {
                 self.add_metrics(batches, batch, view.ok(), first);
             }
         }
-        if let CpuTimes::Lost(_) = cpu {
-            shared.losses.count(LossCause::CpuClockJumped);
-            for call in self
-                .out
-                .list
-                .iter_mut()
-                .filter(|call| call.kind != CallKind::Context)
-            {
-                call.lost.get_or_insert(LossCause::CpuClockJumped);
+        self.take_cpu_times_away(first_call, cpu);
+    }
+
+    fn take_cpu_times_away(&mut self, first_call: usize, cpu: CpuTimes) {
+        let calls = self.out.list[first_call..].iter_mut();
+        match cpu {
+            CpuTimes::Recorded => {}
+            CpuTimes::Unused(earliest) | CpuTimes::OfWaits(earliest) => {
+                let keeps_waits = matches!(cpu, CpuTimes::OfWaits(_));
+                for call in calls.filter(|call| !(keeps_waits && call.kind == CallKind::Wait)) {
+                    (call.cpu_begin, call.cpu) = (earliest, Time::UNUSED);
+                }
+            }
+            CpuTimes::Lost(earliest) => {
+                self.shared.losses.count(LossCause::CpuClockJumped);
+                for call in calls {
+                    (call.cpu_begin, call.cpu) = (earliest, Time::MISSING);
+                    call.lost.get_or_insert(LossCause::CpuClockJumped);
+                }
             }
         }
     }
@@ -294,94 +307,97 @@ fn view_of<'a>(reading: &Reading, values: &'a Values) -> Result<View<'a>, LossCa
     }
 }
 
-/// All that the calls of one batch have in common, and where the next of them goes.
-struct Source<'a> {
-    gpu: Result<(View<'a>, Scale), LossCause>,
-    cpu: CpuTimes,
-    queue: u8,
-    thread: u32,
-    /// That of the batch's outermost sections.
-    parent: u32,
-    index: u32,
-    name_start: u32,
-    losses: &'a Losses,
+/// Appends one batch's calls. `common` has its thread and queue, its parent and its first name.
+#[inline(never)]
+fn add_calls(
+    list: &mut Vec<Call>,
+    calls: &[RawCall],
+    common: Call,
+    mut gpu: Result<(View<'_>, &mut Scale), LossCause>,
+    losses: &Losses,
+) {
+    let (first, mut name_start) = (list.len(), common.name_start);
+    list.extend((first as u32..).zip(calls).map(|(index, raw)| {
+        let next_name = name_start.wrapping_add(u32::from(raw.name_len) + 1);
+        Call {
+            cpu_begin: raw.cpu_begin,
+            cpu: Time::of(raw.cpu_end.saturating_sub(raw.cpu_begin)),
+            name_start: std::mem::replace(&mut name_start, next_name),
+            name_len: raw.name_len,
+            parent: if raw.parent_distance == 0 {
+                common.parent
+            } else {
+                index - raw.parent_distance
+            },
+            thread: common.thread,
+            queue: common.queue,
+            color: raw.color,
+            ..BLANK
+        }
+    }));
+    let mut rest = list[first..].iter_mut().zip(calls);
+    loop {
+        let unusual = match &mut gpu {
+            Ok((view, scale)) => add_usual_times(&mut rest, *view, scale),
+            Err(_) => rest.next(),
+        };
+        let Some((call, raw)) = unusual else {
+            return;
+        };
+        match raw.role {
+            Role::Cpu | Role::Wait | Role::Late => call.queue = CPU_ONLY,
+            Role::Timed(_) | Role::Untimed(_) => call.gpu = Time::MISSING,
+        }
+        let lose = |cause: LossCause| {
+            losses.count(cause);
+            Some(cause)
+        };
+        match raw.role {
+            Role::Wait => call.kind = CallKind::Wait,
+            Role::Late => call.lost = Some(LossCause::LeftOpen),
+            Role::Untimed(cause) => call.lost = Some(cause),
+            Role::Timed(views) if raw.cpu_end != OPEN => {
+                let time = gpu
+                    .as_mut()
+                    .map_err(|cause| *cause)
+                    .and_then(|(view, scale)| {
+                        let (begin, end) =
+                            view.ticks_of(raw.query, views).ok_or(LossCause::NeverRan)?;
+                        scale.time(begin, end)
+                    });
+                match time {
+                    Ok(time) => (call.gpu_begin, call.gpu) = time,
+                    Err(cause) => call.lost = lose(cause),
+                }
+            }
+            Role::Cpu | Role::Timed(_) => {}
+        }
+        if raw.cpu_end == OPEN {
+            // A call is counted once, under the first thing that went wrong.
+            (call.cpu, call.lost) = (
+                Time::MISSING,
+                call.lost.or_else(|| lose(LossCause::LeftOpen)),
+            );
+        }
+    }
 }
 
-impl Source<'_> {
-    #[inline(always)]
-    fn convert(&mut self, raw: &RawCall) -> Call {
-        let (cpu_begin, cpu) = match self.cpu {
-            CpuTimes::OfWaits(earliest) if !matches!(raw.role, Role::Wait) => {
-                (earliest, Time::UNUSED)
-            }
-            CpuTimes::Recorded | CpuTimes::OfWaits(_) => (
-                raw.cpu_begin,
-                Time::of(raw.cpu_end.saturating_sub(raw.cpu_begin)),
-            ),
-            CpuTimes::Unused(earliest) => (earliest, Time::UNUSED),
-            CpuTimes::Lost(earliest) => (earliest, Time::MISSING),
-        };
-        let mut call = Call {
-            cpu_begin,
-            cpu,
-            gpu_begin: 0,
-            gpu: Time::MISSING,
-            name_start: self.name_start,
-            name_len: raw.name_len,
-            parent: match raw.parent_distance {
-                0 => self.parent,
-                distance => self.index - distance,
-            },
-            thread: self.thread,
-            queue: self.queue,
-            kind: CallKind::Work,
-            lost: None,
-            partial: false,
-            color: raw.color,
-        };
-        self.index += 1;
-        self.name_start = self.name_start.wrapping_add(u32::from(raw.name_len) + 1);
-        match raw.role {
-            Role::Timed(views) if raw.cpu_end != OPEN => match self.gpu_time(raw.query, views) {
-                Ok(time) => (call.gpu_begin, call.gpu) = time,
-                Err(cause) => call.lost = self.count(cause),
-            },
-            role => {
-                match role {
-                    Role::Wait => call.kind = CallKind::Wait,
-                    Role::Late => call.lost = Some(LossCause::LeftOpen),
-                    Role::Untimed(cause) => call.lost = Some(cause),
-                    Role::Cpu | Role::Timed(_) => {}
-                }
-                if matches!(role, Role::Cpu | Role::Wait | Role::Late) {
-                    (call.gpu, call.queue) = (Time::UNUSED, CPU_ONLY);
-                }
-                if raw.cpu_end == OPEN {
-                    // A call is counted once, under the first thing that went wrong.
-                    call.lost = call.lost.or_else(|| self.count(LossCause::LeftOpen));
-                    call.cpu = if call.cpu == Time::UNUSED {
-                        call.cpu
-                    } else {
-                        Time::MISSING
-                    };
-                }
-            }
+/// Gives calls their GPU times, up to the first that needs a closer look.
+#[inline(always)]
+fn add_usual_times<'a>(
+    calls: &mut impl Iterator<Item = (&'a mut Call, &'a RawCall)>,
+    view: View<'_>,
+    scale: &mut Scale,
+) -> Option<(&'a mut Call, &'a RawCall)> {
+    calls.find_map(|(call, raw)| {
+        if let Role::Timed(views) = raw.role
+            && raw.cpu_end != OPEN
+            && let Some((begin, end)) = view.ticks_of(raw.query, views)
+            && let Some(time) = scale.usual_time(begin, end)
+        {
+            (call.gpu_begin, call.gpu) = time;
+            return None;
         }
-        call
-    }
-
-    #[inline(always)]
-    fn gpu_time(&mut self, query: u32, views: u8) -> Result<(i64, Time), LossCause> {
-        let (view, scale) = self.gpu.as_mut().map_err(|cause| *cause)?;
-        match (view.tick(query), view.tick(query + u32::from(views))) {
-            (Some(begin), Some(end)) => scale.time(begin, end),
-            _ => Err(LossCause::NeverRan),
-        }
-    }
-
-    #[inline(always)]
-    fn count(&self, cause: LossCause) -> Option<LossCause> {
-        self.losses.count(cause);
-        Some(cause)
-    }
+        Some((call, raw))
+    })
 }

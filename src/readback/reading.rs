@@ -61,6 +61,14 @@ impl View<'_> {
         (available != 0).then_some(tick)
     }
 
+    /// Both ticks of the section whose first query is at `position`.
+    #[inline(always)]
+    pub(super) fn ticks_of(&self, position: u32, views: u8) -> Option<(u64, u64)> {
+        let [end, has_end] = *self.ticks.get(position as usize + usize::from(views))?;
+        let [begin, has_begin] = self.ticks[position as usize];
+        (has_begin != 0 && has_end != 0).then_some((begin, end))
+    }
+
     /// A driver may spread the counts over the views' queries, or use only the first.
     pub(super) fn invocations(&self, position: u32, views: u8) -> Option<Invocations> {
         let availability = if self.graphics_statistics { 3 } else { 1 };

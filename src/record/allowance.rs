@@ -68,7 +68,7 @@ impl Allowance {
             self.queue = before.queue;
             self.section_claims = before.section_claims.for_next_frame(before.sections);
             self.timestamp_claims =
-                (before.timestamp_claims).for_next_frame(before.timestamps.left);
+                (before.timestamp_claims).for_next_frame(before.timestamps.left());
         }
     }
 
@@ -102,7 +102,7 @@ impl Allowance {
         queue: &Queue,
         count: u32,
     ) -> Result<(Query, u32), LossCause> {
-        if self.queue != queue.index || self.timestamps.left < count {
+        if self.queue != queue.index || self.timestamps.left() < count {
             self.claim_timestamps(shared, batch, queue, count)?;
         }
         Ok(self.timestamps.take(count))
@@ -123,7 +123,7 @@ impl Allowance {
         let wanted = (self.timestamp_claims.next(MOST_QUERIES_AT_ONCE)).next_multiple_of(needed);
         let claim = |queries: &Queries| queries.claim_timestamps(&shared.device, needed, wanted);
         self.timestamps = with_queries(batch, queue, claim)?;
-        self.timestamp_claims.taken += self.timestamps.left;
+        self.timestamp_claims.taken += self.timestamps.left();
         Ok(())
     }
 
@@ -135,7 +135,7 @@ impl Allowance {
         queue: &Queue,
         count: u32,
     ) -> Result<(Query, u32), LossCause> {
-        if self.statistics.left < count {
+        if self.statistics.left() < count {
             let claim = |queries: &Queries| queries.claim_statistics(&shared.device, count);
             self.statistics = with_queries(batch, queue, claim)?;
         }

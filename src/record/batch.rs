@@ -82,19 +82,30 @@ pub(crate) struct BatchHeader {
 /// A section of the batch that has not ended.
 #[derive(Clone, Copy)]
 pub(super) struct Open {
-    /// What its guard finds it by.
-    pub serial: u64,
     /// Null for a CPU-only section.
     pub cmd: vk::CommandBuffer,
-    /// [`Query::NONE`] if it writes no timestamps.
-    pub end_query: Query,
-    pub name_start: usize,
+    /// The two halves of its end's query, which pack better apart. Null if it writes no timestamps.
+    pub pool: vk::QueryPool,
+    pub end_query: u32,
+    /// Its call. Its serial is this much greater than the batch's id.
     pub index: u32,
     pub level: Level,
     pub isolated: bool,
 }
 
+impl Open {
+    #[inline(always)]
+    pub(super) fn end_query(&self) -> Query {
+        Query {
+            pool: self.pool,
+            index: self.end_query,
+        }
+    }
+}
+
 pub(super) struct Batch {
+    /// The serial of its first section, by which that one's guard finds it. Each recorder counts its
+    /// sections from a number of its own.
     pub id: u64,
     pub owner: Owner,
     pub queue: u8,
@@ -118,9 +129,9 @@ pub(super) struct Start {
 }
 
 impl Batch {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(id: u64) -> Self {
         Self {
-            id: 0,
+            id,
             owner: Owner::Frame(0),
             queue: CPU_ONLY,
             is_referred_to: false,
@@ -130,6 +141,31 @@ impl Batch {
             open: Vec::new(),
             start: Start::default(),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn serial_of(&self, open: &Open) -> u64 {
+        self.id + u64::from(open.index)
+    }
+
+    /// Adds a name and a NUL, and gives where they start.
+    #[inline(always)]
+    pub(super) fn push_name(&mut self, name: &[u8]) -> usize {
+        let start = self.names.len();
+        // Most names can be copied as two words that may overlap, which beats a call of `memcpy`.
+        if let (Some(first), Some(last), ..=16) =
+            (name.first_chunk::<8>(), name.last_chunk::<8>(), name.len())
+        {
+            self.names.extend_from_slice(&[0; 17]);
+            let room = &mut self.names[start..start + 17];
+            room[..8].copy_from_slice(first);
+            room[name.len() - 8..name.len()].copy_from_slice(last);
+            self.names.truncate(start + name.len() + 1);
+        } else {
+            self.names.extend_from_slice(name);
+            self.names.push(0);
+        }
+        start
     }
 
     pub(super) fn place_of(&self, open: &Open) -> Place {
@@ -144,11 +180,18 @@ impl Batch {
     /// Its open sections with their serials, as entries of the thread's stack.
     pub(super) fn open_entries(&self) -> impl Iterator<Item = (u64, Entry)> {
         let mut above = self.start.path.clone();
+        let (mut earlier, mut name_start) = (0, 0);
         self.open.iter().map(move |open| {
             let call = &self.calls[open.index as usize];
             let in_single_shot = self.start.single_shot.clone().map(|single_shot| {
+                let between = &self.calls[earlier..open.index as usize];
+                name_start += between
+                    .iter()
+                    .map(|it| usize::from(it.name_len) + 1)
+                    .sum::<usize>();
+                earlier = open.index as usize;
                 let path = Arc::new(Path {
-                    name: self.names[open.name_start..][..call.name_len.into()].into(),
+                    name: self.names[name_start..][..call.name_len.into()].into(),
                     color: call.color,
                     parent: above.take(),
                 });
@@ -156,12 +199,12 @@ impl Batch {
                 InSingleShot { single_shot, path }
             });
             let entry = Entry {
-                end_query: open.end_query,
+                end_query: open.end_query(),
                 isolated: open.isolated,
                 in_single_shot,
                 ..Entry::new(open.cmd, self.place_of(open))
             };
-            (open.serial, entry)
+            (self.serial_of(open), entry)
         })
     }
 
@@ -191,6 +234,7 @@ impl Batch {
 
     #[inline]
     pub(super) fn clear(&mut self) {
+        self.id += self.calls.len() as u64;
         self.calls.clear();
         self.names.clear();
         self.extras.clear();

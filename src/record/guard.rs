@@ -6,7 +6,7 @@ use ash::vk::{self, Handle};
 
 use super::label::Until;
 use super::stack::{Adopts, Entry};
-use super::{Shared, Switch};
+use super::{Request, Shared, Switch};
 use crate::gpu::Query;
 use crate::model::LossCause;
 
@@ -30,6 +30,20 @@ pub(super) struct Guard {
 }
 
 impl Guard {
+    #[inline(always)]
+    pub(super) fn new(shared: &Shared, request: &Request<'_>, serial: u64, frame: u64) -> Self {
+        Self {
+            serial,
+            frame,
+            cmd: request.cmd(),
+            statistics: Query::NONE,
+            has_label: false,
+            states_views: request.options.is_multiview(),
+            moved: false,
+            reads_clock: shared.settings.cpu_times || request.options.waits,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn cpu_time(&self, shared: &Shared) -> u64 {
         if self.reads_clock {

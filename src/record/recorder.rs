@@ -24,9 +24,6 @@ pub(crate) struct Recorder {
     stack: Stack,
     allowance: Allowance,
     outbox: Outbox,
-    /// The serial of the latest section. Each recorder counts from a number of its own, so that a
-    /// batch can go by the serial of its first section.
-    serial: u64,
 }
 
 impl Recorder {
@@ -34,11 +31,10 @@ impl Recorder {
         static RECORDERS: AtomicU64 = AtomicU64::new(0);
         Self {
             mode: shared.mode.get(),
-            batch: Batch::new(),
+            batch: Batch::new(RECORDERS.fetch_add(1, Relaxed) << 40 | 1),
             stack: Stack::default(),
             allowance: Allowance::new(Owner::CpuSingleShot(0)),
             outbox: Outbox::new(shared.new_inboxes.clone()),
-            serial: RECORDERS.fetch_add(1, Relaxed) << 40,
         }
     }
 
@@ -46,31 +42,43 @@ impl Recorder {
     /// If there is a target, the contract of the public method for this kind of section.
     #[inline(always)]
     pub(super) unsafe fn begin(&mut self, shared: &Shared, request: Request<'_>) -> Guard {
-        let options = request.options;
-        if options.is_multiview() {
-            shared.state_views(options.views);
+        if request.options.is_multiview() {
+            shared.state_views(request.options.views);
         }
         self.catch_up(shared);
-        let mut guard = Guard {
-            serial: UNLISTED,
-            frame: self.mode.frame(),
-            cmd: request.cmd(),
-            statistics: Query::NONE,
-            has_label: false,
-            states_views: options.is_multiview(),
-            moved: false,
-            reads_clock: shared.settings.cpu_times || options.waits,
-        };
-        let level = match self.place_as_usual(shared, &request) {
-            Some(level) => Ok(level),
-            None if request.kind == Kind::Plain && self.mode.is_labels_only() => Err(UNLISTED),
-            // SAFETY: the request is passed on as it came.
-            None => unsafe { self.place_in_general(shared, request) },
-        };
+        // SAFETY: the section may begin in its buffer now, whichever way it is placed.
+        unsafe {
+            match self.place_as_usual(shared, &request) {
+                Some(level) => self.add_call(shared, &request, level),
+                None if request.kind == Kind::Plain && self.mode.is_labels_only() => {
+                    self.add_no_call(shared, &request, UNLISTED)
+                }
+                None => self.begin_in_general(shared, request),
+            }
+        }
+    }
 
-        let name_start = self.batch.names.len();
-        self.batch.names.extend_from_slice(request.name.as_bytes());
-        self.batch.names.push(0);
+    /// # Safety
+    /// As for [`Self::begin`].
+    #[inline(never)]
+    unsafe fn begin_in_general(&mut self, shared: &Shared, request: Request<'_>) -> Guard {
+        // SAFETY: the section may begin in its buffer now, whichever way it is placed.
+        unsafe {
+            match self.place_in_general(shared, request) {
+                Ok(level) => self.add_call(shared, &request, level),
+                Err(serial) => self.add_no_call(shared, &request, serial),
+            }
+        }
+    }
+
+    /// Copies the name into the batch, and opens the label from that copy.
+    ///
+    /// # Safety
+    /// If there is a target, its buffer is recording.
+    #[inline(always)]
+    unsafe fn open_label(&mut self, shared: &Shared, request: &Request<'_>, serial: u64) -> Guard {
+        let mut guard = Guard::new(shared, request, serial, self.mode.frame());
+        let name_start = self.batch.push_name(request.name.as_bytes());
         if let Some(labels) = &shared.device.labels
             && request.target.is_some()
             && self.mode.has(Switch::Labels)
@@ -79,18 +87,25 @@ impl Recorder {
             let text = &self.batch.names[name_start..];
             match guard.has_label {
                 // SAFETY: the buffer is recording, and `text` is the name and a NUL.
-                true => unsafe { labels.begin(guard.cmd, request.name, text, options.color) },
+                true => unsafe {
+                    labels.begin(guard.cmd, request.name, text, request.options.color)
+                },
                 false => shared.losses.count(LossCause::LabelSkipped),
             }
         }
-        match level {
-            // SAFETY: the section may begin in its buffer now.
-            Ok(level) => unsafe { self.add_call(shared, &request, level, name_start, &mut guard) },
-            Err(serial) => {
-                self.batch.names.truncate(name_start);
-                guard.serial = serial;
-            }
-        }
+        guard
+    }
+
+    /// Begins a section that has only its label.
+    ///
+    /// # Safety
+    /// If there is a target, its buffer is recording.
+    #[inline(always)]
+    unsafe fn add_no_call(&mut self, shared: &Shared, request: &Request<'_>, serial: u64) -> Guard {
+        let names = self.batch.names.len();
+        // SAFETY: its buffer is recording.
+        let guard = unsafe { self.open_label(shared, request, serial) };
+        self.batch.names.truncate(names);
         guard
     }
 
@@ -138,7 +153,6 @@ impl Recorder {
     ///
     /// # Safety
     /// As for [`Self::begin`].
-    #[inline(never)]
     unsafe fn place_in_general(
         &mut self,
         shared: &Shared,
@@ -168,6 +182,7 @@ impl Recorder {
                     // A single-shot waits for every batch that it has counted in.
                     if single_shot.is_some() {
                         self.outbox.send_batch(&mut self.batch);
+                        self.batch.id += 1;
                     }
                     self.batch.start = Default::default();
                     break (owner, level, Some(cause));
@@ -183,15 +198,17 @@ impl Recorder {
         {
             return Err(UNLISTED);
         }
-        self.serial += 1;
-        let place = Place {
-            owner,
-            call: Err(cause),
-            level,
-        };
-        self.stack
-            .insert(self.serial, Entry::new(request.cmd(), place));
-        Err(self.serial)
+        let (serial, place) = (
+            self.batch.id,
+            Place {
+                owner,
+                call: Err(cause),
+                level,
+            },
+        );
+        self.batch.id += 1;
+        self.stack.insert(serial, Entry::new(request.cmd(), place));
+        Err(serial)
     }
 
     /// Readies the empty batch for its first section. Gives `false` if the frame has just ended.
@@ -203,7 +220,7 @@ impl Recorder {
         request: &Request<'_>,
     ) -> Result<bool, LossCause> {
         let queue = request.queue();
-        (self.batch.id, self.batch.owner, self.batch.queue) = (self.serial + 1, owner, queue);
+        (self.batch.owner, self.batch.queue) = (owner, queue);
         self.allowance.turn_to(owner);
         if !self.allowance.take_section(shared, &self.batch) {
             return Err(LossCause::SectionLimit);
@@ -225,14 +242,7 @@ impl Recorder {
     /// # Safety
     /// If there is a target, the section may begin in its buffer now.
     #[inline(always)]
-    unsafe fn add_call(
-        &mut self,
-        shared: &Shared,
-        request: &Request<'_>,
-        level: Level,
-        name_start: usize,
-        guard: &mut Guard,
-    ) {
+    unsafe fn add_call(&mut self, shared: &Shared, request: &Request<'_>, level: Level) -> Guard {
         let (options, views) = (request.options, u32::from(level.views));
         let (mut first, mut query) = (Query::NONE, 0);
         let role = match request.target {
@@ -253,7 +263,7 @@ impl Recorder {
         };
         let index = self.batch.calls.len() as u32;
         self.batch.calls.push(RawCall {
-            cpu_begin: guard.cpu_time(shared),
+            cpu_begin: 0,
             cpu_end: OPEN,
             query,
             parent_distance: self
@@ -265,13 +275,10 @@ impl Recorder {
             role,
             color: options.color,
         });
-        self.serial += 1;
-        guard.serial = self.serial;
         self.batch.open.push(Open {
-            serial: self.serial,
-            cmd: guard.cmd,
-            end_query: first.plus(views),
-            name_start,
+            cmd: request.cmd(),
+            pool: first.pool,
+            end_query: first.index + views,
             index,
             level: Level {
                 in_statistics: level.in_statistics
@@ -280,6 +287,9 @@ impl Recorder {
             },
             isolated: options.isolated,
         });
+        // SAFETY: its buffer is recording.
+        let mut guard =
+            unsafe { self.open_label(shared, request, self.batch.id + u64::from(index)) };
         if first.is_some() {
             // SAFETY: a timestamp is legal here, and the buffer is submitted after the reset of the
             // queries that this one was claimed from.
@@ -295,7 +305,7 @@ impl Recorder {
                 .filter(|_| options.statistics && first.is_some());
             // SAFETY: a section that asks for statistics begins where their query may.
             let statistics = queue.and_then(|(_, queue)| unsafe {
-                self.begin_statistics(shared, queue, level, guard)
+                self.begin_statistics(shared, queue, level, &mut guard)
             });
             let (bytes, items) = (options.bytes, options.items);
             self.batch.extras.push(Extra {
@@ -305,6 +315,12 @@ impl Recorder {
                 statistics,
             });
         }
+        if guard.reads_clock
+            && let Some(call) = self.batch.calls.last_mut()
+        {
+            call.cpu_begin = shared.clock.now();
+        }
+        guard
     }
 
     /// Gives the position of the section's query, and the number of its views.
@@ -341,7 +357,8 @@ impl Recorder {
     #[inline(always)]
     pub(super) unsafe fn end(&mut self, shared: &Shared, guard: &mut Guard) {
         let mode = shared.mode.get();
-        let is_innermost = |open: &mut Open| open.serial == guard.serial;
+        let index = guard.serial.wrapping_sub(self.batch.id);
+        let is_innermost = |open: &mut Open| u64::from(open.index) == index;
         if mode == self.mode
             && !mode.has(Switch::Destroyed)
             && let Some(open) = self.batch.open.pop_if(is_innermost)
@@ -352,8 +369,8 @@ impl Recorder {
                 if !guard.is_plain() {
                     guard.end_extras(shared);
                 }
-                if open.end_query.is_some() {
-                    (shared.device).write_timestamp(open.cmd, open.end_query, open.isolated);
+                if open.end_query().is_some() {
+                    (shared.device).write_timestamp(open.cmd, open.end_query(), open.isolated);
                 }
                 guard.close_label(shared);
             }
@@ -437,7 +454,11 @@ impl Recorder {
 
     pub(super) fn id(&mut self, shared: &Shared, serial: u64) -> Option<SectionId> {
         let profiler = shared.id;
-        let in_batch = self.batch.open.iter().rfind(|open| open.serial == serial);
+        let in_batch = self
+            .batch
+            .open
+            .iter()
+            .rfind(|open| self.batch.serial_of(open) == serial);
         if let Some(open) = in_batch.filter(|_| self.batch.owner.is_frame()) {
             let place = self.batch.place_of(open);
             self.batch.is_referred_to = true;
@@ -465,7 +486,7 @@ impl Recorder {
         self.batch
             .open
             .last()
-            .filter(|open| open.serial == serial)?;
+            .filter(|open| self.batch.serial_of(open) == serial)?;
         self.batch.start.single_shot.clone()
     }
 
@@ -533,7 +554,7 @@ impl Recorder {
             self.stack.end_frame();
             if self.batch.open.is_empty() && shared.is_oversized(self.outbox.capacity() / 2) {
                 self.outbox.shrink();
-                self.batch = Batch::new();
+                self.batch = Batch::new(self.batch.id);
             }
         }
     }
