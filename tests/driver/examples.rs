@@ -126,7 +126,7 @@ fn a_recording_holds_the_whole_run() {
     assert!(report.frames == 3 && report.pipelines.total > 0);
     assert!(
         report
-            .single_shot(&["upload island"])
+            .single_shot(&["load", "upload island"])
             .unwrap()
             .gpu
             .is_some()

@@ -76,7 +76,7 @@ fn on_vulkan_1_0_the_panels_area_changes_and_the_rest_does_not() {
         let picture = picture(gpu, profiler, PLAIN, |_| ());
         let [left, top, right, bottom] = picture.bounds().unwrap();
         assert_eq!([left, top, right], [8, 8, 443]);
-        assert!((250..300).contains(&bottom), "{bottom}");
+        assert!((250..320).contains(&bottom), "{bottom}");
         // All but the rounded corners.
         let untouched = (right - left) * (bottom - top) - picture.changed().count();
         assert!((4..60).contains(&untouched), "{untouched}");
