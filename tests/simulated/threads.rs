@@ -1,6 +1,7 @@
 //! Many threads at once.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::thread;
@@ -122,7 +123,7 @@ fn each_section_that_races_with_end_frame_is_reported_or_counted() {
                 }
             }
         });
-        for _ in 0..FRAMES {
+        let frame = |_| {
             rig.frame(|cmd| {
                 rig.pass(cmd, "pass", ms(1));
                 let before = calls.load(Relaxed);
@@ -131,7 +132,11 @@ fn each_section_that_races_with_end_frame_is_reported_or_counted() {
                     std::hint::spin_loop();
                 }
             });
-        }
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| (0..FRAMES).for_each(frame)));
+        // After a panic too, or the other thread would wait for ever.
+        frames.store(FRAMES, Relaxed);
+        outcome.unwrap();
     });
     let calls = calls.into_inner();
     rig.frames_of(1, "pass", ms(1));
