@@ -100,7 +100,7 @@ impl FrameTimes {
             work += begin.saturating_sub(waited_until);
             waited_until = waited_until.max(end);
         }
-        Some(work)
+        Some(work.saturating_sub(record.reading))
     }
 
     /// `names` has every queue's name. `totals` gets an entry for each queue that was ever used.

@@ -41,11 +41,14 @@ impl Labels {
         color: Option<[u8; 3]>,
     ) {
         let scan = NameScan::of(name);
-        let color = color.map_or_else(|| PALETTE_AS_FLOATS[scan.palette_index], as_floats);
+        let chosen = color.map(as_floats);
+        let color = chosen
+            .as_ref()
+            .unwrap_or(&PALETTE_AS_FLOATS[scan.palette_index]);
         let open = |text: &[u8]| {
             let label = vk::DebugUtilsLabelEXT {
                 p_label_name: text.as_ptr().cast(),
-                color,
+                color: *color,
                 ..Default::default()
             };
             // SAFETY: `cmd` is recording, and `text` ends in a NUL.

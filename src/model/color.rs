@@ -44,9 +44,14 @@ impl NameScan {
                 .iter()
                 .fold(u64::MAX, |word, &byte| word << 8 | u64::from(byte)),
         };
-        while let Some((&word, more @ [_, ..])) = rest.split_first_chunk() {
-            take(u64::from_le_bytes(word));
-            rest = more;
+        if let (Some(&first), 9..=16) = (rest.first_chunk(), rest.len()) {
+            // The same as the loop below, for the usual length.
+            take(u64::from_le_bytes(first));
+        } else {
+            while let Some((&word, more @ [_, ..])) = rest.split_first_chunk() {
+                take(u64::from_le_bytes(word));
+                rest = more;
+            }
         }
         take(last);
         let mixed = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;

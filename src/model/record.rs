@@ -92,6 +92,8 @@ pub struct FrameRecord {
     pub start: Option<u64>,
     pub begun: Option<u64>,
     pub end: u64,
+    /// How much of the interval went on the profiler's own read-back, which is not the program's work.
+    pub reading: u64,
     pub calls: Calls,
     /// The collector fills it in, if it was told of the frame's end.
     pub compiles: CompileShare,

@@ -116,7 +116,9 @@ impl Core {
     /// `closed_on` is the queue on which the frame has a closing timestamp.
     pub(super) fn end_frame(&self, closed_on: Option<u8>) {
         let shared = &self.shared;
-        if let Some(mut frame) = shared.frame.0.end(&shared.mode, &shared.clock) {
+        let ended = shared.frame.0.end(&shared.mode, &shared.clock);
+        let time = ended.as_ref().map(|frame| frame.end);
+        if let Some(mut frame) = ended {
             let (number, time) = (frame.number, frame.end);
             frame.closed_on = closed_on;
             if self.compiles.load(Relaxed) > 0 {
@@ -131,6 +133,11 @@ impl Core {
         }
         if !self.try_poll() {
             self.skipped_polls.fetch_add(1, Relaxed);
+        } else if let Some(time) = time {
+            shared
+                .frame
+                .0
+                .note_reading(shared.clock.now().saturating_sub(time));
         }
     }
 
@@ -212,10 +219,15 @@ impl Core {
     pub(super) unsafe fn before_submit(&self, buffer: Option<&SingleShot>) {
         let shared = &self.shared;
         self.with_readback(|readback| {
-            shared.frame.0.begin(|| shared.clock.now());
+            let time = shared.clock.now();
+            shared.frame.0.begin(|| time);
             if let Some(buffer) = buffer {
                 // SAFETY: the buffer is not pending.
                 unsafe { readback.submit(shared, &self.results, buffer.id) };
+                shared
+                    .frame
+                    .0
+                    .note_reading(shared.clock.now().saturating_sub(time));
             }
         });
     }

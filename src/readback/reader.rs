@@ -258,6 +258,9 @@ impl Readback {
         {
             if self.read_frame(shared, frame, due == Due::ForTheLastTime) {
                 self.pass_frame_on(shared, results, frame);
+                if self.values.ticks.capacity() == 0 {
+                    std::mem::swap(&mut frame.values, &mut self.values);
+                }
                 frames.remove(shared, position);
             } else {
                 position += 1;
@@ -272,6 +275,11 @@ impl Readback {
             return false;
         };
         frame.batches.match_early_ends();
+        // Most frames are read and passed on at once, so they can all use one buffer that stays cached.
+        if frame.values.ticks.capacity() == 0 {
+            std::mem::swap(&mut frame.values, &mut self.values);
+            frame.values.clear();
+        }
         // A thread that raced with the frame's end may yet write a timestamp that is not waited for.
         let may_get_more = frame.batches.open_calls > 0
             || (self.unfinished.iter()).any(|it| it.is_of_frame(frame.number) && it.is_on_gpu());
@@ -309,6 +317,7 @@ impl Readback {
         let record = &mut *self.record;
         (record.number, record.start, record.begun, record.end) =
             (end.number, end.start, end.begun, end.end);
+        record.reading = end.reading;
         frame.batches.sort();
         let mut calls = Converter::new(
             shared,

@@ -72,6 +72,15 @@ impl Allowance {
         }
     }
 
+    /// A section and its two queries, if both have been claimed. They are for the batch's queue.
+    #[inline(always)]
+    pub(super) fn take_claimed(&mut self) -> Option<(Query, u32)> {
+        (self.sections > 0 && self.timestamps.left() >= 2).then(|| {
+            self.sections -= 1;
+            self.timestamps.take(2)
+        })
+    }
+
     /// Gives whether the limit has room for another section of `batch`, and takes it if so.
     #[inline(always)]
     pub(super) fn take_section(&mut self, shared: &Shared, batch: &Batch) -> bool {

@@ -150,19 +150,21 @@ impl Batch {
 
     /// Adds a name and a NUL, and gives where they start.
     #[inline(always)]
-    pub(super) fn push_name(&mut self, name: &[u8]) -> usize {
-        let start = self.names.len();
-        // Most names can be copied as two words that may overlap, which beats a call of `memcpy`.
-        if let (Some(first), Some(last), ..=16) =
-            (name.first_chunk::<8>(), name.last_chunk::<8>(), name.len())
-        {
+    pub(super) fn push_name(&mut self, name: &str) -> usize {
+        let (start, bytes) = (self.names.len(), name.as_bytes());
+        // Most names are two words that may overlap. Copying those beats a call of `memcpy`.
+        if let (Some(first), Some(last), ..=16) = (
+            bytes.first_chunk::<8>(),
+            bytes.last_chunk::<8>(),
+            bytes.len(),
+        ) {
             self.names.extend_from_slice(&[0; 17]);
             let room = &mut self.names[start..start + 17];
             room[..8].copy_from_slice(first);
-            room[name.len() - 8..name.len()].copy_from_slice(last);
-            self.names.truncate(start + name.len() + 1);
+            room[bytes.len() - 8..bytes.len()].copy_from_slice(last);
+            self.names.truncate(start + bytes.len() + 1);
         } else {
-            self.names.extend_from_slice(name);
+            self.names.extend_from_slice(bytes);
             self.names.push(0);
         }
         start

@@ -6,6 +6,9 @@ use super::limit::{DroppedNames, SectionLimit};
 use super::mode::{SharedMode, Switch};
 use crate::clock::Clock;
 
+/// A shorter read-back is too little to matter. A long one has mostly waited, as lavapipe makes it.
+const LONG_READ: u64 = 100_000;
+
 /// A frame whose recording is over.
 pub(crate) struct FrameEnd {
     pub number: u64,
@@ -19,6 +22,8 @@ pub(crate) struct FrameEnd {
     /// None of its GPU work was recorded before this time.
     pub recorded: u64,
     pub end: u64,
+    /// The time that its own threads spent in long read-backs.
+    pub reading: u64,
     pub clock_jumped: bool,
     /// The queue on which it has a closing timestamp.
     pub closed_on: Option<u8>,
@@ -42,6 +47,7 @@ pub(crate) struct OpenFrame {
     pub limit: SectionLimit,
     max_sections: usize,
     epoch: AtomicU64,
+    reading: AtomicU64,
     start: OptionalTime,
     begun: OptionalTime,
     /// The clock's jumps when it started.
@@ -65,6 +71,7 @@ impl OpenFrame {
             limit: SectionLimit::new(max_sections),
             max_sections,
             epoch: 0.into(),
+            reading: 0.into(),
             start: OptionalTime::default(),
             begun: OptionalTime::default(),
             clock_jumps: 0.into(),
@@ -92,6 +99,13 @@ impl OpenFrame {
     pub(crate) fn begin(&self, now: impl FnOnce() -> u64) {
         if !self.is_begun() {
             self.begun.set(Some(now()));
+        }
+    }
+
+    /// Notes that one of the frame's own threads spent this long in read-back.
+    pub(crate) fn note_reading(&self, time: u64) {
+        if time >= LONG_READ {
+            self.reading.fetch_add(time, Relaxed);
         }
     }
 
@@ -133,6 +147,11 @@ impl OpenFrame {
         let clock_jumped = self.clock_jumps.load(Relaxed) != clock.jumps();
         let paused = take(&self.paused) || clock_jumped;
         let paused_after_begin = take(&self.paused_after_begin) || clock_jumped;
+        let reading = if self.reading.load(Relaxed) > 0 {
+            self.reading.swap(0, Relaxed)
+        } else {
+            0
+        };
         let dropped = self.limit.restart(self.max_sections);
 
         self.start.set(Some(end));
@@ -158,6 +177,7 @@ impl OpenFrame {
                 false => begun.or(start).unwrap_or(0),
             },
             end,
+            reading,
             clock_jumped,
             closed_on: None,
             dropped,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ash::vk::{self, Handle};
 
 use super::label::Until;
+use super::mode::Mode;
 use super::stack::{Adopts, Entry};
 use super::{Request, Shared, Switch};
 use crate::gpu::Query;
@@ -16,12 +17,12 @@ pub(super) const UNLISTED: u64 = 0;
 pub(super) struct Guard {
     /// Finds the rest in its thread's batch or stack, for as long as it has an end to record.
     pub serial: u64,
-    /// The frame in which it began.
-    pub frame: u64,
+    /// The low bits of the frame in which it began.
+    frame: u32,
     /// Where it is to end. Null for a CPU-only section.
     pub cmd: vk::CommandBuffer,
-    /// Its active statistics query, or [`Query::NONE`].
-    pub statistics: Query,
+    /// A statistics query of its own is active.
+    pub has_statistics: bool,
     pub has_label: bool,
     pub states_views: bool,
     /// It has left the buffer that it began in.
@@ -31,12 +32,12 @@ pub(super) struct Guard {
 
 impl Guard {
     #[inline(always)]
-    pub(super) fn new(shared: &Shared, request: &Request<'_>, serial: u64, frame: u64) -> Self {
+    pub(super) fn new(shared: &Shared, request: &Request<'_>, serial: u64, mode: Mode) -> Self {
         Self {
             serial,
-            frame,
+            frame: mode.frame() as u32,
             cmd: request.cmd(),
-            statistics: Query::NONE,
+            has_statistics: false,
             has_label: false,
             states_views: request.options.is_multiview(),
             moved: false,
@@ -56,7 +57,7 @@ impl Guard {
     /// Whether a timestamp and a label are all that its end can need.
     #[inline(always)]
     pub(super) fn is_plain(&self) -> bool {
-        !(self.statistics.is_some() | self.states_views)
+        !(self.has_statistics | self.states_views)
     }
 
     /// # Safety
@@ -65,7 +66,7 @@ impl Guard {
         if self.cmd.is_null() || self.cmd == cmd || shared.mode.get().has(Switch::Destroyed) {
             return;
         }
-        if self.statistics.is_some() {
+        if self.has_statistics {
             shared.losses.count(LossCause::NoStatistics);
             // SAFETY: the query is active in this buffer, which is recording.
             unsafe { self.end_statistics(shared) };
@@ -81,7 +82,7 @@ impl Guard {
         if self.states_views {
             shared.withdraw_views();
         }
-        if self.statistics.is_some() {
+        if self.has_statistics {
             // SAFETY: the query is active in this buffer, which is recording.
             unsafe { self.end_statistics(shared) };
         }
@@ -90,10 +91,11 @@ impl Guard {
     /// # Safety
     /// Its query is active, and may end in its buffer now.
     unsafe fn end_statistics(&mut self, shared: &Shared) {
-        let Query { pool, index } = std::mem::replace(&mut self.statistics, Query::NONE);
-        // SAFETY: it began in this buffer, and in this subpass if in any.
-        unsafe { shared.device.raw.cmd_end_query(self.cmd, pool, index) };
-        shared.active_statistics.remove(self.cmd);
+        self.has_statistics = false;
+        if let Some(Query { pool, index }) = shared.active_statistics.remove(self.cmd) {
+            // SAFETY: it began in this buffer, and in this subpass if in any.
+            unsafe { shared.device.raw.cmd_end_query(self.cmd, pool, index) };
+        }
     }
 
     /// # Safety
@@ -118,7 +120,7 @@ impl Guard {
             // Such a buffer may have been recorded anew since it opened the label.
             let outlived = match entry.filter(|entry| !entry.place.owner.is_frame()) {
                 Some(entry) => entry.adopts == Adopts::None,
-                None => frame != self.frame,
+                None => frame as u32 != self.frame,
             };
             if outlived {
                 return;

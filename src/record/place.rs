@@ -63,38 +63,50 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) const fn root(owner: Owner, call: Result<CallKey, Unrecorded>) -> Self {
-        let level = Level {
-            depth: 1,
-            ..Level::ABOVE_ROOTS
-        };
+        let level = Level(1);
         Self { owner, call, level }
     }
 }
 
-/// What a section hands down to its children.
+/// What a section hands down to its children, in one word so that the usual child needs one check and
+/// one addition: its depth, then the views beyond the first, then whether it is in a statistics query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Level {
-    /// 1 at the top.
-    pub depth: u16,
-    /// The queries that each timestamp takes.
-    pub views: u8,
-    /// It, or a section around it, asked for pipeline statistics.
-    pub in_statistics: bool,
-}
+pub(super) struct Level(u32);
 
 impl Level {
-    pub(super) const ABOVE_ROOTS: Self = Self {
-        depth: 0,
-        views: 1,
-        in_statistics: false,
-    };
+    pub(super) const ABOVE_ROOTS: Self = Self(0);
+    const IN_STATISTICS: u32 = 1 << 24;
+
+    /// 1 at the top.
+    #[inline(always)]
+    pub(super) fn depth(self) -> u16 {
+        self.0 as u16
+    }
+
+    /// The queries that each timestamp takes.
+    #[inline(always)]
+    pub(super) fn views(self) -> u8 {
+        (self.0 >> 16) as u8 + 1
+    }
+
+    /// Whether it, or a section around it, asked for pipeline statistics.
+    pub(super) fn is_in_statistics(self) -> bool {
+        self.0 & Self::IN_STATISTICS != 0
+    }
 
     #[inline(always)]
+    pub(super) fn in_statistics(self, asked: bool) -> Self {
+        Self(self.0 | (u32::from(asked) * Self::IN_STATISTICS))
+    }
+
     pub(super) fn child(self, views: u8) -> Self {
-        Self {
-            depth: self.depth.saturating_add(1),
-            views: self.views.max(views),
-            ..self
-        }
+        let views = u32::from(self.views().max(views) - 1);
+        Self(self.0 & Self::IN_STATISTICS | views << 16 | u32::from(self.depth().saturating_add(1)))
+    }
+
+    /// The level of a child, if that is within `max_depth` and has nothing but a depth.
+    #[inline(always)]
+    pub(super) fn plain_child(self, max_depth: usize) -> Option<Self> {
+        ((self.0 as usize) < max_depth).then(|| Self(u32::from(self.depth() + 1)))
     }
 }

@@ -32,12 +32,12 @@ pub(super) unsafe fn place(
     let above = parent.map_or(Level::ABOVE_ROOTS, |parent| parent.level);
     let level = above.child(shared.stated_views());
     let start = match parent.map(|parent| parent.call).transpose() {
-        Ok(_) if usize::from(level.depth) > shared.settings.max_depth => {
+        Ok(_) if usize::from(level.depth()) > shared.settings.max_depth => {
             Err(Some(LossCause::DepthLimit))
         }
         parent => parent.map(|parent| Start {
             parent,
-            depth: above.depth,
+            depth: above.depth(),
             single_shot: section.as_ref().map(|it| it.single_shot.clone()),
             path: section.as_ref().map(|it| it.path.clone()),
         }),

@@ -38,6 +38,28 @@ impl Recorder {
         }
     }
 
+    /// Begins a plain section that goes under the one before it in its buffer, if all that it needs is
+    /// at hand. Most sections do, so this shortcut to [`Self::begin`] is kept free of all else.
+    ///
+    /// # Safety
+    /// As for [`Profiler::section`](crate::Profiler::section).
+    #[inline(always)]
+    pub(super) unsafe fn begin_nested(
+        &mut self,
+        shared: &Shared,
+        request: Request<'_>,
+    ) -> Option<Guard> {
+        let parent = self.batch.open.last()?;
+        let level = parent.level.plain_child(shared.settings.max_depth)?;
+        let is_at_hand = shared.mode.get() == self.mode
+            && parent.cmd == request.cmd()
+            && shared.stated_views() == 0
+            && request.name.len() <= shared.settings.max_name_bytes;
+        let queries = is_at_hand.then(|| self.allowance.take_claimed())??;
+        // SAFETY: the section may begin in its buffer now.
+        Some(unsafe { self.add_call(shared, &request, level, Ok(queries)) })
+    }
+
     /// # Safety
     /// If there is a target, the contract of the public method for this kind of section.
     #[inline(always)]
@@ -46,29 +68,32 @@ impl Recorder {
             shared.state_views(request.options.views);
         }
         self.catch_up(shared);
-        // SAFETY: the section may begin in its buffer now, whichever way it is placed.
-        unsafe {
-            match self.place_as_usual(shared, &request) {
-                Some(level) => self.add_call(shared, &request, level),
-                None if request.kind == Kind::Plain && self.mode.is_labels_only() => {
-                    self.add_no_call(shared, &request, UNLISTED)
-                }
-                None => self.begin_in_general(shared, request),
+        let placed = match self.place_as_usual(shared, &request) {
+            Some(level) => Ok(level),
+            None if request.kind == Kind::Plain && self.mode.is_labels_only() => Err(UNLISTED),
+            // SAFETY: the request is passed on as it came.
+            None => unsafe { self.place_in_general(shared, request) },
+        };
+        let level = match placed {
+            Ok(level) => level,
+            // SAFETY: its buffer is recording.
+            Err(serial) => return unsafe { self.add_no_call(shared, &request, serial) },
+        };
+        let queries = match request.target {
+            Some((_, queue)) => {
+                let count = 2 * u32::from(level.views());
+                let taken = self
+                    .allowance
+                    .take_timestamps(shared, &self.batch, queue, count);
+                taken
+                    .inspect_err(|&cause| shared.losses.count(cause))
+                    .map_err(Role::Untimed)
             }
-        }
-    }
-
-    /// # Safety
-    /// As for [`Self::begin`].
-    #[inline(never)]
-    unsafe fn begin_in_general(&mut self, shared: &Shared, request: Request<'_>) -> Guard {
-        // SAFETY: the section may begin in its buffer now, whichever way it is placed.
-        unsafe {
-            match self.place_in_general(shared, request) {
-                Ok(level) => self.add_call(shared, &request, level),
-                Err(serial) => self.add_no_call(shared, &request, serial),
-            }
-        }
+            None if request.options.waits => Err(Role::Wait),
+            None => Err(Role::Cpu),
+        };
+        // SAFETY: the section may begin in its buffer now.
+        unsafe { self.add_call(shared, &request, level, queries) }
     }
 
     /// Copies the name into the batch, and opens the label from that copy.
@@ -77,13 +102,13 @@ impl Recorder {
     /// If there is a target, its buffer is recording.
     #[inline(always)]
     unsafe fn open_label(&mut self, shared: &Shared, request: &Request<'_>, serial: u64) -> Guard {
-        let mut guard = Guard::new(shared, request, serial, self.mode.frame());
-        let name_start = self.batch.push_name(request.name.as_bytes());
+        let mut guard = Guard::new(shared, request, serial, self.mode);
+        let name_start = self.batch.push_name(request.name);
         if let Some(labels) = &shared.device.labels
             && request.target.is_some()
             && self.mode.has(Switch::Labels)
         {
-            guard.has_label = !shared.barred_buffers.contains(guard.cmd, guard.frame);
+            guard.has_label = !shared.barred_buffers.contains(guard.cmd, self.mode.frame());
             let text = &self.batch.names[name_start..];
             match guard.has_label {
                 // SAFETY: the buffer is recording, and `text` is the name and a NUL.
@@ -123,7 +148,7 @@ impl Recorder {
             return started.then(|| Level::ABOVE_ROOTS.child(shared.stated_views()));
         };
         let level = parent.level.child(shared.stated_views());
-        if usize::from(level.depth) > shared.settings.max_depth {
+        if usize::from(level.depth()) > shared.settings.max_depth {
             return None;
         }
         if request.target.is_some() && parent.cmd != request.cmd() {
@@ -153,6 +178,7 @@ impl Recorder {
     ///
     /// # Safety
     /// As for [`Self::begin`].
+    #[inline(never)]
     unsafe fn place_in_general(
         &mut self,
         shared: &Shared,
@@ -193,7 +219,7 @@ impl Recorder {
             shared.losses.count(cause);
         }
         // Its children will find its parent, which is too deep as well. That keeps the stack bounded.
-        if usize::from(level.depth) > shared.settings.max_depth + 1
+        if usize::from(level.depth()) > shared.settings.max_depth + 1
             && matches!(request.options.parent, Parent::Innermost)
         {
             return Err(UNLISTED);
@@ -237,30 +263,21 @@ impl Recorder {
         Ok(true)
     }
 
-    /// Adds an open call to the batch, and writes its first timestamp.
+    /// Adds an open call to the batch and, if it has `queries`, writes its first timestamp.
     ///
     /// # Safety
     /// If there is a target, the section may begin in its buffer now.
     #[inline(always)]
-    unsafe fn add_call(&mut self, shared: &Shared, request: &Request<'_>, level: Level) -> Guard {
-        let (options, views) = (request.options, u32::from(level.views));
-        let (mut first, mut query) = (Query::NONE, 0);
-        let role = match request.target {
-            Some((_, queue)) => {
-                match (self.allowance).take_timestamps(shared, &self.batch, queue, 2 * views) {
-                    Ok(taken) => {
-                        (first, query) = taken;
-                        Role::Timed(level.views)
-                    }
-                    Err(cause) => {
-                        shared.losses.count(cause);
-                        Role::Untimed(cause)
-                    }
-                }
-            }
-            None if options.waits => Role::Wait,
-            None => Role::Cpu,
-        };
+    unsafe fn add_call(
+        &mut self,
+        shared: &Shared,
+        request: &Request<'_>,
+        level: Level,
+        queries: Result<(Query, u32), Role>,
+    ) -> Guard {
+        let (options, views) = (request.options, u32::from(level.views()));
+        let (first, query) = queries.unwrap_or((Query::NONE, 0));
+        let role = queries.err().unwrap_or(Role::Timed(level.views()));
         let index = self.batch.calls.len() as u32;
         self.batch.calls.push(RawCall {
             cpu_begin: 0,
@@ -280,17 +297,13 @@ impl Recorder {
             pool: first.pool,
             end_query: first.index + views,
             index,
-            level: Level {
-                in_statistics: level.in_statistics
-                    || (options.statistics && request.target.is_some()),
-                ..level
-            },
+            level: level.in_statistics(options.statistics && request.target.is_some()),
             isolated: options.isolated,
         });
         // SAFETY: its buffer is recording.
         let mut guard =
             unsafe { self.open_label(shared, request, self.batch.id + u64::from(index)) };
-        if first.is_some() {
+        if queries.is_ok() {
             // SAFETY: a timestamp is legal here, and the buffer is submitted after the reset of the
             // queries that this one was claimed from.
             unsafe {
@@ -334,17 +347,18 @@ impl Recorder {
         level: Level,
         guard: &mut Guard,
     ) -> Option<(u32, u8)> {
-        if !level.in_statistics && shared.active_statistics.add(guard.cmd) {
+        if !level.is_in_statistics() && shared.active_statistics.add(guard.cmd) {
             let taken =
-                (self.allowance).take_statistics(shared, &self.batch, queue, level.views.into());
+                (self.allowance).take_statistics(shared, &self.batch, queue, level.views().into());
             if let Ok((query, position)) = taken {
-                guard.statistics = query;
+                guard.has_statistics = true;
+                shared.active_statistics.set_query(guard.cmd, query);
                 let flags = vk::QueryControlFlags::empty();
                 // SAFETY: no other is active here, and the query is reset along with the timestamps.
                 unsafe {
                     (shared.device.raw).cmd_begin_query(guard.cmd, query.pool, query.index, flags)
                 };
-                return Some((position, level.views));
+                return Some((position, level.views()));
             }
             shared.active_statistics.remove(guard.cmd);
         }
@@ -360,15 +374,12 @@ impl Recorder {
         let index = guard.serial.wrapping_sub(self.batch.id);
         let is_innermost = |open: &mut Open| u64::from(open.index) == index;
         if mode == self.mode
-            && !mode.has(Switch::Destroyed)
+            && guard.is_plain()
             && let Some(open) = self.batch.open.pop_if(is_innermost)
         {
             self.batch.calls[open.index as usize].cpu_end = guard.cpu_time(shared);
             // SAFETY: it may end here, in the buffer and the frame that it began in.
             unsafe {
-                if !guard.is_plain() {
-                    guard.end_extras(shared);
-                }
                 if open.end_query().is_some() {
                     (shared.device).write_timestamp(open.cmd, open.end_query(), open.isolated);
                 }
@@ -547,7 +558,8 @@ impl Recorder {
         let before = std::mem::replace(&mut self.mode, mode);
         let frame_ended = before.frame() != mode.frame();
         let switched = before.has(Switch::Measuring) != mode.has(Switch::Measuring);
-        if (frame_ended || switched) && self.batch.owner.is_frame() {
+        if ((frame_ended || switched) && self.batch.owner.is_frame()) || mode.has(Switch::Destroyed)
+        {
             self.hand_over();
         }
         if frame_ended {

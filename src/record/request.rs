@@ -59,7 +59,17 @@ pub(crate) struct Request<'a> {
     pub options: &'a Options,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    #[inline(always)]
+    pub(crate) fn plain(cmd: vk::CommandBuffer, queue: &'a Arc<Queue>, name: &'a str) -> Self {
+        Self {
+            kind: Kind::Plain,
+            name,
+            target: Some((cmd, queue)),
+            options: &Options::NONE,
+        }
+    }
+
     /// Null for a CPU-only section.
     #[inline(always)]
     pub(super) fn cmd(&self) -> vk::CommandBuffer {

@@ -26,6 +26,28 @@ pub struct Section(Option<(Rc<Local>, Guard)>);
 impl Section {
     pub(crate) const INERT: Self = Self(None);
 
+    /// The shortcut of [`Recorder::begin_nested`], or else `otherwise`.
+    ///
+    /// # Safety
+    /// As for [`Profiler::section`](crate::Profiler::section).
+    #[inline(always)]
+    pub(crate) unsafe fn begin_nested(
+        shared: &Arc<Shared>,
+        request: Request<'_>,
+        otherwise: impl FnOnce() -> Self,
+    ) -> Self {
+        if let Some(local) = this_thread::latest(shared) {
+            let recorder = local.recorder.try_borrow_mut().ok();
+            // SAFETY: the request is passed on as it came.
+            if let Some(guard) =
+                recorder.and_then(|mut it| unsafe { it.begin_nested(shared, request) })
+            {
+                return Self(Some((local, guard)));
+            }
+        }
+        otherwise()
+    }
+
     /// It is inlined into its two callers, so that the one with no options pays for none.
     ///
     /// # Safety

@@ -1,6 +1,6 @@
 //! Finding the calling thread's recorder for a profiler.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -36,13 +36,31 @@ impl Drop for Locals {
 
 thread_local! {
     static LOCALS: Locals = const { Locals(RefCell::new(Vec::new())) };
+    /// The one that was found last.
+    static LATEST: Cell<Option<Rc<Local>>> = const { Cell::new(None) };
 }
 
 /// One that is not in use. A debug callback can begin a section in the middle of another's begin, and
 /// then gets a second recorder. Gives `None` only on a thread that is exiting.
 #[inline(always)]
 pub(super) fn local(shared: &Arc<Shared>) -> Option<Rc<Local>> {
-    find(shared).or_else(|| create(shared))
+    let local = find(shared).or_else(|| create(shared))?;
+    _ = LATEST.try_with(|latest| latest.set(Some(local.clone())));
+    Some(local)
+}
+
+/// What [`local`] gave last, if that was for this profiler. It may be in use.
+#[inline(always)]
+pub(super) fn latest(shared: &Arc<Shared>) -> Option<Rc<Local>> {
+    let copy = |latest: &Cell<Option<Rc<Local>>>| {
+        let local = latest.take()?;
+        latest.set(Some(local.clone()));
+        Some(local)
+    };
+    LATEST
+        .try_with(copy)
+        .ok()?
+        .filter(|local| Arc::ptr_eq(&local.shared, shared))
 }
 
 #[inline(always)]
@@ -84,4 +102,5 @@ pub(crate) fn forget_orphans() {
     let in_use = |local: &Rc<Local>| !local.shared.mode.get().has(Switch::Orphaned);
     // On a thread that is exiting, they are being dropped anyway.
     _ = LOCALS.try_with(|locals| locals.0.borrow_mut().retain(in_use));
+    _ = LATEST.try_with(Cell::take);
 }

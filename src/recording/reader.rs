@@ -139,6 +139,7 @@ impl RecordReader {
                 start: frame.interval.map(|time| frame.end.wrapping_sub(time)),
                 begun: frame.cpu.map(|time| frame.end.wrapping_sub(time)),
                 end: frame.end,
+                reading: frame.reading,
                 calls: self.complete(frame.summary)?,
                 compiles: CompileShare::default(),
             })),

@@ -170,6 +170,8 @@ pub(super) struct Frame {
     pub cpu: Option<u64>,
     #[prost(message, required, tag = "5")]
     pub summary: Summary,
+    #[prost(uint64, tag = "6")]
+    pub reading: u64,
 }
 
 #[derive(Message)]

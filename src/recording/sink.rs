@@ -75,6 +75,7 @@ impl RecordingSink {
                     end: frame.end,
                     interval: frame.start.map(|start| frame.end.wrapping_sub(start)),
                     cpu: frame.begun.map(|begun| frame.end.wrapping_sub(begun)),
+                    reading: frame.reading,
                     summary,
                 })
             }
