@@ -112,7 +112,7 @@ pub use sink::{
 /// For this project's own crates. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::analysis::Collector;
+    pub use crate::analysis::{Collector, Distribution, bound};
     pub use crate::clock::Clock;
     pub use crate::gpu::{ClockCheck, Quirks, Scale, Stream, Ticks, Timeline};
     pub use crate::model::*;
@@ -122,6 +122,10 @@ pub mod internal {
     pub use crate::results::Results;
     pub use crate::settings::Settings;
     pub use crate::sink::Feed;
+    #[cfg(feature = "chrome")]
+    pub use crate::sink::chrome_sink_for;
+    #[cfg(feature = "perfetto")]
+    pub use crate::sink::perfetto_sink_for;
 }
 
 /// Without the feature, everything still compiles, and all behind a test of this is dead code.

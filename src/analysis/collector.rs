@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::compiles::{CompileRates, Compiles};
 use super::frame_times::QueueTotals;
 use super::frames::Frames;
+use super::histogram::Distribution;
 use super::history::{History, When};
 use super::node::ROOT;
 use super::overlap::Overlap;
@@ -120,6 +121,23 @@ impl Collector {
     pub fn write_run_report(&mut self, out: &mut Report) {
         self.write(out, Period::WholeRun, self.frames.history.newest_end);
         out.worst_frames = self.frames.worst.write(&self.frames.history.tree);
+    }
+
+    /// For the whole run's sections and then its single-shots, each before its children: the
+    /// distributions of their times on the CPU and on the GPU.
+    pub fn distributions(&mut self) -> [Vec<[Distribution; 2]>; 2] {
+        [&mut self.frames.history, &mut self.single_shots].map(|history| {
+            let mut reader = Reader {
+                history,
+                period: Period::WholeRun,
+                since: 0,
+                queues: &[],
+                buffers: &mut self.buffers,
+            };
+            let mut list = Vec::new();
+            reader.write_distributions(&mut list, ROOT);
+            list
+        })
     }
 
     /// Writes all but [`Summary::state`] over an old summary.

@@ -145,7 +145,8 @@ impl FrameTimes {
     }
 }
 
-fn bound(frame: &FrameStats) -> Bound {
+/// The verdict that the interval and the two sides' work give.
+pub fn bound(frame: &FrameStats) -> Bound {
     let fills = |share: f64| share >= BOUNDING_SHARE;
     match frame.work_shares() {
         (Some(gpu), cpu) if fills(gpu) && cpu.is_none_or(|cpu| cpu <= gpu) => Bound::Gpu,

@@ -19,6 +19,9 @@ const OCTAVES: usize = 32;
 const SPARE_PER_SERIES: usize = 8;
 const SPARE_AT_FIRST: usize = 256;
 
+/// Times in no order, each with the number of samples that are within 1% of it.
+pub type Distribution = Vec<(u64, u64)>;
+
 type Octave = Box<[u16; OCTAVE]>;
 
 #[derive(Default)]
@@ -159,8 +162,8 @@ impl Histogram {
         }
     }
 
-    /// It must not be empty.
-    pub(super) fn ranks(&self, pool: &mut HistogramPool) -> Ranks<u64> {
+    /// Puts the counts in the shared histogram, which the caller has to reset.
+    fn spread<'a>(&self, pool: &'a mut HistogramPool) -> &'a mut Histogram32 {
         let shared = pool.shared.get_or_insert_with(empty_histogram);
         let buckets = shared.as_mut_slice();
         for (counts, octave) in buckets.chunks_mut(OCTAVE).zip(&self.octaves) {
@@ -174,6 +177,21 @@ impl Histogram {
         for (&bucket, &count) in &self.overflow {
             buckets[bucket] = buckets[bucket].saturating_add(count);
         }
+        shared
+    }
+
+    pub(super) fn distribution(&self, pool: &mut HistogramPool) -> Distribution {
+        let shared = self.spread(pool);
+        let used = shared.iter().filter(|bucket| bucket.count() > 0);
+        let counts = used.map(|it| (it.start().midpoint(it.end()), it.count().into()));
+        let distribution = counts.collect();
+        shared.reset();
+        distribution
+    }
+
+    /// It must not be empty.
+    pub(super) fn ranks(&self, pool: &mut HistogramPool) -> Ranks<u64> {
+        let shared = self.spread(pool);
         let mut found = [const { None }; 3];
         _ = shared
             .quantile_buckets_into(&PERCENTS.map(|percent| percent as f64 / 100.0), &mut found);

@@ -29,6 +29,8 @@ mod worst;
 
 pub use collector::Collector;
 pub(crate) use compiles::CompileRates;
+pub use frame_times::bound;
+pub use histogram::Distribution;
 pub(crate) use sections::RowLimit;
 
 /// What a report covers.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::frame_times::QueueTotals;
+use super::histogram::Distribution;
 use super::history::{CPU, GPU, History, SELF};
 use super::node::{Node, ROOT};
 use super::sums::Sums;
@@ -89,6 +90,16 @@ impl Reader<'_> {
             self.write_reports(&mut out.children, id);
         });
         self.buffers.stack.truncate(start);
+    }
+
+    /// Appends those on the CPU and on the GPU for each section, in the order of a report.
+    pub(super) fn write_distributions(&mut self, out: &mut Vec<[Distribution; 2]>, parent: u32) {
+        let start = self.push_children(parent);
+        for id in self.buffers.stack.split_off(start) {
+            let (node, window) = (self.history.tree.node_mut(id), &mut self.history.window);
+            out.push([CPU, GPU].map(|which| node.series.distribution(which, window)));
+            self.write_distributions(out, id);
+        }
     }
 
     /// Gives how many top-level sections it left out.

@@ -3,7 +3,7 @@
 //! Every section pays for adding a sample, so that only stores it. The window's running sums catch
 //! up when they are asked for, and the whole run's histograms take a lap of the ring at a time.
 
-use super::histogram::Histogram;
+use super::histogram::{Distribution, Histogram};
 use super::ring::{Ring, Sample};
 use super::sums::Sums;
 use super::window::{SPARE_SAMPLES, Window};
@@ -243,6 +243,16 @@ impl Series {
             };
             Some(stats::assemble(last, ranks, total, count))
         })
+    }
+
+    /// All the times of the whole run.
+    pub(super) fn distribution(&mut self, which: usize, window: &mut Window) -> Distribution {
+        if let Some(whole_run) = &mut self.whole_run {
+            whole_run.catch_up(&self.ring, window);
+            return whole_run.histograms[which].distribution(&mut window.pool);
+        }
+        let times = self.newest_first().map(|(_, sample)| sample.times[which]);
+        times.filter_map(|time| Some((time.get()?, 1))).collect()
     }
 }
 

@@ -135,7 +135,7 @@ impl FrameStats {
 }
 
 /// The mean GPU time of a frame that lies in no section, if there is any, and its share.
-pub(crate) fn outside_sections(gpu: Option<Stats>, busy: Option<Stats>) -> Option<(Duration, f64)> {
+pub fn outside_sections(gpu: Option<Stats>, busy: Option<Stats>) -> Option<(Duration, f64)> {
     let (gpu, busy) = (gpu?.mean, busy?.mean);
     (gpu > busy).then(|| (gpu - busy, (gpu - busy).div_duration_f64(gpu)))
 }

@@ -1,7 +1,8 @@
 //! What the command needs of reports beyond their public form.
 
 use super::Loss;
-pub use super::text::printable;
+pub use super::data::outside_sections;
+pub use super::text::{printable, section_notes, verdict, with_prefix};
 pub use super::units::ShortTime;
 use crate::model::LossCause;
 

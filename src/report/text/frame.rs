@@ -51,7 +51,7 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
 }
 
 /// The verdict, the figures that decided it, and what to add for a better one.
-fn verdict(frame: &FrameStats) -> Option<String> {
+pub fn verdict(frame: &FrameStats) -> Option<String> {
     let (gpu, cpu) = frame.work_shares();
     let figures = match [gpu, cpu].map(|share| share.map(|share| share * 100.0)) {
         [Some(gpu), Some(cpu)] => {

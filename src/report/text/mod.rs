@@ -17,6 +17,9 @@ use std::time::Duration;
 
 pub use self::columns::printable;
 use self::columns::{PAGE_WIDTH, wrap};
+pub use self::frame::verdict;
+pub use self::tree::section_notes;
+pub use self::work::with_prefix;
 use super::units::ShortTime;
 use super::{Loss, ProfilerState, Report};
 

@@ -60,7 +60,7 @@ impl<'a> Walk<'a> {
         let mut label = self.branch();
         label += &printable(&section.name, self.width - label.width());
 
-        let mut notes = listed(self.notes(section, parent));
+        let mut notes = listed(section_notes(self.report, section, parent));
         let mut overflow = None;
         if let Some(last) = notes.len().checked_sub(1) {
             notes[0].insert(0, '(');
@@ -104,27 +104,29 @@ impl<'a> Walk<'a> {
             .map(|&more| if more { "│  " } else { "   " })
             .collect()
     }
+}
 
-    /// What is unusual about a section. What it shares with its parent is not said again.
-    fn notes(&self, section: &SectionReport, parent: Option<&SectionReport>) -> Vec<String> {
-        let mut notes = Vec::new();
-        let on_gpu = section.kind == SectionKind::Gpu;
-        if on_gpu && section.queue != parent.and_then(|parent| parent.queue) {
-            let queue = section
-                .queue
-                .and_then(|index| self.report.queues.get(index));
-            let name = queue.map_or("main", |queue| &queue.name);
-            notes.push(format!("on {}", printable(name, QUEUE_NAME_WIDTH)));
-        }
-        if section.kind == SectionKind::Wait {
-            notes.push("waiting".to_owned());
-        }
-        notes.extend(rhythm(section).filter(|note| Some(note) != parent.and_then(rhythm).as_ref()));
-        if section.lost != parent.and_then(|parent| parent.lost) {
-            notes.extend(section.lost.map(|cause| cause.to_string()));
-        }
-        notes
+/// What is unusual about a section. What it shares with its parent is not said again.
+pub fn section_notes(
+    report: &Report,
+    section: &SectionReport,
+    parent: Option<&SectionReport>,
+) -> Vec<String> {
+    let mut notes = Vec::new();
+    let on_gpu = section.kind == SectionKind::Gpu;
+    if on_gpu && section.queue != parent.and_then(|parent| parent.queue) {
+        let queue = section.queue.and_then(|index| report.queues.get(index));
+        let name = queue.map_or("main", |queue| &queue.name);
+        notes.push(format!("on {}", printable(name, QUEUE_NAME_WIDTH)));
     }
+    if section.kind == SectionKind::Wait {
+        notes.push("waiting".to_owned());
+    }
+    notes.extend(rhythm(section).filter(|note| Some(note) != parent.and_then(rhythm).as_ref()));
+    if section.lost != parent.and_then(|parent| parent.lost) {
+        notes.extend(section.lost.map(|cause| cause.to_string()));
+    }
+    notes
 }
 
 /// How often an occasional section runs, or how long ago one ran that has stopped.

@@ -81,7 +81,7 @@ fn gather(
 }
 
 /// Three digits and a metric prefix, such as `12.3 GB/s` or `4.10 M`.
-fn with_prefix(mut value: f64, unit: &str) -> String {
+pub fn with_prefix(mut value: f64, unit: &str) -> String {
     for prefix in ["", "k", "M", "G", "T", "P", "E"] {
         if value < 999.5 {
             let is_whole = prefix.is_empty() && value.fract() == 0.0;

@@ -28,9 +28,14 @@ impl ChromeSink {
     ///
     /// If the file can't be written, or another sink is still writing it. The message names the path.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::create_for(path.as_ref(), program_name())
+    }
+
+    /// Likewise, for another program than the one that is running.
+    fn create_for(path: &Path, program: String) -> io::Result<Self> {
         let pid = process::id();
-        let process = metadata(pid, 0, "process_name", json!({ "name": program_name() }));
-        let array = JsonArray::create(path.as_ref(), &process)?;
+        let process = metadata(pid, 0, "process_name", json!({ "name": program }));
+        let array = JsonArray::create(path, &process)?;
         let lines = Lines { array, pid };
         let layout = Layout::default();
         Ok(Self { layout, lines })
@@ -156,4 +161,9 @@ struct Args<'a> {
     thread: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_hit: Option<bool>,
+}
+
+/// A sink for the trace of a recording, which is named after the program that was recorded.
+pub fn chrome_sink_for(path: &Path, program: String) -> io::Result<ChromeSink> {
+    ChromeSink::create_for(path, program)
 }

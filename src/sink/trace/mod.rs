@@ -13,9 +13,9 @@ mod proto;
 mod tracks;
 
 #[cfg(feature = "chrome")]
-pub use chrome::ChromeSink;
+pub use chrome::{ChromeSink, chrome_sink_for};
 #[cfg(feature = "perfetto")]
-pub use perfetto::PerfettoSink;
+pub use perfetto::{PerfettoSink, perfetto_sink_for};
 
 /// A trace is written when this much has gathered, and only between events.
 const BUFFER_BYTES: usize = 64 * 1024;

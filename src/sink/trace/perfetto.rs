@@ -36,17 +36,22 @@ impl PerfettoSink {
     ///
     /// If the file can't be written, or another sink is still writing it. The message names the path.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::create_for(path.as_ref(), program_name())
+    }
+
+    /// Likewise, for another program than the one that is running.
+    fn create_for(path: &Path, program: String) -> io::Result<Self> {
         let mut packets = Packets::default();
         packets.restart_interning();
         packets.describe(TrackDescriptor {
             uuid: PROCESS_TRACK,
             process: Some(proto::ProcessDescriptor {
                 pid: process::id(),
-                process_name: program_name(),
+                process_name: program,
             }),
             ..TrackDescriptor::default()
         });
-        let output = Output::create(path.as_ref(), &std::mem::take(&mut packets.pending))?;
+        let output = Output::create(path, &std::mem::take(&mut packets.pending))?;
         Ok(Self {
             layout: Layout::default(),
             packets,
@@ -211,4 +216,9 @@ fn annotations(slice: &Slice<'_>) -> Vec<DebugAnnotation> {
         ..named("cache_hit")
     });
     frame.into_iter().chain(thread).chain(cache_hit).collect()
+}
+
+/// A sink for the trace of a recording, which is named after the program that was recorded.
+pub fn perfetto_sink_for(path: &Path, program: String) -> io::Result<PerfettoSink> {
+    PerfettoSink::create_for(path, program)
 }
