@@ -1,9 +1,11 @@
 //! The `ash-profiler` command. Each subcommand has a folder, with its flags and a `run`.
 
 mod check;
+mod export;
 mod input;
 mod show;
 mod terminal;
+mod time;
 mod tree;
 
 use std::process::ExitCode;
@@ -15,6 +17,7 @@ use clap::Parser;
 #[command(name = "ash-profiler", version, after_help = EXIT_STATUSES)]
 enum Command {
     Show(show::Args),
+    Export(export::Args),
     Check(check::Args),
 }
 
@@ -24,6 +27,7 @@ const EXIT_STATUSES: &str =
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Show(args) => show::run(args),
+        Command::Export(args) => export::run(args),
         Command::Check(args) => check::run(args),
     };
     result.unwrap_or_else(|error| {

@@ -5,23 +5,27 @@ use ash_profiler::{Report, SectionReport};
 pub struct Node<'a> {
     /// Its names, from the top of the tree down.
     pub path: Vec<&'a str>,
+    /// An index into the same list.
+    pub parent: Option<usize>,
     pub section: &'a SectionReport,
 }
 
 /// Every section, each before its children.
 pub fn nodes(roots: &[SectionReport]) -> Vec<Node<'_>> {
-    fn visit<'a>(siblings: &'a [SectionReport], above: &[&'a str], list: &mut Vec<Node<'a>>) {
+    fn visit<'a>(siblings: &'a [SectionReport], parent: Option<usize>, list: &mut Vec<Node<'a>>) {
         for section in siblings {
+            let above = parent.map_or(&[][..], |parent| &list[parent].path);
             let path = [above, &[&section.name]].concat();
             list.push(Node {
-                path: path.clone(),
+                path,
+                parent,
                 section,
             });
-            visit(&section.children, &path, list);
+            visit(&section.children, Some(list.len() - 1), list);
         }
     }
     let mut list = Vec::new();
-    visit(roots, &[], &mut list);
+    visit(roots, None, &mut list);
     list
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result, bail, ensure};
 use ash_profiler::Stats;
 
+use crate::time::parse_time;
 use crate::tree::parse_path;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,11 +77,10 @@ impl FromStr for Rule {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let text = text.to_lowercase().replace('≤', "<=");
-        let (measure, limit) = text.split_once('<').context(
-            "a budget is an upper limit, written with <, as in 'p95<2ms'; in a shell, put it in \
-             quotes",
-        )?;
+        let plain = text.to_lowercase().replace('≤', "<=");
+        let (measure, limit) = plain.split_once('<').with_context(|| {
+            format!("{text:?} has no <; write a statistic and its upper limit, as in 'p95<2ms'")
+        })?;
         let (side, statistic) = match measure.split_once('.').map(|(a, b)| (a.trim(), b)) {
             Some(("cpu", statistic)) => (Some(Side::Cpu), statistic),
             Some(("gpu", statistic)) => (Some(Side::Gpu), statistic),
@@ -89,7 +89,7 @@ impl FromStr for Rule {
         Ok(Self {
             side,
             statistic: statistic.trim().parse()?,
-            limit: parse_time(limit.strip_prefix('=').unwrap_or(limit).trim())?,
+            limit: parse_time(limit.strip_prefix('=').unwrap_or(limit))?,
             inclusive: limit.starts_with('='),
         })
     }
@@ -135,31 +135,4 @@ impl fmt::Display for Statistic {
             Self::Max => "max",
         })
     }
-}
-
-/// Reads a number and its unit, from text in lower case.
-fn parse_time(text: &str) -> Result<Duration> {
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let (number, unit) = (number.trim(), &text[number.len()..]);
-    // 1,500 is one and a half in some countries, and fifteen hundred in others.
-    ensure!(
-        !number.contains(','),
-        "{text:?} has a comma; write one limit, with a point for decimals and nothing between \
-         thousands, as in 16.6ms or 1500us"
-    );
-    let value = number.parse().ok().filter(|value: &f64| *value >= 0.0);
-    let value =
-        value.with_context(|| format!("{text:?} is not a time; write one such as 2ms or 500us"))?;
-    let nanos_in_unit = match unit {
-        "ns" | "nsec" | "nanosecond" | "nanoseconds" => 1.0,
-        // The micro sign and the Greek letter look the same.
-        "us" | "\u{b5}s" | "\u{3bc}s" | "usec" | "microsecond" | "microseconds" => 1e3,
-        "ms" | "msec" | "millisecond" | "milliseconds" => 1e6,
-        "s" | "sec" | "second" | "seconds" => 1e9,
-        "" => bail!("{number} has no unit; add ns, us, ms or s, as in {number}ms"),
-        _ => bail!("{unit:?} is not a unit of time; write ns, us, ms or s"),
-    };
-    let nanos = (value * nanos_in_unit).round();
-    ensure!(nanos < u64::MAX as f64, "{text:?} is too long a time");
-    Ok(Duration::from_nanos(nanos as u64))
 }

@@ -79,6 +79,9 @@ impl<'de> Visitor<'de> for Rules {
         while let Some(Self(rules)) = list.next_element()? {
             self.0.extend(rules);
         }
-        Ok(self)
+        match self.0.len() {
+            0 => Err(de::Error::invalid_length(0, &self)),
+            _ => Ok(self),
+        }
     }
 }

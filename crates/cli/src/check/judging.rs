@@ -80,7 +80,7 @@ fn judge_section<'a>(
     if found.iter().any(|node| stats(node.section).is_some()) {
         found.retain(|node| stats(node.section).is_some() || node.section.lost.is_some());
     }
-    let judged = |Node { path, section }: &Node<'_>| {
+    let judged = |Node { path, section, .. }: &Node<'_>| {
         let measured = stats(section).map(|stats| rule.statistic.of(stats));
         let measured = measured.ok_or_else(|| match section.lost {
             Some(cause) => format!("it has no time ({cause}). {}", cause.explanation()),

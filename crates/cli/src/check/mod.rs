@@ -36,7 +36,7 @@ In PATH, write \/ for a / that is part of a name.
 
 Examples:
   ash-profiler check run.ashprof --budget 'scene/main view:p95<2ms' --frame-budget 'p99<16.6ms'
-  ash-profiler check run.ashprof --budgets budgets.toml
+  ash-profiler check run.ashprof --skip 60 --budgets budgets.toml
 
 where budgets.toml is:
   frame = ["p99 < 16.6ms", "gpu.mean < 12ms"]
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
          or --budgets FILE"
     );
 
-    let report = args.input.report()?;
+    let report = args.input.open()?.report()?;
     for loss in &report.lost {
         let (cause, count) = (loss.cause, loss.count);
         terminal::warn(format_args!(

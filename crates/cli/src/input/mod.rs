@@ -1,22 +1,69 @@
-//! The file that a subcommand reads.
+//! The file that a subcommand reads: a recording, or a report that was saved as JSON.
 
+mod frame_choice;
+mod json_object;
+mod playback;
 mod report_json;
 
-use std::fs;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ash_profiler::Report;
+
+use self::frame_choice::FrameChoice;
+pub use self::playback::{CUT, Playback, Played};
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A report that was saved as JSON
-    file: PathBuf,
+    /// A recording (.ashprof), or a report that was saved as JSON
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub frames: FrameChoice,
+}
+
+pub enum Source {
+    Recording(Box<Playback>),
+    Saved(Box<Report>),
 }
 
 impl Input {
-    pub fn report(&self) -> Result<Report> {
-        let report = || report_json::parse(&fs::read(&self.file)?);
-        report().with_context(|| format!("cannot read {:?}", self.file))
+    pub fn open(&self) -> Result<Source> {
+        let file = &self.file;
+        if !is_json(file) {
+            let playback = Playback::open(file, self.frames.clone())?;
+            return Ok(Source::Recording(playback.into()));
+        }
+        ensure!(
+            self.frames.is_all(),
+            "{file:?} is a saved report, which has no single frames; --skip and --range need a \
+             recording"
+        );
+        let report = || report_json::parse(&fs::read(file)?);
+        let report = report().with_context(|| format!("cannot read {file:?}"))?;
+        Ok(Source::Saved(report.into()))
     }
+}
+
+impl Source {
+    pub fn report(self) -> Result<Report> {
+        match self {
+            Self::Recording(mut playback) => playback.play(|_| Ok(())),
+            Self::Saved(report) => Ok(*report),
+        }
+    }
+}
+
+/// A pipe can be read only once, so it is taken for a recording. What can't be read at all is left
+/// to the recording's reader to explain.
+fn is_json(path: &Path) -> bool {
+    let start = || {
+        let bytes = BufReader::new(File::open(path).ok()?).bytes();
+        let mut bytes = bytes.map_while(Result::ok);
+        bytes.find(|byte| {
+            !byte.is_ascii_whitespace() && !report_json::BYTE_ORDER_MARK.contains(byte)
+        })
+    };
+    path.is_file() && start() == Some(b'{')
 }

@@ -1,19 +1,20 @@
 //! Reads a report's JSON back, as any release wrote it.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use ash_profiler::internal::loss;
+use ash_profiler::internal::{bound, loss};
 use ash_profiler::{
-    CompileTime, FrameStats, Growth, Hitch, LossCause, PipelineReport, ProfilerState, QueueReport,
-    Report, SectionReport, Side, Stats,
+    Bound, CompileTime, DeviceInfo, FrameStats, Growth, Hitch, LossCause, PipelineReport,
+    PipelineStatistics, ProfilerState, QueueReport, Report, SectionKind, SectionReport, Side,
+    Stats, WorstFrame,
 };
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
+use super::json_object::Object;
 use crate::terminal;
 
+/// Windows tools put it before UTF-8.
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const FORMAT: u64 = 1;
 /// The deepest tree that a profiler can be set to record.
 const MAX_DEPTH: usize = 1024;
@@ -28,6 +29,7 @@ macro_rules! build {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Report> {
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
     let json: Object<'_> = serde_json::from_slice(bytes).context("it is not a report's JSON")?;
     let format: u64 = json.get("format").context("it is JSON, but not a report")?;
     ensure!(
@@ -50,7 +52,24 @@ pub fn parse(bytes: &[u8]) -> Result<Report> {
     }
     lost.sort_by_key(|loss| loss.cause as usize);
 
-    Ok(build!(Report {
+    let device = json.get_or_default::<Object<'_>>("device")?;
+    let worst_frame = |json: &Object<'_>| {
+        Ok(build!(WorstFrame {
+            frame: json.get("frame")?,
+            interval: json.optional_time("interval_ns")?,
+            gpu: json.optional_time("gpu_ns")?,
+            sections: tree(&json.get::<Vec<_>>("sections")?, &queues, 1)?,
+        }))
+    };
+
+    let mut report = build!(Report {
+        whole_run: json.get_or_default("whole_run")?,
+        device: build!(DeviceInfo {
+            name: device.get_or_default("name")?,
+            driver: device.get_or_default("driver")?,
+        }),
+        notes: json.get_or_default("notes")?,
+        worst_frames: json.list("worst_frames", worst_frame)?,
         state: match json.get::<Option<&str>>("state")? {
             Some("disabled") => ProfilerState::Disabled,
             Some("compiled_out") => ProfilerState::CompiledOut,
@@ -64,7 +83,35 @@ pub fn parse(bytes: &[u8]) -> Result<Report> {
         hitches: json.list("hitches", hitch)?,
         lost: lost,
         queues: queues,
-    }))
+    });
+    if !json.0.contains_key("whole_run") {
+        complete_0_1_0(&mut report);
+    }
+    Ok(report)
+}
+
+/// Works out the verdict and the shares, which 0.1.0 didn't save.
+fn complete_0_1_0(report: &mut Report) {
+    fn add_shares(siblings: &mut [SectionReport], queues: &[Option<Stats>]) {
+        for section in siblings {
+            let queue = queues[section.queue.map_or(0, |added| added + 1)];
+            let share = section.gpu.zip(queue).filter(|_| section.frequency > 0.0);
+            let share =
+                share.map(|(own, all)| own.mean.div_duration_f64(all.mean) * section.frequency);
+            section.share = share.filter(|share| share.is_finite());
+            add_shares(&mut section.children, queues);
+        }
+    }
+    let added = report.queues.iter().map(|queue| queue.gpu);
+    let queues = Vec::from_iter([report.frame.gpu].into_iter().chain(added));
+    add_shares(&mut report.sections, &queues);
+
+    let frame = &mut report.frame;
+    let all = queues.iter().chain([&frame.cpu, &frame.interval]).flatten();
+    let frames = all.map(|stats| stats.samples).fold(1, usize::max);
+    let work = |gpu: &Stats| gpu.mean.mul_f64(gpu.samples as f64 / frames as f64);
+    frame.gpu_work = queues.iter().flatten().map(work).max();
+    frame.bound = bound(frame);
 }
 
 fn loss_cause_named(name: &str) -> Option<LossCause> {
@@ -76,18 +123,26 @@ fn loss_cause_named(name: &str) -> Option<LossCause> {
 
 fn frame(json: &Object<'_>) -> Result<FrameStats> {
     Ok(build!(FrameStats {
-        cpu: json.stats("cpu")?,
-        interval: json.stats("interval")?,
-        gpu: json.stats("gpu")?,
-        gpu_busy: json.stats("gpu_busy")?,
+        cpu: stats(json, "cpu")?,
+        interval: stats(json, "interval")?,
+        gpu: stats(json, "gpu")?,
+        gpu_busy: stats(json, "gpu_busy")?,
+        bound: match json.get_or_default("bound")? {
+            "gpu" => Bound::Gpu,
+            "cpu" => Bound::Cpu,
+            "neither" => Bound::Neither,
+            _ => Bound::Unknown,
+        },
+        gpu_work: json.optional_time("gpu_work_ns")?,
+        cpu_work: json.optional_time("cpu_work_ns")?,
     }))
 }
 
 fn queue(json: &Object<'_>) -> Result<QueueReport> {
     Ok(build!(QueueReport {
         name: json.get("name")?,
-        gpu: json.stats("gpu")?,
-        gpu_busy: json.stats("gpu_busy")?,
+        gpu: stats(json, "gpu")?,
+        gpu_busy: stats(json, "gpu_busy")?,
     }))
 }
 
@@ -114,17 +169,38 @@ fn section(
     children: Vec<SectionReport>,
 ) -> Result<SectionReport> {
     let queue: Option<String> = json.get("queue")?;
+    let (gpu, lost) = (stats(json, "gpu")?, json.get::<Option<&str>>("lost")?);
+    let statistics = |json: Object<'_>| {
+        anyhow::Ok(build!(PipelineStatistics {
+            vertex_invocations: json.get("vertex_invocations")?,
+            fragment_invocations: json.get("fragment_invocations")?,
+            compute_invocations: json.get("compute_invocations")?,
+        }))
+    };
     Ok(build!(SectionReport {
+        kind: match json.get("kind")? {
+            Some("wait") => SectionKind::Wait,
+            Some("cpu") => SectionKind::Cpu,
+            None if gpu.is_none() && lost.is_none() => SectionKind::Cpu,
+            _ => SectionKind::Gpu,
+        },
+        share: json.get("share")?,
+        bytes_per_second: json.get("bytes_per_second")?,
+        items_per_second: json.get("items_per_second")?,
+        statistics: json
+            .get::<Option<_>>("statistics")?
+            .map(statistics)
+            .transpose()?,
         name: json.get("name")?,
         color: json.get("color")?,
         queue: queue.and_then(|name| queues.iter().position(|queue| queue.name == name)),
         calls: json.get("calls")?,
         frequency: json.get("frequency")?,
         age: json.time("age_ns")?,
-        cpu: json.stats("cpu")?,
-        gpu: json.stats("gpu")?,
+        cpu: stats(json, "cpu")?,
+        gpu: gpu,
         gpu_self: json.optional_time("gpu_self_ns")?,
-        lost: json.get::<Option<&str>>("lost")?.and_then(loss_cause_named),
+        lost: lost.and_then(loss_cause_named),
         children: children,
     }))
 }
@@ -158,6 +234,7 @@ fn hitch(json: &Object<'_>) -> Result<Hitch> {
     };
     Ok(build!(Hitch {
         frame: json.get("frame")?,
+        frames: json.get::<Option<_>>("frames")?.unwrap_or(1),
         side: match json.get("side")? {
             "gpu" => Side::Gpu,
             _ => Side::Cpu,
@@ -169,45 +246,21 @@ fn hitch(json: &Object<'_>) -> Result<Hitch> {
     }))
 }
 
-/// An object whose values are parsed when they are asked for. That way a deep tree is not cut off
-/// by the parser's limit of 128 levels.
-#[derive(Deserialize)]
-struct Object<'a>(#[serde(borrow)] HashMap<String, &'a RawValue>);
-
-impl<'a> Object<'a> {
-    /// A key that is missing reads as `null`, as an older release may not have had it.
-    fn get<T: Deserialize<'a>>(&self, key: &str) -> Result<T> {
-        let value = self.0.get(key).copied().unwrap_or(RawValue::NULL);
-        let parsed = T::deserialize(value).ok();
-        parsed.with_context(|| format!("its {key:?} is missing or of the wrong kind"))
-    }
-
-    fn list<T>(&self, key: &str, item: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
-        let items: Option<Vec<Self>> = self.get(key)?;
-        items.iter().flatten().map(item).collect()
-    }
-
-    fn time(&self, key: &str) -> Result<Duration> {
-        self.get(key).map(Duration::from_nanos)
-    }
-
-    fn optional_time(&self, key: &str) -> Result<Option<Duration>> {
-        Ok(self.get::<Option<u64>>(key)?.map(Duration::from_nanos))
-    }
-
-    fn stats(&self, key: &str) -> Result<Option<Stats>> {
-        let Some(json) = self.get::<Option<Self>>(key)? else {
-            return Ok(None);
-        };
-        Ok(Some(build!(Stats {
-            samples: json.get("samples")?,
-            last: json.time("last_ns")?,
-            mean: json.time("mean_ns")?,
-            min: json.time("min_ns")?,
-            max: json.time("max_ns")?,
-            p50: json.time("p50_ns")?,
-            p95: json.time("p95_ns")?,
-            p99: json.time("p99_ns")?,
-        })))
-    }
+fn stats(parent: &Object<'_>, key: &str) -> Result<Option<Stats>> {
+    let Some(json) = parent.get::<Option<Object<'_>>>(key)? else {
+        return Ok(None);
+    };
+    let (samples, mean) = (json.get::<u64>("samples")?, json.get::<u64>("mean_ns")?);
+    let total = json.get::<Option<u64>>("total_ns")?;
+    Ok(Some(build!(Stats {
+        samples: samples as usize,
+        total: Duration::from_nanos(total.unwrap_or(mean.saturating_mul(samples))),
+        last: json.time("last_ns")?,
+        mean: Duration::from_nanos(mean),
+        min: json.time("min_ns")?,
+        max: json.time("max_ns")?,
+        p50: json.time("p50_ns")?,
+        p95: json.time("p95_ns")?,
+        p99: json.time("p99_ns")?,
+    })))
 }

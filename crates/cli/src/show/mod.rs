@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use self::view::View;
-use crate::input::Input;
-use crate::terminal;
+use crate::input::{Input, Playback, Source};
+use crate::terminal::{self, FAINT, printable};
 
 /// Print a run's tree of sections, verdict, worst frames and losses
 #[derive(clap::Args)]
@@ -26,16 +26,37 @@ pub struct Args {
 
 const EXAMPLES: &str = "Examples:
   ash-profiler show run.ashprof
-  ash-profiler show run.ashprof --filter shadow --depth 2
-  ash-profiler show run.ashprof --top 10";
+  ash-profiler show run.ashprof --skip 60 --filter shadow --depth 2
+  ash-profiler show run.ashprof --range 800-820 --top 10";
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let mut report = args.input.report()?;
+    let source = args.input.open()?;
+    let heading = match &source {
+        Source::Recording(playback) => heading(playback),
+        Source::Saved(_) => String::new(),
+    };
+    let mut report = source.report()?;
     args.view.apply(&mut report);
     if args.json {
         terminal::print_data(&serde_json::to_string_pretty(&report)?)?;
     } else {
-        terminal::print(&color::styled(&report.to_string()))?;
+        // Or its headline would say "The whole run".
+        report.whole_run &= args.input.frames.is_all();
+        terminal::print(&(heading + &color::styled(&report.to_string())))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// What a recording knows of its run, beyond the report.
+fn heading(playback: &Playback) -> String {
+    let info = playback.reader.info();
+    let mut facts = vec![printable(&info.program)];
+    facts.extend(playback.date());
+    let tags = info.tags.iter();
+    facts.extend(tags.map(|(key, value)| format!("{}={}", printable(key), printable(value))));
+    let mut lines = facts.join(", ");
+    if let Some(notice) = playback.choice.notice() {
+        lines += &format!("\n{notice}");
+    }
+    format!("{FAINT}{lines}{FAINT:#}\n")
 }

@@ -26,6 +26,13 @@ impl View {
         for roots in [&mut report.sections, &mut report.single_shots] {
             self.apply_to_tree(roots);
         }
+        for frame in &mut report.worst_frames {
+            match self.top {
+                // They have no self times to rank by.
+                Some(_) => frame.sections.clear(),
+                None => self.apply_to_tree(&mut frame.sections),
+            }
+        }
         if let Some(text) = &self.filter
             && report.sections.is_empty()
             && report.single_shots.is_empty()
@@ -78,9 +85,7 @@ fn costliest(roots: &[SectionReport], text: &str, count: usize) -> Vec<SectionRe
             let own = section.gpu_self.unwrap_or(gpu.mean);
             own.as_nanos().saturating_mul(gpu.samples as u128)
         });
-        let cpu = section
-            .cpu
-            .map(|cpu| cpu.mean.as_nanos().saturating_mul(cpu.samples as u128));
+        let cpu = section.cpu.map(|cpu| cpu.total);
         std::cmp::Reverse((gpu, cpu))
     });
     let flat = |node: &Node<'_>| {

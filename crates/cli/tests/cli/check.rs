@@ -220,6 +220,7 @@ fn a_mistake_in_a_file_is_refused_with_its_line() {
     budgets(no_unit).refuses("has no unit");
     budgets("frame = 16.6").refuses("such as \"p95 < 2ms\"");
     budgets("[section]\nscene = 'max<1s'").refuses("expected `frame` or `sections`");
+    budgets("frame = 'max<1s'\nsections.scene = []").refuses("line 2");
     budgets("# nothing yet").refuses("it has none");
     budgets(b"\xff\xfef\0r\0").refuses("save the file as UTF-8");
 }

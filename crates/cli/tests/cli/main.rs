@@ -1,6 +1,11 @@
 //! Runs the real binary, as a user does.
 
+mod browser;
 mod check;
+mod export;
+mod page;
+mod reading;
+mod recordings;
 mod saved_reports;
 mod show;
 mod support;

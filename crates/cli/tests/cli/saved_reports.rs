@@ -35,6 +35,9 @@ fn a_report_of_0_1_0_prints_as_a_table() {
     let text = ash_profiler(&["show", MATERIALS]).exits(0);
     assert_has(&text, "11.8 fps over 45 of 46 frames");
     assert_has(&text, "chalk 4.78 ms");
+    // 0.1.0 printed the same share, but didn't save it.
+    assert_has(&text, "57% 5.63 µs");
+    assert_has(&text, "GPU-bound: the GPU works for 100% of the frame.");
     assert_has(&text, "frame 16 took 135 ms on the GPU");
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{RENDER_LOOP, ash_profiler};
+use crate::support::{Folder, RENDER_LOOP, ash_profiler};
 
 /// The names of a tree, each before its children.
 fn names(siblings: &Value) -> Vec<String> {
@@ -34,6 +34,16 @@ fn a_filter_keeps_its_matches_and_what_is_around_and_inside_them() {
     assert!(
         output.stderr.contains("no section has \"fog\""),
         "{output:?}"
+    );
+}
+
+#[test]
+fn the_worst_frames_show_the_same_sections_as_the_tree() {
+    let folder = Folder::new();
+    let report = ash_profiler(&["show", &folder.game(), "--json", "--filter", "view"]).json();
+    assert_eq!(
+        names(&report["worst_frames"][0]["sections"]),
+        ["scene", "main view"]
     );
 }
 

@@ -1,0 +1,39 @@
+//! Cuts a tree down to what the page has room for.
+
+use std::cmp::Reverse;
+
+/// One of a list in which parents come before their children.
+pub struct Item {
+    pub parent: Option<usize>,
+    pub time: Option<u64>,
+    pub bytes: usize,
+}
+
+/// The indices of the items to keep, in order, and the bytes that they take.
+pub fn longest_that_fit(mut items: Vec<Item>, most_bytes: usize) -> (Vec<usize>, usize) {
+    // A parent counts as at least as long as its children, and ties keep their order, so no item is
+    // kept without its parent.
+    for index in (0..items.len()).rev() {
+        if let Item {
+            parent: Some(parent),
+            time,
+            ..
+        } = items[index]
+        {
+            items[parent].time = time.max(items[parent].time);
+        }
+    }
+    let mut order = Vec::from_iter(0..items.len());
+    order.sort_by_key(|&index| Reverse(items[index].time));
+
+    let (mut kept, mut bytes) = (Vec::new(), 0);
+    for index in order {
+        if bytes + items[index].bytes > most_bytes {
+            break;
+        }
+        bytes += items[index].bytes;
+        kept.push(index);
+    }
+    kept.sort_unstable();
+    (kept, bytes)
+}

@@ -1,0 +1,129 @@
+//! One page that holds all that it needs. Its template, style and script are in the folder `templates`.
+//!
+//! Each part has a limit in bytes, so that the page of any run stays under 5 MB.
+
+mod fitting;
+mod graph;
+mod rows;
+mod summary;
+mod timelines;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ash_profiler::Report;
+use ash_profiler::internal::{FrameRecord, Record, ShortTime};
+use askama::Template;
+use serde::Serialize;
+
+use self::graph::{Graph, GraphData};
+use self::rows::Rows;
+use self::summary::{Heading, Summary};
+use self::timelines::{TimelineData, Timelines};
+use super::cannot_write;
+use crate::input::{Playback, Played, Source};
+
+const STYLE: &str = include_str!("../../../templates/style.css");
+const SCRIPT: &str = concat!(
+    include_str!("../../../templates/common.js"),
+    include_str!("../../../templates/distribution.js"),
+    include_str!("../../../templates/graph.js"),
+    include_str!("../../../templates/timeline.js"),
+    include_str!("../../../templates/tree.js"),
+    include_str!("../../../templates/main.js"),
+);
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    report: &'a Report,
+    heading: Heading,
+    summary: Summary,
+    data: Data<'a>,
+}
+
+/// What the script draws. Times are in nanoseconds.
+#[derive(Serialize)]
+struct Data<'a> {
+    sections: Rows<'a>,
+    single_shots: Rows<'a>,
+    graph: Option<GraphData>,
+    timelines: TimelineData,
+}
+
+pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
+    let (report, frames, mut playback) = match source {
+        Source::Saved(report) => (*report, Frames::default(), None),
+        Source::Recording(mut playback) => {
+            let (report, frames) = Frames::play(&mut playback)?;
+            (report, frames, Some(playback))
+        }
+    };
+    let heading = Heading::new(&report, playback.as_deref(), file);
+    let collector = playback.as_mut().map(|playback| &mut playback.collector);
+    let (setup, [of_sections, of_single_shots]) = collector
+        .map(|collector| (collector.setup().clone(), collector.distributions()))
+        .unwrap_or_default();
+    let page = Page {
+        report: &report,
+        heading,
+        summary: Summary::new(&report),
+        data: Data {
+            sections: Rows::of_sections(&report, &of_sections),
+            single_shots: Rows::of_single_shots(&report, &of_single_shots),
+            graph: frames.graph.finish(&setup.queues),
+            timelines: frames.timelines.finish(&setup.queues),
+        },
+    };
+    fs::write(out, page.render()?).with_context(|| cannot_write(out))
+}
+
+/// What the page keeps of single frames. Like the report, it starts afresh at a reset.
+#[derive(Default)]
+struct Frames {
+    first: u64,
+    graph: Graph,
+    timelines: Timelines,
+}
+
+impl Frames {
+    fn play(playback: &mut Playback) -> Result<(Report, Self)> {
+        let mut frames = Self::default();
+        let report = playback.play(|played| {
+            match played {
+                Played::Record(Record::Frame(frame)) if frame.number >= frames.first => {
+                    let times = FrameTimes::of(frame);
+                    frames.graph.add(frame, times);
+                    frames.timelines.add(frame, times);
+                }
+                Played::Record(&Record::Reset { first_frame }) => {
+                    frames = Self::default();
+                    frames.first = first_frame;
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok((report, frames))
+    }
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct FrameTimes {
+    interval: Option<u64>,
+    cpu: Option<u64>,
+    /// On the builder's queue.
+    gpu: Option<u64>,
+}
+
+impl FrameTimes {
+    fn of(frame: &FrameRecord) -> Self {
+        let since = |time: Option<u64>| time.map(|time| frame.end.saturating_sub(time));
+        Self {
+            interval: since(frame.start),
+            cpu: since(frame.begun),
+            gpu: frame.calls.queue_times(0).and_then(|queue| queue.span),
+        }
+    }
+}

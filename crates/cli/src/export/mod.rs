@@ -1,0 +1,103 @@
+//! `export`: writes a run in another format.
+
+mod chosen;
+mod csv;
+mod html;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{fs, io};
+
+use anyhow::{Result, bail, ensure};
+use ash_profiler::Sink;
+use ash_profiler::internal::{Feed, ThreadInfo, chrome_sink_for, perfetto_sink_for};
+
+use self::chosen::play_chosen;
+use crate::input::{Input, Playback, Source};
+
+/// Write a run as a web page, a trace or a table
+#[derive(clap::Args)]
+#[command(after_help = HELP)]
+pub struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// The file to write. Its suffix chooses the format
+    out: PathBuf,
+}
+
+const HELP: &str = "Formats:
+  .html     One page that works offline: verdict, frame times, sections and timelines
+  .pftrace  A trace for Perfetto
+  .json     A trace in Chrome's format
+  .csv      A row for each call of a section
+
+Examples:
+  ash-profiler export run.ashprof run.html
+  ash-profiler export run.ashprof hitch.pftrace --range 800-820";
+
+enum Format {
+    Html,
+    Perfetto,
+    Chrome,
+    Csv,
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self> {
+        let suffix = path.extension().unwrap_or_default().to_ascii_lowercase();
+        Ok(match suffix.to_str() {
+            Some("html" | "htm") => Self::Html,
+            Some("pftrace" | "perfetto-trace") => Self::Perfetto,
+            Some("json") => Self::Chrome,
+            Some("csv") => Self::Csv,
+            _ => bail!("{path:?} names no format; end it in .html, .pftrace, .json or .csv"),
+        })
+    }
+}
+
+pub fn run(Args { input, out }: Args) -> Result<ExitCode> {
+    let (format, file) = (Format::of(&out)?, &input.file);
+    let source = input.open()?;
+    let [read, written] = [file, &out].map(|path| fs::canonicalize(path).ok());
+    ensure!(
+        read.is_none() || read != written,
+        "{out:?} is the file being read; choose another name"
+    );
+    match (format, source) {
+        (Format::Html, source) => html::write(source, file, &out)?,
+        (_, Source::Saved(_)) => bail!(
+            "{file:?} is a saved report, which has no single calls; export it as .html, or export \
+             a recording"
+        ),
+        (Format::Csv, Source::Recording(playback)) => csv::write(*playback, &out)?,
+        (Format::Perfetto, Source::Recording(playback)) => {
+            write_trace(*playback, &out, perfetto_sink_for)?;
+        }
+        (Format::Chrome, Source::Recording(playback)) => {
+            write_trace(*playback, &out, chrome_sink_for)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_trace<S: Sink>(
+    mut playback: Playback,
+    out: &Path,
+    create: fn(&Path, String) -> io::Result<S>,
+) -> Result<()> {
+    let mut sink = create(out, playback.reader.info().program.clone())?;
+    let mut feed = Feed::start(&mut sink, playback.reader.settings())?;
+    play_chosen(&mut playback, |record| Ok(feed.write(record)?))?;
+    Ok(feed.finish()?)
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {path:?}")
+}
+
+fn thread_name(thread: &ThreadInfo) -> String {
+    match &thread.name {
+        Some(name) => name.to_string(),
+        None => format!("thread {}", thread.id),
+    }
+}

@@ -1,0 +1,139 @@
+//! Traces and tables.
+
+use std::fs;
+
+use ash_profiler::internal::{CallKind, Record};
+
+use crate::recordings::DEVICE;
+use crate::support::{Folder, RENDER_LOOP, ash_profiler, read_json};
+
+#[test]
+fn a_table_has_a_row_for_each_call() {
+    let folder = Folder::new();
+    let file = folder.record(DEVICE, |run| {
+        run.single_shot("upload", 7);
+        run.frame(|frame| {
+            frame.cpu("update", 900, CallKind::Work);
+            frame.around("scene", 5, |scene| {
+                (0..2).for_each(|_| scene.gpu("a/b", 20))
+            });
+            frame.lost("picking");
+        });
+    });
+    let out = folder.path("calls.CSV");
+    assert_eq!(ash_profiler(&["export", &file, &out]).exits(0), "");
+    let expected = r"frame,path,name,depth,thread,queue,cpu_start_ns,cpu_ns,gpu_start_ns,gpu_ns,lost
+,upload,upload,1,render,main,0,10000,500000,7000,
+0,update,update,1,render,,0,900000,,,
+0,scene,scene,1,render,main,900000,30000,500000,45000,
+0,scene/a\/b,a/b,2,render,main,910000,10000,500000,20000,
+0,scene/a\/b,a/b,2,render,main,920000,10000,520000,20000,
+0,picking,picking,1,render,main,930000,10000,,,never_ran
+";
+    assert_eq!(fs::read_to_string(out).unwrap().replace('"', ""), expected);
+}
+
+#[test]
+fn names_stay_text_in_a_spreadsheet() {
+    let guarded = ["=A1", "+1", "-x", "@SUM(A1)", " =A1", "\tx", "'quoted"];
+    let plain = ["a;=A1", "a,\"b\"\nc", "水 = 1"];
+    let folder = Folder::new();
+    let file = folder.record(DEVICE, |run| {
+        run.frame(|frame| {
+            guarded
+                .iter()
+                .chain(&plain)
+                .for_each(|name| frame.gpu(name, 1))
+        });
+    });
+    let out = folder.path("calls.csv");
+    ash_profiler(&["export", &file, &out]).exits(0);
+
+    let rows = csv::Reader::from_path(&out)
+        .unwrap()
+        .into_records()
+        .map(Result::unwrap);
+    let cells: Vec<_> = rows
+        .map(|row| [1, 2].map(|column| row[column].to_owned()))
+        .collect();
+    let expected = guarded
+        .map(|name| format!("'{name}"))
+        .into_iter()
+        .chain(plain.map(String::from));
+    assert_eq!(
+        cells,
+        Vec::from_iter(expected.map(|name| [name.clone(), name]))
+    );
+    assert!(fs::read_to_string(out).unwrap().contains(",\"a;=A1\","));
+}
+
+#[test]
+fn a_trace_has_the_chosen_frames_and_the_events_of_their_time() {
+    let folder = Folder::new();
+    let file = folder.record(DEVICE, |run| {
+        // As in a live run, they come before the frames in which they happened.
+        for number in 0..5 {
+            let time = (number * 10_000 + 5000) * 1000;
+            let name = format!("counter {number}");
+            run.write(Record::Counter {
+                name,
+                time,
+                value: 1.0,
+            });
+        }
+        for number in 0..5 {
+            run.frame(|frame| frame.gpu(&format!("pass {number}"), 9900));
+        }
+    });
+    let program = ash_profiler::Recording::open(&file)
+        .unwrap()
+        .info()
+        .program
+        .clone();
+    for name in ["trace.json", "trace.pftrace"] {
+        for (flags, expected) in [(&[][..], &[0, 1, 2, 3, 4][..]), (&["--range=2-3"], &[2, 3])] {
+            let out = folder.path(name);
+            ash_profiler(&[&["export", &file, &out], flags].concat()).exits(0);
+            let bytes = fs::read(&out).unwrap();
+            // Perfetto's files start with the key of their first packet.
+            assert_eq!(bytes[0], if name == "trace.json" { b'[' } else { 0x0a });
+            let text = String::from_utf8_lossy(&bytes);
+            assert!(text.contains(&program), "{text}");
+            for stem in ["pass", "counter"] {
+                let found = (0..5).filter(|number| text.contains(&format!("{stem} {number}")));
+                assert_eq!(Vec::from_iter(found), expected, "{stem} in {name}");
+            }
+        }
+    }
+    let trace = read_json(&folder.path("trace.json"));
+    let slices = trace
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|event| event["name"] == "pass 2");
+    let lengths: Vec<_> = slices.filter_map(|event| event["dur"].as_f64()).collect();
+    assert!(
+        lengths.contains(&9900.0) && lengths.contains(&10.0),
+        "{trace:#}"
+    );
+}
+
+#[test]
+fn an_export_that_cannot_work_says_why_and_spoils_no_file() {
+    let folder = Folder::new();
+    let file = folder.game();
+    ash_profiler(&["export", &file, &folder.path("run.pdf")])
+        .refuses(".html, .pftrace, .json or .csv");
+    for name in ["no/run.html", "no/run.csv", "no/run.json", "no/run.pftrace"] {
+        ash_profiler(&["export", &file, &folder.path(name)]).refuses(name);
+    }
+    let old = folder.write("old.csv", "kept");
+    ash_profiler(&["export", &folder.path("missing"), &old]).refuses("missing");
+    ash_profiler(&["export", RENDER_LOOP, &old]).refuses("export it as .html");
+    assert_eq!(fs::read_to_string(old).unwrap(), "kept");
+
+    let bytes = fs::read(file).unwrap();
+    let misnamed = folder.write("run.json", &bytes);
+    ash_profiler(&["export", &misnamed, &folder.path("./run.json")]).refuses("the file being read");
+    assert_eq!(fs::read(misnamed).unwrap(), bytes);
+}
