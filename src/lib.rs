@@ -126,6 +126,11 @@ pub mod internal {
     pub use crate::sink::chrome_sink_for;
     #[cfg(feature = "perfetto")]
     pub use crate::sink::perfetto_sink_for;
+
+    /// What [`Results::attach`] needs to know of the clock.
+    pub fn start_at(zero: std::time::Instant) -> crate::Start {
+        crate::Start { zero }
+    }
 }
 
 /// Without the feature, everything still compiles, and all behind a test of this is dead code.

@@ -16,6 +16,7 @@ pub(super) const RECORDING: usize = 1;
 pub(super) const CPU_WORK: usize = 2;
 /// A queue's have its span, and then its busy time.
 pub(super) const SPAN: usize = 0;
+const GPU_WORK: usize = 2;
 
 /// A side bounds the frame if its work fills this much of the interval.
 const BOUNDING_SHARE: f64 = 0.8;
@@ -57,9 +58,10 @@ impl FrameTimes {
             .iter()
             .filter(|times| times.span.is_some())
         {
+            let work = times.span.map(|span| span.saturating_sub(times.idle));
             self.add_to_queue(
                 times.queue,
-                [times.span.into(), times.busy.into(), Time::UNUSED],
+                [times.span.into(), times.busy.into(), work.into()],
                 window,
             );
         }
@@ -136,9 +138,10 @@ impl FrameTimes {
             } else if let Some(out) = queues.get_mut(index - 1) {
                 [out.gpu, out.gpu_busy] = stats;
             }
-            let total = sums.mean(SPAN).map(|mean| mean as f64 * sums.runs as f64);
-            totals.push(QueueTotals(total.unwrap_or(0.0)));
-            let per_frame = total.map(|total| (total / window.frames(period) as f64) as u64);
+            let total = |which| sums.mean(which).map(|mean| mean as f64 * sums.runs as f64);
+            totals.push(QueueTotals(total(SPAN).unwrap_or(0.0)));
+            let per_frame =
+                total(GPU_WORK).map(|total| (total / window.frames(period) as f64) as u64);
             frame.gpu_work = frame.gpu_work.max(per_frame.map(Duration::from_nanos));
         }
         frame.bound = bound(frame);

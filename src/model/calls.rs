@@ -86,6 +86,8 @@ pub struct QueueTimes {
     /// The timestamps of `begin_frame` and `end_frame_in`, on the scale of the calls' `gpu_begin`.
     pub frame_begin: Option<i64>,
     pub frame_end: Option<i64>,
+    /// The part of the span in which the queue is known to have had nothing to do.
+    pub idle: u64,
     /// The counter jumped within the frame. Each call's own time stands, but nothing is known that
     /// depends on where calls lie: span, busy time, and the self time of a call with children.
     pub broken: bool,

@@ -125,6 +125,30 @@ loss_causes! {
     SinkFailed "sink_failed"
         "A sink returned an error or panicked, and was stopped. `detach` returns the error; mend \
          that and attach a new sink.",
+    UntimedQueue "untimed_queue"
+        "The layer cannot read timestamps back from a transfer-only or video queue, from protected \
+         work or from a group of GPUs. To time such work, use the library.",
+    SimultaneousUse "simultaneous_use"
+        "A command buffer could run twice with no place to reset its queries, so the layer left it \
+         alone. Begin it without `SIMULTANEOUS_USE`.",
+    NoPlaceForTimestamp "no_place_for_timestamp"
+        "A label began or ended where Vulkan allows no timestamp, as in a subpass for secondaries. \
+         Move the label into the secondary, or around the pass.",
+    StatisticsForbidden "statistics_forbidden"
+        "The layer timed a pass or dispatch but could not count it, because of secondaries, \
+         multiview, mesh draws or the program's own statistics. Its time stands.",
+    UnbalancedLabel "unbalanced_label"
+        "Labels that never ended piled up from frame to frame, so the layer closed the oldest. End \
+         every label.",
+    Unfinished "unfinished"
+        "The GPU had not finished a submit when the program ended, or stalled on it for long. Wait \
+         for the device before exiting.",
+    LayerBacklog "layer_backlog"
+        "The layer's thread fell far behind, so submits were left out. Time less, as by leaving \
+         out `--draws`.",
+    LayerFault "layer_fault"
+        "The layer met a fault of its own, and passed the program's call on unmeasured. Please \
+         report it.",
     SinkStuck "sink_stuck"
         "A sink was stuck or far too slow when it had to finish, so it was left behind and its \
          output may lack the end. Write to a faster disk, or keep reading its pipe.",

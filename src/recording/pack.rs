@@ -148,6 +148,7 @@ fn queue(times: &QueueTimes) -> schema::Queue {
         base_tick: times.base_tick,
         frame_begin: times.frame_begin,
         frame_end: times.frame_end,
+        idle: times.idle,
         broken: times.broken,
         origin: times.placement.origin,
         first: times.placement.first,

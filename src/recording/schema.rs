@@ -202,6 +202,8 @@ pub(super) struct Queue {
     pub squeeze: f64,
     #[prost(bool, tag = "9")]
     pub calibrated: bool,
+    #[prost(uint64, tag = "10")]
+    pub idle: u64,
 }
 
 #[derive(Message)]

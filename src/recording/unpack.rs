@@ -161,6 +161,7 @@ impl Unpacker {
                 base_tick: times.base_tick,
                 frame_begin: times.frame_begin,
                 frame_end: times.frame_end,
+                idle: times.idle,
                 broken: times.broken,
                 span: None,
                 busy: None,

@@ -3,6 +3,7 @@
 mod check;
 mod export;
 mod input;
+mod run;
 mod show;
 mod terminal;
 mod time;
@@ -16,6 +17,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "ash-profiler", version, after_help = EXIT_STATUSES)]
 enum Command {
+    Run(run::Args),
     Show(show::Args),
     Export(export::Args),
     Check(check::Args),
@@ -26,6 +28,7 @@ const EXIT_STATUSES: &str =
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Run(args) => run::run(args),
         Command::Show(args) => show::run(args),
         Command::Export(args) => export::run(args),
         Command::Check(args) => check::run(args),

@@ -106,6 +106,7 @@ impl Random {
             },
             8 | 9 => Record::SingleShot(Box::new(self.calls())),
             _ => Record::Frame(Box::new(FrameRecord {
+                reading: 0,
                 number: self.number(),
                 start: self.maybe(Self::number),
                 begun: self.maybe(Self::number),
@@ -175,6 +176,7 @@ impl Random {
             base_tick: self.number(),
             frame_begin: self.maybe(|it| it.number() as i64),
             frame_end: self.maybe(|it| it.number() as i64),
+            idle: self.number(),
             broken: self.0.u8(..4) == 0,
             span: None,
             busy: None,

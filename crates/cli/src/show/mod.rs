@@ -29,6 +29,11 @@ const EXAMPLES: &str = "Examples:
   ash-profiler show run.ashprof --skip 60 --filter shadow --depth 2
   ash-profiler show run.ashprof --range 800-820 --top 10";
 
+/// Prints a report as `show` does by default.
+pub fn print(report: &ash_profiler::Report) -> Result<()> {
+    terminal::print(&color::styled(&report.to_string()))
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let source = args.input.open()?;
     let heading = match &source {

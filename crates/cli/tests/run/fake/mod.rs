@@ -1,0 +1,212 @@
+//! The layer on a driver of our own, for what the software drivers lack: several queues and kinds
+//! of them, protected work, groups of GPUs, windows, and times that are known.
+
+mod driver;
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+
+use ash::vk::{self, Handle};
+use ash::{ext, khr};
+use ash_layer::{
+    LayerDeviceCreateInfo, LayerDeviceLink, LayerInstanceCreateInfo, LayerInstanceLink,
+    NegotiateLayerInterface, NegotiateLayerStructType, PFN_vkNegotiateLoaderLayerInterfaceVersion,
+};
+
+pub use self::driver::{DRIVER, Family, UNKNOWN_COMMAND, find};
+
+pub struct Fake {
+    pub entry: ash::Entry,
+    pub instance: ash::Instance,
+    pub physical_device: vk::PhysicalDevice,
+    pub device: ash::Device,
+    pub debug: ext::debug_utils::Device,
+    pub windows: khr::swapchain::Device,
+}
+
+impl Fake {
+    /// The layer on the driver, with two queues of the first family and one of each other.
+    pub fn new() -> Self {
+        Self::with(layer(), vk::DeviceCreateInfo::default())
+    }
+
+    /// The driver alone.
+    pub fn bare() -> Self {
+        Self::with(
+            driver::get_instance_proc_addr,
+            vk::DeviceCreateInfo::default(),
+        )
+    }
+
+    /// Does what the loader would do to chain `top` to the driver.
+    pub fn with(top: vk::PFN_vkGetInstanceProcAddr, wanted: vk::DeviceCreateInfo<'_>) -> Self {
+        let mut link = LayerInstanceLink {
+            p_next: null_mut(),
+            pfn_next_get_instance_proc_addr: Some(driver::get_instance_proc_addr),
+            pfn_next_get_physical_device_proc_addr: None,
+        };
+        let mut links = LayerInstanceCreateInfo::default();
+        links.u.p_layer_info = &raw mut link;
+        let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_0);
+        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        info.p_next = (&raw mut links).cast();
+
+        let mut device_link = LayerDeviceLink {
+            p_next: null_mut(),
+            pfn_next_get_instance_proc_addr: Some(driver::get_instance_proc_addr),
+            pfn_next_get_device_proc_addr: Some(driver::get_device_proc_addr),
+        };
+        let mut device_links = LayerDeviceCreateInfo {
+            p_next: wanted.p_next,
+            ..Default::default()
+        };
+        device_links.u.p_layer_info = &raw mut device_link;
+        let queues = Family::ALL.map(|family| {
+            let priorities: &[f32] = if family == Family::Graphics {
+                &[1.0; 2]
+            } else {
+                &[1.0]
+            };
+            let info = vk::DeviceQueueCreateInfo::default().queue_family_index(family as u32);
+            info.queue_priorities(priorities)
+        });
+        let mut wanted = wanted.queue_create_infos(&queues);
+        wanted.p_next = (&raw mut device_links).cast();
+        // SAFETY: the chains are as the loader makes them, and outlive the calls.
+        unsafe {
+            let entry = ash::Entry::from_static_fn(ash::StaticFn {
+                get_instance_proc_addr: top,
+            });
+            let instance = entry.create_instance(&info, None).unwrap();
+            let physical_device = vk::PhysicalDevice::from_raw(instance.handle().as_raw());
+            let device = instance
+                .create_device(physical_device, &wanted, None)
+                .unwrap();
+            Self {
+                debug: ext::debug_utils::Device::new(&instance, &device),
+                windows: khr::swapchain::Device::new(&instance, &device),
+                entry,
+                instance,
+                physical_device,
+                device,
+            }
+        }
+    }
+
+    pub fn queue(&self, family: Family, index: u32) -> vk::Queue {
+        // SAFETY: the driver has any queue.
+        unsafe { self.device.get_device_queue(family as u32, index) }
+    }
+
+    pub fn pool(&self, family: Family, flags: vk::CommandPoolCreateFlags) -> vk::CommandPool {
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(family as u32);
+        // SAFETY: the info is valid.
+        unsafe { self.device.create_command_pool(&info.flags(flags), None) }.unwrap()
+    }
+
+    /// A new primary, with the commands of `record`.
+    pub fn record(
+        &self,
+        pool: vk::CommandPool,
+        usage: vk::CommandBufferUsageFlags,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> vk::CommandBuffer {
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool);
+        // SAFETY: the buffer is new, and the pool is this thread's.
+        unsafe {
+            let cmd = self
+                .device
+                .allocate_command_buffers(&info.command_buffer_count(1))
+                .unwrap()[0];
+            let info = vk::CommandBufferBeginInfo::default().flags(usage);
+            self.device.begin_command_buffer(cmd, &info).unwrap();
+            record(cmd);
+            self.device.end_command_buffer(cmd).unwrap();
+            cmd
+        }
+    }
+
+    pub fn name(&self, object: impl Handle, name: &str) {
+        let name = std::ffi::CString::new(name).unwrap();
+        let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object);
+        // SAFETY: the object is live.
+        unsafe {
+            self.debug
+                .set_debug_utils_object_name(&info.object_name(&name))
+        }
+        .unwrap();
+    }
+
+    pub fn label(&self, cmd: vk::CommandBuffer, name: &CStr) {
+        let label = vk::DebugUtilsLabelEXT::default().label_name(name);
+        // SAFETY: it is recording.
+        unsafe { self.debug.cmd_begin_debug_utils_label(cmd, &label) };
+    }
+
+    pub fn end_label(&self, cmd: vk::CommandBuffer) {
+        // SAFETY: it is recording.
+        unsafe { self.debug.cmd_end_debug_utils_label(cmd) };
+    }
+
+    /// It takes this many nanoseconds.
+    pub fn dispatch(&self, cmd: vk::CommandBuffer, nanos: u32) {
+        // SAFETY: it is recording.
+        unsafe { self.device.cmd_dispatch(cmd, nanos, 1, 1) };
+    }
+
+    pub fn submit(&self, queue: vk::Queue, buffers: &[vk::CommandBuffer]) {
+        let batch = vk::SubmitInfo::default().command_buffers(buffers);
+        // SAFETY: the buffers are of the queue's family, and the queue is this thread's.
+        unsafe { self.device.queue_submit(queue, &[batch], vk::Fence::null()) }.unwrap();
+    }
+
+    pub fn present(&self, queue: vk::Queue) {
+        // SAFETY: the driver doesn't look at the info, nor does the layer.
+        unsafe { self.windows.queue_present(queue, &Default::default()) }.unwrap();
+    }
+
+    /// Gives a device function by name, as a number.
+    pub fn look_up(&self, name: &CStr) -> Option<usize> {
+        // SAFETY: the device is live.
+        let found = unsafe {
+            self.instance
+                .get_device_proc_addr(self.device.handle(), name.as_ptr())
+        };
+        found.map(|function| function as usize)
+    }
+}
+
+impl Drop for Fake {
+    fn drop(&mut self) {
+        // SAFETY: the driver runs everything at once, unless it is held.
+        unsafe {
+            self.device.destroy_device(None);
+            self.instance.destroy_instance(None);
+        }
+    }
+}
+
+/// Loads the library that the command embeds.
+pub fn layer() -> vk::PFN_vkGetInstanceProcAddr {
+    let mut interface = NegotiateLayerInterface {
+        s_type: NegotiateLayerStructType::INTERFACE_STRUCT,
+        p_next: null_mut(),
+        loader_layer_interface_version: 2,
+        pfn_get_instance_proc_addr: None,
+        pfn_get_device_proc_addr: None,
+        pfn_get_physical_device_proc_addr: None,
+    };
+    let path: *const c_char = concat!(env!("LAYER_PATH"), "\0").as_ptr().cast();
+    // SAFETY: the library is ours, and its function has the type of its name.
+    unsafe {
+        let library = libc::dlopen(path, libc::RTLD_NOW);
+        let negotiate = libc::dlsym(library, c"vkNegotiateLoaderLayerInterfaceVersion".as_ptr());
+        assert!(!library.is_null() && !negotiate.is_null());
+        let negotiate = std::mem::transmute::<
+            *mut c_void,
+            PFN_vkNegotiateLoaderLayerInterfaceVersion,
+        >(negotiate);
+        negotiate(&mut interface).result().unwrap();
+    }
+    interface.pfn_get_instance_proc_addr.unwrap()
+}

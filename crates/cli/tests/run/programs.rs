@@ -1,0 +1,177 @@
+//! Other people's programs, and the library's own example.
+
+use std::process::Command;
+
+use ash_profiler::Report;
+use serde_json::Value;
+
+use crate::support::{Display, Ended, RECORDING, external, losses, outline, sections};
+
+#[track_caller]
+fn assert_all_timed(report: &Report) {
+    assert_eq!(losses(report), [], "{report}");
+    assert!(
+        sections(&report.sections)
+            .iter()
+            .all(|(_, it)| it.gpu.is_some()),
+        "{report}"
+    );
+}
+
+#[test]
+fn vkcube_in_a_window() {
+    let display = Display::start();
+    let plain = external(&["vkcube"]).with("DISPLAY", &display.name);
+    let report = plain.report(&["--frames", "40"]);
+    assert_eq!(
+        outline(&report.sections),
+        ["pass 500x500 swapchain + D16_UNORM"]
+    );
+    assert_eq!((report.frames, report.pipelines.total), (40, 1));
+    assert_all_timed(&report);
+
+    // Its labels come with its validation. One begins inside the pass and ends outside.
+    let labelled = external(&["vkcube", "--validate", "--c", "40"]).with("DISPLAY", &display.name);
+    let alone = Ended::of(&mut labelled.alone()).exits(0);
+    assert_eq!(
+        complaints(&labelled.run(&["--draws"]).exits(0)),
+        complaints(&alone)
+    );
+    let report = labelled.load(RECORDING);
+    let lines = outline(&report.sections);
+    let draw =
+        |line: &String| line.starts_with("DrawBegin/pass ") && line.contains("/ActualDraw/draw ");
+    assert!(lines.iter().any(draw), "{report}");
+    assert_eq!(report.frames, 40);
+    assert_all_timed(&report);
+}
+
+/// The kinds of complaint from validation, since these programs have some of their own.
+fn complaints(run: &Ended) -> Vec<&str> {
+    let messages = run.text.split("Validation ").skip(1);
+    let mut kinds = Vec::from_iter(messages.filter_map(|it| it.split(['[', ']']).nth(1)));
+    kinds.sort_unstable();
+    kinds.dedup();
+    kinds
+}
+
+#[test]
+fn glmark2_on_zink_in_a_window() {
+    let display = Display::start();
+    let program = external(&["glmark2", "-s", "160x120", "-b", "shadow:nframes=20"])
+        .with("DISPLAY", &display.name)
+        .with("MESA_LOADER_DRIVER_OVERRIDE", "zink")
+        .with("GALLIUM_DRIVER", "zink")
+        .with("LIBGL_ALWAYS_SOFTWARE", "1")
+        .with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    let alone = Ended::of(&mut program.alone()).exits(0);
+    let profiled = program
+        .run(&["--draws", "--statistics"])
+        .exits(0)
+        .says("glmark2 Score");
+    assert_eq!(complaints(&profiled), complaints(&alone));
+    let report = program.load(RECORDING);
+    let passes = report
+        .sections
+        .iter()
+        .filter(|it| it.name.starts_with("pass "));
+    assert!(
+        passes.filter(|pass| !pass.children.is_empty()).count() >= 2,
+        "{report}"
+    );
+    assert!(
+        report.frames >= 20 && report.pipelines.total >= 2,
+        "{report}"
+    );
+    assert_all_timed(&report);
+}
+
+#[test]
+fn ffmpeg_makes_the_same_pictures() {
+    let line = "ffmpeg -v error -y -init_hw_device vulkan=vk:0 -filter_hw_device vk -f lavfi \
+        -i testsrc2=s=160x120:d=0.4 -vf \
+        format=yuv420p,hwupload,hflip_vulkan,scale_vulkan=80:60,hwdownload,format=yuv420p \
+        -f framemd5 sums";
+    let program = external(&Vec::from_iter(line.split_whitespace()))
+        .with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    let sums = || std::fs::read_to_string(program.path("sums")).unwrap();
+    let (alone, expected) = (Ended::of(&mut program.alone()).exits(0), sums());
+    assert_eq!(complaints(&program.run(&[]).exits(0)), complaints(&alone));
+    assert_eq!(sums(), expected);
+    let report = program.load(RECORDING);
+    let dispatches = report
+        .sections
+        .iter()
+        .filter(|it| it.name.starts_with("dispatch #"));
+    assert_eq!(
+        Vec::from_iter(dispatches.map(|it| it.gpu.unwrap().samples)),
+        [10, 10]
+    );
+    assert_all_timed(&report);
+}
+
+/// `cargo test` builds no examples of another package.
+fn build_render_loop() -> String {
+    let output = Command::new(env!("CARGO"))
+        .args([
+            "build",
+            "--all-features",
+            "--example",
+            "render_loop",
+            "--message-format=json",
+        ])
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let executable = |message: Value| Some(message["executable"].as_str()?.to_owned());
+    messages
+        .map(Result::unwrap)
+        .filter_map(executable)
+        .last()
+        .unwrap()
+}
+
+#[test]
+fn the_layer_finds_every_section_of_the_library_and_agrees_with_it() {
+    let words = "--headless --frames 40 --size 320x180 --no-overlay --record own.ashprof";
+    let executable = build_render_loop();
+    let program = external(&Vec::from_iter(
+        [&*executable].into_iter().chain(words.split(' ')),
+    ))
+    .with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    let (layer, library) = (program.report(&[]), program.load("own.ashprof"));
+    let frame = library.frame.gpu.unwrap().mean;
+    let found = sections(&layer.sections);
+    let mut large = 0;
+    for (path, section) in sections(&library.sections) {
+        let Some(theirs) = section.gpu else { continue };
+        // Only the layer has a level for each pass.
+        let is_it = |other: &str| {
+            other
+                .split('/')
+                .filter(|it| !it.starts_with("pass "))
+                .eq(path.split('/'))
+        };
+        let ours = found
+            .iter()
+            .find(|(other, _)| is_it(other))
+            .and_then(|(_, it)| it.gpu);
+        let ours = ours.unwrap_or_else(|| panic!("{path} is not in\n{layer}"));
+        assert_eq!(ours.samples, theirs.samples, "{path}");
+        if theirs.mean > frame / 10 {
+            let ratio = ours.p50.div_duration_f64(theirs.p50);
+            assert!(
+                (0.9..1.1).contains(&ratio),
+                "{path}: {ratio}\n{layer}\n{library}"
+            );
+            large += 1;
+        }
+    }
+    assert!(large >= 2, "{library}");
+}

@@ -1,0 +1,157 @@
+//! All that the layer keeps for one device, and the way from a handle to it.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+use ash::vk::{self, Handle};
+use ash_layer::PFN_vkSetDeviceLoaderData;
+use ash_profiler::LossCause;
+use foldhash::HashMap;
+
+use crate::objects::Objects;
+use crate::options::Options;
+use crate::process::{contained, lock};
+use crate::queries::Pools;
+use crate::record::Buffers;
+use crate::stand_in::StandIn;
+use crate::submit::Queue;
+use crate::worker::Worker;
+
+pub static DEVICES: Registry<Device> = Registry::new();
+
+pub struct Device {
+    /// The functions below us, for calls of our own.
+    pub raw: ash::Device,
+    pub instance: vk::Instance,
+    /// The functions below our hooks, by slot.
+    pub next: Box<[vk::PFN_vkVoidFunction]>,
+    pub next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+    pub set_loader_data: Option<PFN_vkSetDeviceLoaderData>,
+    pub options: Options,
+    pub families: Vec<Family>,
+    pub memory: vk::PhysicalDeviceMemoryProperties,
+    /// Whether pipeline statistics are both wanted and switched on.
+    pub statistics: bool,
+    pub stand_in: Option<StandIn>,
+    /// The program can record work that we don't see, so no command buffer is ever known to be
+    /// without work since its last timestamp.
+    pub has_unknown_commands: AtomicBool,
+    pub objects: Objects,
+    pub pools: Arc<Pools>,
+    pub buffers: Buffers,
+    pub queues: Mutex<HashMap<vk::Queue, Arc<Queue>>>,
+    pub worker: Worker,
+}
+
+#[derive(Clone, Copy)]
+pub struct Family {
+    pub flags: vk::QueueFlags,
+    pub valid_bits: u32,
+    /// How many queues the device was created with.
+    pub queues: u32,
+    /// Why its command buffers get no timestamps.
+    pub untimed: Option<LossCause>,
+}
+
+impl Device {
+    /// The function below the hook in this slot.
+    ///
+    /// # Safety
+    /// `F` is that function's type.
+    #[inline]
+    pub unsafe fn next<F>(&self, slot: usize) -> Option<F> {
+        let function = (*self.next.get(slot)?)?;
+        // SAFETY: all function pointers are alike in size, and this is its true type.
+        Some(unsafe { std::mem::transmute_copy(&function) })
+    }
+
+    /// Runs bookkeeping. If it panics, the program goes on and the report says so.
+    #[inline]
+    pub fn keep<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let result = contained(work);
+        if result.is_none() {
+            self.worker.losses().count(LossCause::LayerFault);
+        }
+        result
+    }
+
+    #[inline]
+    pub fn sees_all_commands(&self) -> bool {
+        !self.has_unknown_commands.load(Relaxed)
+    }
+
+    pub fn queue(&self, handle: vk::Queue) -> Option<Arc<Queue>> {
+        lock(&self.queues).get(&handle).cloned()
+    }
+
+    /// Finishes the recording, and destroys our objects.
+    ///
+    /// # Safety
+    /// The program is destroying the device, so all its submits have completed.
+    pub unsafe fn destroy(&self) {
+        // The worker reads the queues' memory.
+        self.worker.finish();
+        self.buffers.clear();
+        // SAFETY: everything of ours was submitted before or with something of the program's.
+        unsafe {
+            for (_, queue) in lock(&self.queues).drain() {
+                queue.destroy(&self.raw);
+            }
+            self.pools.destroy(&self.raw);
+            self.stand_in.iter().for_each(|it| it.destroy(&self.raw));
+        }
+    }
+}
+
+/// Instances or devices, by the loader's dispatch table, which their children share.
+pub struct Registry<T>(RwLock<Vec<(usize, Arc<T>)>>);
+
+impl<T> Registry<T> {
+    pub const fn new() -> Self {
+        Self(RwLock::new(Vec::new()))
+    }
+
+    /// # Safety
+    /// `handle` is a live dispatchable handle.
+    pub unsafe fn insert(&self, handle: impl Handle, item: T) {
+        // SAFETY: the same contract.
+        let key = unsafe { dispatch_key(handle) };
+        let mut items = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        items.retain(|&(other, _)| other != key);
+        items.push((key, Arc::new(item)));
+    }
+
+    /// # Safety
+    /// `handle` is null or a live dispatchable handle.
+    pub unsafe fn get(&self, handle: impl Handle) -> Option<Arc<T>> {
+        // SAFETY: the same contract.
+        let key = unsafe { dispatch_key(handle) };
+        let items = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let (_, item) = items.iter().find(|&&(other, _)| other == key)?;
+        Some(item.clone())
+    }
+
+    /// # Safety
+    /// `handle` is null or a live dispatchable handle.
+    pub unsafe fn remove(&self, handle: impl Handle) -> Option<Arc<T>> {
+        // SAFETY: the same contract.
+        let key = unsafe { dispatch_key(handle) };
+        let mut items = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let index = items.iter().position(|&(other, _)| other == key)?;
+        Some(items.swap_remove(index).1)
+    }
+
+    pub fn all(&self) -> Vec<Arc<T>> {
+        let items = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        items.iter().map(|(_, item)| item.clone()).collect()
+    }
+}
+
+/// # Safety
+/// `handle` is null or a live dispatchable handle.
+unsafe fn dispatch_key(handle: impl Handle) -> usize {
+    let object = handle.as_raw() as *const *const c_void;
+    // SAFETY: the loader keeps a pointer to its table at the start of each such object.
+    unsafe { object.as_ref() }.map_or(0, |table| table.addr())
+}

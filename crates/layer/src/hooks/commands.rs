@@ -1,0 +1,254 @@
+//! Command pools, command buffers, and the commands in them other than render passes.
+
+use ash::vk;
+use ash_profiler::LossCause;
+
+use super::passes::inherited_subpass;
+use super::{read_label, with_device};
+use crate::chain::slice;
+use crate::device::Device;
+use crate::objects::key;
+use crate::record::{Buffers, Recorder};
+
+/// What a command does on the GPU.
+#[derive(Clone, Copy)]
+pub enum Work {
+    Dispatch,
+    TraceRays,
+    Draw,
+    MeshDraw,
+    ClearAttachments,
+    Barrier,
+    /// A copy or the like, and its name.
+    Other(&'static str),
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn create_pool(
+    device: vk::Device,
+    down: impl FnOnce(&Device) -> vk::Result,
+    info: *const vk::CommandPoolCreateInfo<'_>,
+    pool: *mut vk::CommandPool,
+) -> vk::Result {
+    // SAFETY: the call has succeeded, so its info is valid and its result is written.
+    unsafe {
+        super::objects::after_success(device, down, |device| {
+            let mut family = device.families[(*info).queue_family_index as usize];
+            if (*info)
+                .flags
+                .contains(vk::CommandPoolCreateFlags::PROTECTED)
+            {
+                family.untimed = Some(LossCause::UntimedQueue);
+            }
+            device.buffers.add_pool(*pool, family);
+        })
+    }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn destroy_pool(device: vk::Device, down: impl FnOnce(&Device), pool: vk::CommandPool) {
+    // SAFETY: the device is live.
+    unsafe { super::objects::before(device, down, |device| device.buffers.remove_pool(pool)) }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn allocate(
+    device: vk::Device,
+    down: impl FnOnce(&Device) -> vk::Result,
+    info: *const vk::CommandBufferAllocateInfo<'_>,
+    buffers: *mut vk::CommandBuffer,
+) -> vk::Result {
+    // SAFETY: the call has succeeded, so its info is valid and its results are written.
+    unsafe {
+        super::objects::after_success(device, down, |device| {
+            let buffers = slice(buffers, (*info).command_buffer_count);
+            let secondary = (*info).level == vk::CommandBufferLevel::SECONDARY;
+            device.buffers.add((*info).command_pool, buffers, secondary);
+        })
+    }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn free(
+    device: vk::Device,
+    down: impl FnOnce(&Device),
+    pool: vk::CommandPool,
+    count: u32,
+    buffers: *const vk::CommandBuffer,
+) {
+    // SAFETY: the device is live, and there are that many buffers.
+    unsafe {
+        let forget = |device: &Device| device.buffers.remove(pool, slice(buffers, count));
+        super::objects::before(device, down, forget);
+    }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn begin_buffer(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device) -> vk::Result,
+    info: *const vk::CommandBufferBeginInfo<'_>,
+) -> vk::Result {
+    super::queues::note_gpu_thread();
+    // SAFETY: the buffer has been begun with this info, whose inheritance is valid for a secondary.
+    unsafe {
+        super::objects::after_success(cmd, down, |device| {
+            let flags = (*info).flags;
+            Buffers::begin(device, cmd, flags, || {
+                let inherited = &*(*info).p_inheritance_info;
+                let in_pass = flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
+                let subpass = in_pass.then(|| inherited_subpass(device, inherited));
+                (subpass, !inherited.pipeline_statistics.is_empty())
+            });
+        })
+    }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn end_buffer(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device) -> vk::Result,
+) -> vk::Result {
+    // SAFETY: the buffer is live.
+    unsafe { super::objects::before(cmd, down, |device| device.buffers.end(cmd)) }
+}
+
+/// # Safety
+/// See the module.
+#[inline]
+pub unsafe fn work(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), work: Work) {
+    use vk::PipelineBindPoint as Point;
+    let is_timed = |recorder: &Recorder| match work {
+        Work::Draw | Work::MeshDraw | Work::ClearAttachments => recorder.device().options.draws,
+        work => !matches!(work, Work::Barrier),
+    };
+    let before = |recorder: &mut Recorder| {
+        if matches!(work, Work::MeshDraw) {
+            // Vertex invocations may not be counted around it.
+            recorder.abandon_counting();
+        }
+        let name = match work {
+            Work::Barrier => return recorder.barrier(),
+            _ if !is_timed(recorder) => return,
+            Work::Dispatch => recorder.program(Point::COMPUTE),
+            Work::TraceRays => recorder.program(Point::RAY_TRACING_KHR),
+            Work::Draw | Work::MeshDraw => recorder.program(Point::GRAPHICS),
+            Work::ClearAttachments => recorder.text(b"clear attachments"),
+            Work::Other(name) => recorder.text(name.as_bytes()),
+        };
+        recorder.begin_command(name, matches!(work, Work::Dispatch));
+    };
+    let after = |recorder: &mut Recorder| {
+        if is_timed(recorder) {
+            recorder.end_command();
+        }
+    };
+    // SAFETY: the buffer is live.
+    unsafe { Buffers::follow(cmd, before, down, after) }
+}
+
+/// # Safety
+/// See the module.
+#[inline]
+pub unsafe fn begin_label(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    info: *const vk::DebugUtilsLabelEXT<'_>,
+) {
+    // SAFETY: the buffer is live. A debug marker has the same layout as a label.
+    unsafe {
+        let (text, color) = read_label(info);
+        Buffers::follow(cmd, |it| it.begin_label(text, color), down, |_| {});
+    }
+}
+
+/// # Safety
+/// See the module.
+#[inline]
+pub unsafe fn end_label(cmd: vk::CommandBuffer, down: impl FnOnce(&Device)) {
+    // SAFETY: the buffer is live.
+    unsafe { Buffers::follow(cmd, Recorder::end_label, down, |_| {}) }
+}
+
+/// # Safety
+/// See the module.
+#[inline]
+pub unsafe fn bind_pipeline(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    point: vk::PipelineBindPoint,
+    pipeline: vk::Pipeline,
+) {
+    // SAFETY: the buffer is live.
+    unsafe { Buffers::follow(cmd, |it| it.bind(point, key(pipeline)), down, |_| {}) }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn bind_shaders(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    count: u32,
+    stages: *const vk::ShaderStageFlags,
+    shaders: *const vk::ShaderEXT,
+) {
+    // SAFETY: there are that many stages, and that many shaders or a null pointer.
+    let (stages, shaders) = unsafe { (slice(stages, count), slice(shaders, count)) };
+    let bind = |recorder: &mut Recorder| {
+        for (index, &stage) in stages.iter().enumerate() {
+            let point = match stage {
+                vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,
+                vk::ShaderStageFlags::FRAGMENT => vk::PipelineBindPoint::GRAPHICS,
+                _ => continue,
+            };
+            recorder.bind(point, key(shaders.get(index).copied().unwrap_or_default()));
+        }
+    };
+    // SAFETY: the buffer is live.
+    unsafe { Buffers::follow(cmd, bind, down, |_| {}) }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn execute(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    count: u32,
+    buffers: *const vk::CommandBuffer,
+) {
+    // SAFETY: the buffer is live, and there are that many secondaries.
+    unsafe {
+        // Not under the primary's lock, which comes after the table's.
+        let look_up = |&secondary| with_device(cmd, |device| device.buffers.recorded(secondary));
+        let secondaries: Vec<_> = slice(buffers, count).iter().map(look_up).collect();
+        let execute = |it: &mut Recorder| secondaries.into_iter().for_each(|one| it.execute(one));
+        Buffers::follow(cmd, execute, down, |_| {});
+    }
+}
+
+/// Before the program begins or ends a query of its own.
+///
+/// # Safety
+/// See the module.
+pub unsafe fn query(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    pool: vk::QueryPool,
+    begins: bool,
+) {
+    let give_way = |recorder: &mut Recorder| {
+        // Only pools of statistics are kept.
+        if recorder.device().statistics && recorder.device().objects.get(pool).is_some() {
+            recorder.abandon_counting();
+            recorder.program_is_counting = begins;
+        }
+    };
+    // SAFETY: the buffer is live.
+    unsafe { Buffers::follow(cmd, give_way, down, |_| {}) }
+}

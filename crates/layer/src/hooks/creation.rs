@@ -1,0 +1,325 @@
+//! Creating and destroying instances and devices.
+
+use std::ffi::{CStr, c_void};
+use std::mem::transmute;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use ash::vk;
+use ash_layer::{LayerFunction, get_device_chain_info, get_instance_chain_info};
+use ash_profiler::LossCause;
+use ash_profiler::internal::{Quirks, Ticks};
+
+use super::load_slots;
+use crate::chain::{Detour, bytes, find, slice};
+use crate::device::{DEVICES, Device, Family, Registry};
+use crate::options::Options;
+use crate::process::{self, contained};
+use crate::queries::Pools;
+use crate::stand_in::StandIn;
+use crate::worker::{About, Worker};
+
+pub static INSTANCES: Registry<Instance> = Registry::new();
+/// The process that last created a device.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+
+const NO_STATISTICS: &str = "This device has no pipeline statistics.";
+
+pub struct Instance {
+    raw: ash::Instance,
+    pub next_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    options: Options,
+}
+
+/// # Safety
+/// As for `vkCreateInstance`, called by the loader or the layer above.
+pub unsafe extern "system" fn create_instance(
+    info: *const vk::InstanceCreateInfo<'_>,
+    allocator: *const vk::AllocationCallbacks<'_>,
+    instance: *mut vk::Instance,
+) -> vk::Result {
+    // SAFETY: the loader puts its links in the chain, for each layer to take the first.
+    let below = unsafe {
+        get_instance_chain_info(&*info, LayerFunction::LAYER_LINK_INFO).and_then(|mut links| {
+            let links = &mut links.as_mut().u.p_layer_info;
+            let link = links.as_ref()?;
+            *links = link.p_next;
+            let next = link.pfn_next_get_instance_proc_addr?;
+            Some((
+                next,
+                next(vk::Instance::null(), c"vkCreateInstance".as_ptr())?,
+            ))
+        })
+    };
+    let Some((next_proc_addr, create)) = below else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    // SAFETY: the function has the type of its name, and the call is passed on as it came.
+    let result = unsafe {
+        transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create)(
+            info, allocator, instance,
+        )
+    };
+    if result != vk::Result::SUCCESS {
+        return result;
+    }
+    let options = contained(|| {
+        let options = Options::from_environment();
+        options.announce();
+        options
+    });
+    // SAFETY: the instance has just been created, and the functions are its own.
+    unsafe {
+        let load = |name: &CStr| address(next_proc_addr(*instance, name.as_ptr()));
+        let kept = Instance {
+            raw: ash::Instance::load_with(load, *instance),
+            next_proc_addr,
+            options: options.unwrap_or_default(),
+        };
+        INSTANCES.insert(*instance, kept);
+    }
+    result
+}
+
+/// # Safety
+/// As for `vkDestroyInstance`.
+pub unsafe extern "system" fn destroy_instance(
+    handle: vk::Instance,
+    allocator: *const vk::AllocationCallbacks<'_>,
+) {
+    // SAFETY: the instance is null or live, and the call is passed on as it came.
+    unsafe {
+        if let Some(instance) = INSTANCES.remove(handle) {
+            // The workers of devices that were never destroyed must not outlive the driver.
+            for device in DEVICES.all().iter().filter(|it| it.instance == handle) {
+                device.keep(|| device.worker.finish());
+            }
+            (instance.raw.fp_v1_0().destroy_instance)(handle, allocator);
+        }
+    }
+}
+
+/// # Safety
+/// As for `vkCreateDevice`, called by the loader or the layer above.
+pub unsafe extern "system" fn create_device(
+    physical_device: vk::PhysicalDevice,
+    info: *const vk::DeviceCreateInfo<'_>,
+    allocator: *const vk::AllocationCallbacks<'_>,
+    device: *mut vk::Device,
+) -> vk::Result {
+    // SAFETY: the loader puts its links in the chain, for each layer to take the first.
+    let below = unsafe {
+        get_device_chain_info(&*info, LayerFunction::LAYER_LINK_INFO).and_then(|mut links| {
+            let links = &mut links.as_mut().u.p_layer_info;
+            let link = links.as_ref()?;
+            *links = link.p_next;
+            INSTANCES
+                .get(physical_device)
+                .zip(link.pfn_next_get_device_proc_addr)
+        })
+    };
+    let Some((instance, next_proc_addr)) = below else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    // SAFETY: the call is passed on as it came, but for a feature that the device has. The new
+    // device's functions are its own.
+    unsafe {
+        let offered = || instance.raw.get_physical_device_features(physical_device);
+        let statistics = instance.options.statistics && offered().pipeline_statistics_query != 0;
+        let create = |info: &vk::DeviceCreateInfo<'_>| {
+            (instance.raw.fp_v1_0().create_device)(physical_device, info, allocator, device)
+        };
+        let result = match statistics {
+            true => with_statistics(*info, create),
+            false => create(&*info),
+        };
+        if result != vk::Result::SUCCESS {
+            return result;
+        }
+        let load = |name: &CStr| address(next_proc_addr(*device, name.as_ptr()));
+        let raw = ash::Device::load_with(load, *device);
+        let new = || instance.describe(physical_device, &*info, &raw, next_proc_addr, statistics);
+        let Some(kept) = contained(new) else {
+            (raw.fp_v1_0().destroy_device)(*device, allocator);
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        DEVICES.insert(*device, kept);
+    }
+    OWNER.store(std::process::id(), Relaxed);
+    static FIRST_DEVICE: Once = Once::new();
+    // This late, so that the handler runs before those of the driver.
+    FIRST_DEVICE.call_once(|| {
+        process::pin_library();
+        process::at_exit(finish_recordings);
+    });
+    vk::Result::SUCCESS
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn destroy_device(handle: vk::Device, down: impl FnOnce(&Device)) {
+    // SAFETY: the device is null or live.
+    if let Some(device) = unsafe { DEVICES.remove(handle) } {
+        // SAFETY: the program is destroying it.
+        device.keep(|| unsafe { device.destroy() });
+        down(&device);
+    }
+}
+
+/// Many programs exit without destroying their device, and some destroy it after this has run.
+extern "C" fn finish_recordings() {
+    // In a forked child, a lock may belong to a thread that isn't there.
+    if OWNER.load(Relaxed) == std::process::id() {
+        contained(|| {
+            DEVICES
+                .all()
+                .iter()
+                .for_each(|device| device.worker.finish())
+        });
+    }
+}
+
+/// Calls `create` with pipeline statistics switched on, wherever `info` keeps its features.
+///
+/// # Safety
+/// `info` is valid.
+unsafe fn with_statistics(
+    mut info: vk::DeviceCreateInfo<'_>,
+    create: impl FnOnce(&vk::DeviceCreateInfo<'_>) -> vk::Result,
+) -> vk::Result {
+    let mut chained = vk::PhysicalDeviceFeatures2::default();
+    let copy = |theirs: &vk::PhysicalDeviceFeatures2<'_>| {
+        chained.p_next = theirs.p_next;
+        chained.features = theirs.features.pipeline_statistics_query(true);
+        (&raw const chained).cast()
+    };
+    // SAFETY: the chain is valid, `chained` outlives the detour, and the features are null or valid.
+    let (detour, plain) = unsafe {
+        let detour = Detour::around(&raw mut info.p_next, copy);
+        (detour, info.p_enabled_features.as_ref().copied())
+    };
+    let plain = plain.unwrap_or_default().pipeline_statistics_query(true);
+    if detour.is_none() {
+        info.p_enabled_features = &plain;
+    }
+    create(&info)
+}
+
+impl Instance {
+    /// # Safety
+    /// `raw` has just been created from `info`, on a physical device of this instance.
+    unsafe fn describe(
+        &self,
+        physical_device: vk::PhysicalDevice,
+        info: &vk::DeviceCreateInfo<'_>,
+        raw: &ash::Device,
+        next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+        statistics: bool,
+    ) -> Device {
+        let instance = self.raw.clone();
+        // SAFETY: the worker that calls this is finished before the instance is destroyed.
+        let properties =
+            move || unsafe { instance.get_physical_device_properties(physical_device) };
+        let mut quirks = Quirks::of(&properties());
+        let needs_stand_in = statistics && StandIn::is_needed(&properties());
+        let stand_in = needs_stand_in.then(|| StandIn::new(raw)).flatten();
+        let statistics = statistics && needs_stand_in == stand_in.is_some();
+        if self.options.statistics && !statistics {
+            quirks.notes.push(NO_STATISTICS.into());
+        }
+        let period = move || properties().limits.timestamp_period;
+        // SAFETY: the handles are live, and the info is valid.
+        unsafe {
+            let families = self.families(physical_device, info, period());
+            let extensions = slice(
+                info.pp_enabled_extension_names,
+                info.enabled_extension_count,
+            );
+            let can_present = extensions
+                .iter()
+                .any(|&name| bytes(name) == b"VK_KHR_swapchain")
+                && (families.iter())
+                    .any(|it| it.queues > 0 && it.flags.contains(vk::QueueFlags::GRAPHICS));
+            let callback = get_device_chain_info(info, LayerFunction::LOADER_DATA_CALLBACK);
+            Device {
+                raw: raw.clone(),
+                instance: self.raw.handle(),
+                next: load_slots(|name| {
+                    // Some layers and drivers offer the functions of labels only to the instance.
+                    let is_for_labels = name.to_bytes().windows(10).any(|it| it == b"DebugUtils");
+                    let of_instance = || (self.next_proc_addr)(self.raw.handle(), name.as_ptr());
+                    next_proc_addr(raw.handle(), name.as_ptr())
+                        .or_else(|| is_for_labels.then(of_instance)?)
+                }),
+                next_proc_addr,
+                set_loader_data: callback.and_then(|it| it.as_ref().u.pfn_set_device_loader_data),
+                options: self.options.clone(),
+                families,
+                memory: self
+                    .raw
+                    .get_physical_device_memory_properties(physical_device),
+                statistics,
+                stand_in,
+                has_unknown_commands: false.into(),
+                objects: Default::default(),
+                pools: Pools::new(quirks.max_pools).into(),
+                buffers: Default::default(),
+                queues: Default::default(),
+                worker: Worker::new(About {
+                    options: self.options.clone(),
+                    quirks,
+                    period: Box::new(period),
+                    can_present,
+                }),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `info` is valid for this physical device of this instance.
+    unsafe fn families(
+        &self,
+        physical_device: vk::PhysicalDevice,
+        info: &vk::DeviceCreateInfo<'_>,
+        period: f32,
+    ) -> Vec<Family> {
+        // SAFETY: the handle is live, and the info is valid.
+        let (offered, asked, group) = unsafe {
+            (
+                (self.raw).get_physical_device_queue_family_properties(physical_device),
+                slice(info.p_queue_create_infos, info.queue_create_info_count),
+                find::<vk::DeviceGroupDeviceCreateInfo<'_>>(info.p_next),
+            )
+        };
+        let family = |(index, offered): (u32, vk::QueueFamilyProperties)| {
+            let (flags, valid_bits) = (offered.queue_flags, offered.timestamp_valid_bits);
+            let can_copy = flags.intersects(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE);
+            let obstacles = [
+                (valid_bits == 0, LossCause::NoTimestamps),
+                (
+                    !Ticks::new(valid_bits, period).have_a_unit(),
+                    LossCause::BadTimestampPeriod,
+                ),
+                (!can_copy, LossCause::UntimedQueue),
+                (
+                    group.is_some_and(|it| it.physical_device_count > 1),
+                    LossCause::UntimedQueue,
+                ),
+            ];
+            let asked = asked.iter().filter(|it| it.queue_family_index == index);
+            Family {
+                flags,
+                valid_bits,
+                queues: asked.map(|it| it.queue_count).sum(),
+                untimed: obstacles
+                    .into_iter()
+                    .find_map(|(is, cause)| is.then_some(cause)),
+            }
+        };
+        (0..).zip(offered).map(family).collect()
+    }
+}
+
+fn address(function: vk::PFN_vkVoidFunction) -> *const c_void {
+    function.map_or(std::ptr::null(), |function| function as _)
+}

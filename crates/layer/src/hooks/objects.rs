@@ -1,0 +1,181 @@
+//! The objects that sections are named after, and pipeline compiles.
+//!
+//! An object is kept after the driver has made it, and forgotten before the driver destroys it,
+//! because another thread may be given the same handle at once.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+use ash_profiler::internal::ThreadInfo;
+
+use super::infos::Info;
+use super::with_device;
+use crate::chain::{bytes, slice};
+use crate::device::Device;
+use crate::objects::{Detail, Key, Object};
+use crate::process::lock;
+use crate::worker::{Compile, Message};
+
+/// # Safety
+/// `handle` is a live device, queue or command buffer.
+pub unsafe fn before<R: Default>(
+    handle: impl Handle,
+    down: impl FnOnce(&Device) -> R,
+    note: impl FnOnce(&Device),
+) -> R {
+    let both = |device: &Arc<Device>| {
+        device.keep(|| note(device));
+        down(device)
+    };
+    // SAFETY: the same contract.
+    unsafe { with_device(handle, both) }
+}
+
+/// # Safety
+/// `handle` is a live device, queue or command buffer.
+pub unsafe fn after_success(
+    handle: impl Handle,
+    down: impl FnOnce(&Device) -> vk::Result,
+    note: impl FnOnce(&Arc<Device>),
+) -> vk::Result {
+    let both = |device: &Arc<Device>| {
+        let result = down(device);
+        if result.as_raw() >= 0 {
+            device.keep(|| note(device));
+        }
+        result
+    };
+    // SAFETY: the same contract.
+    unsafe { with_device(handle, both) }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn create<I: Info, H: Handle + Copy>(
+    device: vk::Device,
+    down: impl FnOnce(&Device) -> vk::Result,
+    info: *const I,
+    created: *mut H,
+) -> vk::Result {
+    // SAFETY: the call has succeeded, so its info is valid and its result is written.
+    unsafe {
+        after_success(device, down, |device| {
+            if let Some(detail) = (*info).detail(device) {
+                device.objects.insert(*created, Object::new(detail));
+            }
+        })
+    }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn destroy(device: vk::Device, down: impl FnOnce(&Device), object: impl Handle) {
+    // SAFETY: the device is live.
+    unsafe { before(device, down, |device| device.objects.remove(object)) }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn compile<I: Info, H: Handle + Copy>(
+    device: vk::Device,
+    down: impl FnOnce(&Device) -> vk::Result,
+    count: u32,
+    infos: *const I,
+    created: *mut H,
+) -> vk::Result {
+    let start = |device: &Device| {
+        // SAFETY: there are that many infos, all valid.
+        let details = unsafe { slice(infos, count).iter().map(|info| info.detail(device)) };
+        let compile = Arc::new(Compile {
+            id: device.worker.next_compile_id(),
+            programs: details
+                .map(|it| Object::new(it.unwrap_or(Detail::Plain)))
+                .collect(),
+            start: device.worker.now(),
+        });
+        let announced = device.worker.send(Message::CompileStart(compile.clone()));
+        (compile, announced)
+    };
+    let end = |device: &Device, (compile, announced): (Arc<Compile>, bool), result| {
+        let time = device.worker.now();
+        // A deferred operation writes its handles later.
+        let count = if result == vk::Result::OPERATION_DEFERRED_KHR {
+            0
+        } else {
+            count
+        };
+        let mut declined = 0;
+        // SAFETY: the driver has written a handle or null for each info.
+        for (&handle, program) in unsafe { slice(created, count) }
+            .iter()
+            .zip(&compile.programs)
+        {
+            match handle.is_null() {
+                true => declined += u64::from(result == vk::Result::PIPELINE_COMPILE_REQUIRED),
+                false => device.objects.insert(handle, program.clone()),
+            }
+        }
+        if announced {
+            device.worker.send_regardless(Message::CompileEnd {
+                compile,
+                time,
+                thread: ThreadInfo::current(),
+                declined,
+            });
+        }
+    };
+    let all = |device: &Arc<Device>| {
+        let started = device.keep(|| start(device));
+        let result = down(device);
+        device.keep(|| started.map(|started| end(device, started, result)));
+        result
+    };
+    // SAFETY: the device is live.
+    unsafe { with_device(device, all) }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn set_name(
+    device: vk::Device,
+    down: impl FnOnce(&Device) -> vk::Result,
+    key: Key,
+    name: *const std::ffi::c_char,
+) -> vk::Result {
+    // SAFETY: the device is live, and the name is null or a C string.
+    unsafe {
+        before(device, down, |device| {
+            if let Some(object) = device.objects.get_by_key(key) {
+                object.set_name(bytes(name));
+            }
+        })
+    }
+}
+
+/// # Safety
+/// See the module.
+pub unsafe fn get_swapchain_images(
+    device: vk::Device,
+    down: impl FnOnce(&Device) -> vk::Result,
+    swapchain: vk::SwapchainKHR,
+    count: *mut u32,
+    images: *mut vk::Image,
+) -> vk::Result {
+    let note = |device: &Arc<Device>| {
+        let swapchain = device.objects.get(swapchain);
+        let Some(Detail::Swapchain(known)) = swapchain.as_ref().map(|it| &it.detail) else {
+            return;
+        };
+        // SAFETY: the call has succeeded, so `images` is null or has that many.
+        for &image in unsafe { slice(images, *count) } {
+            if !lock(known).contains(&image) {
+                lock(known).push(image);
+                device
+                    .objects
+                    .insert(image, Object::new(Detail::SwapchainImage));
+            }
+        }
+    };
+    // SAFETY: the device is live.
+    unsafe { after_success(device, down, note) }
+}

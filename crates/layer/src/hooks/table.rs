@@ -1,0 +1,299 @@
+//! Every device function that the layer hooks, and its handler.
+//!
+//! An entry has the function's type from ash, which checks the arguments, and the suffixes of its
+//! other names. The handler gets the first argument, a closure that passes the call on, and what is
+//! in brackets.
+
+use std::ffi::c_void;
+
+use ash::vk::{
+    AllocationCallbacks as Callbacks, CommandBuffer as Cmd,
+    StridedDeviceAddressRegionKHR as Region, *,
+};
+
+use super::commands::Work::*;
+use super::commands::work;
+use super::{Hook, commands, creation, objects, passes, queues};
+
+/// Each name has its own slot, as a driver may have a function under only one of them.
+#[expect(clippy::upper_case_acronyms)]
+enum Suffix {
+    KHR = 1,
+    EXT,
+    AMD,
+}
+
+macro_rules! hooks {
+    ($(
+        $pfn:ident $(+ $suffix:ident)* ($handle:ident: $handle_type:ty $(, $arg:ident: $type:ty)*)
+        $(-> $result:ty)? => $handler:path[$($extra:expr),*];
+    )*) => {
+        #[expect(non_camel_case_types, clippy::enum_variant_names)]
+        enum Entry {
+            $($pfn,)*
+        }
+
+        $(
+            /// # Safety
+            /// As for the Vulkan function.
+            #[expect(non_snake_case)]
+            unsafe extern "system" fn $pfn<const SLOT: usize>(
+                $handle: $handle_type $(, $arg: $type)*
+            ) $(-> $result)? {
+                // SAFETY: the slot holds a function of this name, and the call is passed on as it came.
+                let down = |device: &crate::device::Device| unsafe {
+                    let next = device.next::<$pfn>(SLOT);
+                    next.map(|next| next($handle $(, $arg)*)).unwrap_or_default()
+                };
+                // SAFETY: the arguments are the program's.
+                unsafe { $handler($handle, down $(, $extra)*) }
+            }
+        )*
+
+        pub(super) const HOOKS: &[Hook] = &[$(
+            hooks!(@hook $pfn, 0, ""),
+            $(hooks!(@hook $pfn, Suffix::$suffix as usize, stringify!($suffix)),)*
+        )*];
+    };
+    (@hook $pfn:ident, $alias:expr, $suffix:expr) => {{
+        const SLOT: usize = 4 * Entry::$pfn as usize + $alias;
+        Hook {
+            name: concat!(stringify!($pfn), $suffix, "\0").split_at("PFN_".len()).1,
+            slot: SLOT,
+            function: $pfn::<SLOT> as $pfn as *const c_void,
+        }
+    }};
+}
+
+/// Newer than ash. Without it, we would take a pass that has ended to go on.
+#[expect(non_camel_case_types)]
+type PFN_vkCmdEndRendering2 = unsafe extern "system" fn(Cmd, *const c_void);
+
+/// The kinds of object that we keep have the same numbers in both extensions.
+fn marked(info: &DebugMarkerObjectNameInfoEXT<'_>) -> crate::objects::Key {
+    (ObjectType::from_raw(info.object_type.as_raw()), info.object)
+}
+
+hooks! {
+    // Queues and waits
+    PFN_vkDestroyDevice(device: Device, a: *const Callbacks) => creation::destroy_device[];
+    PFN_vkGetDeviceQueue(device: Device, family: u32, index: u32, out: *mut Queue)
+        => queues::get_queue[family, index, out];
+    PFN_vkGetDeviceQueue2(device: Device, info: *const DeviceQueueInfo2, out: *mut Queue)
+        => queues::get_queue[(*info).queue_family_index, (*info).queue_index, out];
+    PFN_vkQueueSubmit(queue: Queue, count: u32, batches: *const SubmitInfo, fence: Fence) -> Result
+        => queues::submit[SLOT, (count, batches), fence];
+    PFN_vkQueueSubmit2 + KHR(queue: Queue, count: u32, batches: *const SubmitInfo2,
+        fence: Fence) -> Result => queues::submit[SLOT, (count, batches), fence];
+    PFN_vkQueuePresentKHR(queue: Queue, a: *const PresentInfoKHR) -> Result => queues::present[];
+    PFN_vkQueueBeginDebugUtilsLabelEXT(queue: Queue, info: *const DebugUtilsLabelEXT)
+        => queues::begin_label[info];
+    PFN_vkQueueEndDebugUtilsLabelEXT(queue: Queue) => queues::end_label[];
+    PFN_vkAcquireNextImageKHR(device: Device, a: SwapchainKHR, b: u64, c: Semaphore, d: Fence,
+        e: *mut u32) -> Result => queues::acquire[];
+    PFN_vkAcquireNextImage2KHR(device: Device, a: *const AcquireNextImageInfoKHR,
+        b: *mut u32) -> Result => queues::acquire[];
+    PFN_vkQueueWaitIdle(queue: Queue) -> Result => queues::wait["wait for idle", true];
+    PFN_vkDeviceWaitIdle(device: Device) -> Result => queues::wait["wait for idle", true];
+    PFN_vkWaitForFences(device: Device, a: u32, b: *const Fence, c: Bool32, timeout: u64) -> Result
+        => queues::wait["wait for fence", timeout > 0];
+    PFN_vkWaitSemaphores + KHR(device: Device, a: *const SemaphoreWaitInfo, timeout: u64) -> Result
+        => queues::wait["wait for semaphore", timeout > 0];
+    PFN_vkWaitForPresentKHR(device: Device, a: SwapchainKHR, b: u64, timeout: u64) -> Result
+        => queues::wait["wait for present", timeout > 0];
+    PFN_vkGetQueryPoolResults(device: Device, a: QueryPool, b: u32, c: u32, d: usize,
+        e: *mut c_void, f: u64, flags: QueryResultFlags) -> Result
+        => queues::wait["wait for query", flags.contains(QueryResultFlags::WAIT)];
+
+    // Objects
+    PFN_vkCreateImage(device: Device, info: *const ImageCreateInfo, b: *const Callbacks,
+        out: *mut Image) -> Result => objects::create[info, out];
+    PFN_vkCreateImageView(device: Device, info: *const ImageViewCreateInfo, b: *const Callbacks,
+        out: *mut ImageView) -> Result => objects::create[info, out];
+    PFN_vkCreateRenderPass(device: Device, info: *const RenderPassCreateInfo, b: *const Callbacks,
+        out: *mut RenderPass) -> Result => objects::create[info, out];
+    PFN_vkCreateRenderPass2 + KHR(device: Device, info: *const RenderPassCreateInfo2,
+        b: *const Callbacks, out: *mut RenderPass) -> Result => objects::create[info, out];
+    PFN_vkCreateFramebuffer(device: Device, info: *const FramebufferCreateInfo, b: *const Callbacks,
+        out: *mut Framebuffer) -> Result => objects::create[info, out];
+    PFN_vkCreateShaderModule(device: Device, info: *const ShaderModuleCreateInfo,
+        b: *const Callbacks, out: *mut ShaderModule) -> Result => objects::create[info, out];
+    PFN_vkCreateQueryPool(device: Device, info: *const QueryPoolCreateInfo, b: *const Callbacks,
+        out: *mut QueryPool) -> Result => objects::create[info, out];
+    PFN_vkCreateSwapchainKHR(device: Device, info: *const SwapchainCreateInfoKHR,
+        b: *const Callbacks, out: *mut SwapchainKHR) -> Result => objects::create[info, out];
+    PFN_vkCreateGraphicsPipelines(device: Device, a: PipelineCache, count: u32,
+        infos: *const GraphicsPipelineCreateInfo, d: *const Callbacks, out: *mut Pipeline) -> Result
+        => objects::compile[count, infos, out];
+    PFN_vkCreateComputePipelines(device: Device, a: PipelineCache, count: u32,
+        infos: *const ComputePipelineCreateInfo, d: *const Callbacks, out: *mut Pipeline) -> Result
+        => objects::compile[count, infos, out];
+    PFN_vkCreateRayTracingPipelinesKHR(device: Device, a: DeferredOperationKHR, b: PipelineCache,
+        count: u32, infos: *const RayTracingPipelineCreateInfoKHR, e: *const Callbacks,
+        out: *mut Pipeline) -> Result => objects::compile[count, infos, out];
+    PFN_vkCreateShadersEXT(device: Device, count: u32, infos: *const ShaderCreateInfoEXT,
+        c: *const Callbacks, out: *mut ShaderEXT) -> Result => objects::compile[count, infos, out];
+    PFN_vkDestroyImage(device: Device, it: Image, b: *const Callbacks) => objects::destroy[it];
+    PFN_vkDestroyImageView(device: Device, it: ImageView, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkDestroyRenderPass(device: Device, it: RenderPass, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkDestroyFramebuffer(device: Device, it: Framebuffer, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkDestroyShaderModule(device: Device, it: ShaderModule, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkDestroyQueryPool(device: Device, it: QueryPool, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkDestroySwapchainKHR(device: Device, it: SwapchainKHR, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkDestroyPipeline(device: Device, it: Pipeline, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkDestroyShaderEXT(device: Device, it: ShaderEXT, b: *const Callbacks)
+        => objects::destroy[it];
+    PFN_vkGetSwapchainImagesKHR(device: Device, it: SwapchainKHR, count: *mut u32,
+        out: *mut Image) -> Result => objects::get_swapchain_images[it, count, out];
+    PFN_vkSetDebugUtilsObjectNameEXT(device: Device,
+        it: *const DebugUtilsObjectNameInfoEXT) -> Result
+        => objects::set_name[((*it).object_type, (*it).object_handle), (*it).p_object_name];
+    PFN_vkDebugMarkerSetObjectNameEXT(device: Device,
+        it: *const DebugMarkerObjectNameInfoEXT) -> Result
+        => objects::set_name[marked(&*it), (*it).p_object_name];
+
+    // Command buffers
+    PFN_vkCreateCommandPool(device: Device, info: *const CommandPoolCreateInfo, b: *const Callbacks,
+        out: *mut CommandPool) -> Result => commands::create_pool[info, out];
+    PFN_vkDestroyCommandPool(device: Device, it: CommandPool, b: *const Callbacks)
+        => commands::destroy_pool[it];
+    PFN_vkAllocateCommandBuffers(device: Device, info: *const CommandBufferAllocateInfo,
+        out: *mut CommandBuffer) -> Result => commands::allocate[info, out];
+    PFN_vkFreeCommandBuffers(device: Device, pool: CommandPool, count: u32,
+        all: *const CommandBuffer) => commands::free[pool, count, all];
+    PFN_vkBeginCommandBuffer(cmd: Cmd, info: *const CommandBufferBeginInfo) -> Result
+        => commands::begin_buffer[info];
+    PFN_vkEndCommandBuffer(cmd: Cmd) -> Result => commands::end_buffer[];
+    PFN_vkCmdExecuteCommands(cmd: Cmd, count: u32, all: *const CommandBuffer)
+        => commands::execute[count, all];
+    PFN_vkCmdBeginDebugUtilsLabelEXT(cmd: Cmd, info: *const DebugUtilsLabelEXT)
+        => commands::begin_label[info];
+    PFN_vkCmdEndDebugUtilsLabelEXT(cmd: Cmd) => commands::end_label[];
+    PFN_vkCmdDebugMarkerBeginEXT(cmd: Cmd, info: *const DebugMarkerMarkerInfoEXT)
+        => commands::begin_label[info.cast()];
+    PFN_vkCmdDebugMarkerEndEXT(cmd: Cmd) => commands::end_label[];
+    PFN_vkCmdBindPipeline(cmd: Cmd, point: PipelineBindPoint, it: Pipeline)
+        => commands::bind_pipeline[point, it];
+    PFN_vkCmdBindShadersEXT(cmd: Cmd, count: u32, stages: *const ShaderStageFlags,
+        all: *const ShaderEXT) => commands::bind_shaders[count, stages, all];
+    PFN_vkCmdBeginQuery(cmd: Cmd, pool: QueryPool, b: u32, c: QueryControlFlags)
+        => commands::query[pool, true];
+    PFN_vkCmdEndQuery(cmd: Cmd, pool: QueryPool, b: u32) => commands::query[pool, false];
+    PFN_vkCmdBeginQueryIndexedEXT(cmd: Cmd, pool: QueryPool, b: u32, c: QueryControlFlags, d: u32)
+        => commands::query[pool, true];
+    PFN_vkCmdEndQueryIndexedEXT(cmd: Cmd, pool: QueryPool, b: u32, c: u32)
+        => commands::query[pool, false];
+
+    // Render passes
+    PFN_vkCmdBeginRenderPass(cmd: Cmd, info: *const RenderPassBeginInfo, contents: SubpassContents)
+        => passes::begin[info, contents];
+    PFN_vkCmdBeginRenderPass2 + KHR(cmd: Cmd, info: *const RenderPassBeginInfo,
+        first: *const SubpassBeginInfo) => passes::begin[info, (*first).contents];
+    PFN_vkCmdNextSubpass(cmd: Cmd, contents: SubpassContents) => passes::next_subpass[contents];
+    PFN_vkCmdNextSubpass2 + KHR(cmd: Cmd, next: *const SubpassBeginInfo, b: *const SubpassEndInfo)
+        => passes::next_subpass[(*next).contents];
+    PFN_vkCmdBeginRendering + KHR(cmd: Cmd, info: *const RenderingInfo)
+        => passes::begin_rendering[info];
+    PFN_vkCmdEndRenderPass(cmd: Cmd) => passes::end[];
+    PFN_vkCmdEndRenderPass2 + KHR(cmd: Cmd, a: *const SubpassEndInfo) => passes::end[];
+    PFN_vkCmdEndRendering + KHR(cmd: Cmd) => passes::end[];
+    PFN_vkCmdEndRendering2 + KHR + EXT(cmd: Cmd, a: *const c_void) => passes::end[];
+
+    // Barriers
+    PFN_vkCmdPipelineBarrier(cmd: Cmd, a: PipelineStageFlags, b: PipelineStageFlags,
+        c: DependencyFlags, d: u32, e: *const MemoryBarrier, f: u32, g: *const BufferMemoryBarrier,
+        h: u32, i: *const ImageMemoryBarrier) => work[Barrier];
+    PFN_vkCmdPipelineBarrier2 + KHR(cmd: Cmd, a: *const DependencyInfo) => work[Barrier];
+    PFN_vkCmdWaitEvents(cmd: Cmd, a: u32, b: *const Event, c: PipelineStageFlags,
+        d: PipelineStageFlags, e: u32, f: *const MemoryBarrier, g: u32,
+        h: *const BufferMemoryBarrier, i: u32, j: *const ImageMemoryBarrier) => work[Barrier];
+    PFN_vkCmdWaitEvents2 + KHR(cmd: Cmd, a: u32, b: *const Event, c: *const DependencyInfo)
+        => work[Barrier];
+
+    // Shaders
+    PFN_vkCmdDispatch(cmd: Cmd, a: u32, b: u32, c: u32) => work[Dispatch];
+    PFN_vkCmdDispatchIndirect(cmd: Cmd, a: Buffer, b: u64) => work[Dispatch];
+    PFN_vkCmdDispatchBase + KHR(cmd: Cmd, a: u32, b: u32, c: u32, d: u32, e: u32, f: u32)
+        => work[Dispatch];
+    PFN_vkCmdTraceRaysKHR(cmd: Cmd, a: *const Region, b: *const Region, c: *const Region,
+        d: *const Region, e: u32, f: u32, g: u32) => work[TraceRays];
+    PFN_vkCmdTraceRaysIndirectKHR(cmd: Cmd, a: *const Region, b: *const Region, c: *const Region,
+        d: *const Region, e: u64) => work[TraceRays];
+    PFN_vkCmdTraceRaysIndirect2KHR(cmd: Cmd, a: u64) => work[TraceRays];
+    PFN_vkCmdDraw(cmd: Cmd, a: u32, b: u32, c: u32, d: u32) => work[Draw];
+    PFN_vkCmdDrawIndexed(cmd: Cmd, a: u32, b: u32, c: u32, d: i32, e: u32) => work[Draw];
+    PFN_vkCmdDrawIndirect(cmd: Cmd, a: Buffer, b: u64, c: u32, d: u32) => work[Draw];
+    PFN_vkCmdDrawIndexedIndirect(cmd: Cmd, a: Buffer, b: u64, c: u32, d: u32) => work[Draw];
+    PFN_vkCmdDrawIndirectCount + KHR + AMD(cmd: Cmd, a: Buffer, b: u64, c: Buffer, d: u64, e: u32,
+        f: u32) => work[Draw];
+    PFN_vkCmdDrawIndexedIndirectCount + KHR + AMD(cmd: Cmd, a: Buffer, b: u64, c: Buffer, d: u64,
+        e: u32, f: u32) => work[Draw];
+    PFN_vkCmdDrawIndirectByteCountEXT(cmd: Cmd, a: u32, b: u32, c: Buffer, d: u64, e: u32, f: u32)
+        => work[Draw];
+    PFN_vkCmdDrawMultiEXT(cmd: Cmd, a: u32, b: *const MultiDrawInfoEXT, c: u32, d: u32, e: u32)
+        => work[Draw];
+    PFN_vkCmdDrawMultiIndexedEXT(cmd: Cmd, a: u32, b: *const MultiDrawIndexedInfoEXT, c: u32,
+        d: u32, e: u32, f: *const i32) => work[Draw];
+    PFN_vkCmdDrawMeshTasksEXT(cmd: Cmd, a: u32, b: u32, c: u32) => work[MeshDraw];
+    PFN_vkCmdDrawMeshTasksIndirectEXT(cmd: Cmd, a: Buffer, b: u64, c: u32, d: u32)
+        => work[MeshDraw];
+    PFN_vkCmdDrawMeshTasksIndirectCountEXT(cmd: Cmd, a: Buffer, b: u64, c: Buffer, d: u64, e: u32,
+        f: u32) => work[MeshDraw];
+
+    // Copies and the like
+    PFN_vkCmdClearAttachments(cmd: Cmd, a: u32, b: *const ClearAttachment, c: u32,
+        d: *const ClearRect) => work[ClearAttachments];
+    PFN_vkCmdCopyBuffer(cmd: Cmd, a: Buffer, b: Buffer, c: u32, d: *const BufferCopy)
+        => work[Other("copy buffer")];
+    PFN_vkCmdCopyBuffer2 + KHR(cmd: Cmd, a: *const CopyBufferInfo2) => work[Other("copy buffer")];
+    PFN_vkCmdCopyImage(cmd: Cmd, a: Image, b: ImageLayout, c: Image, d: ImageLayout, e: u32,
+        f: *const ImageCopy) => work[Other("copy image")];
+    PFN_vkCmdCopyImage2 + KHR(cmd: Cmd, a: *const CopyImageInfo2) => work[Other("copy image")];
+    PFN_vkCmdCopyBufferToImage(cmd: Cmd, a: Buffer, b: Image, c: ImageLayout, d: u32,
+        e: *const BufferImageCopy) => work[Other("copy buffer to image")];
+    PFN_vkCmdCopyBufferToImage2 + KHR(cmd: Cmd, a: *const CopyBufferToImageInfo2)
+        => work[Other("copy buffer to image")];
+    PFN_vkCmdCopyImageToBuffer(cmd: Cmd, a: Image, b: ImageLayout, c: Buffer, d: u32,
+        e: *const BufferImageCopy) => work[Other("copy image to buffer")];
+    PFN_vkCmdCopyImageToBuffer2 + KHR(cmd: Cmd, a: *const CopyImageToBufferInfo2)
+        => work[Other("copy image to buffer")];
+    PFN_vkCmdBlitImage(cmd: Cmd, a: Image, b: ImageLayout, c: Image, d: ImageLayout, e: u32,
+        f: *const ImageBlit, g: Filter) => work[Other("blit image")];
+    PFN_vkCmdBlitImage2 + KHR(cmd: Cmd, a: *const BlitImageInfo2) => work[Other("blit image")];
+    PFN_vkCmdResolveImage(cmd: Cmd, a: Image, b: ImageLayout, c: Image, d: ImageLayout, e: u32,
+        f: *const ImageResolve) => work[Other("resolve image")];
+    PFN_vkCmdResolveImage2 + KHR(cmd: Cmd, a: *const ResolveImageInfo2)
+        => work[Other("resolve image")];
+    PFN_vkCmdClearColorImage(cmd: Cmd, a: Image, b: ImageLayout, c: *const ClearColorValue, d: u32,
+        e: *const ImageSubresourceRange) => work[Other("clear image")];
+    PFN_vkCmdClearDepthStencilImage(cmd: Cmd, a: Image, b: ImageLayout,
+        c: *const ClearDepthStencilValue, d: u32, e: *const ImageSubresourceRange)
+        => work[Other("clear image")];
+    PFN_vkCmdFillBuffer(cmd: Cmd, a: Buffer, b: u64, c: u64, d: u32) => work[Other("fill buffer")];
+    PFN_vkCmdUpdateBuffer(cmd: Cmd, a: Buffer, b: u64, c: u64, d: *const c_void)
+        => work[Other("update buffer")];
+    PFN_vkCmdCopyQueryPoolResults(cmd: Cmd, a: QueryPool, b: u32, c: u32, d: Buffer, e: u64, f: u64,
+        g: QueryResultFlags) => work[Other("copy query results")];
+    PFN_vkCmdBuildAccelerationStructuresKHR(cmd: Cmd, a: u32,
+        b: *const AccelerationStructureBuildGeometryInfoKHR,
+        c: *const *const AccelerationStructureBuildRangeInfoKHR)
+        => work[Other("build acceleration structures")];
+    PFN_vkCmdBuildAccelerationStructuresIndirectKHR(cmd: Cmd, a: u32,
+        b: *const AccelerationStructureBuildGeometryInfoKHR, c: *const u64, d: *const u32,
+        e: *const *const u32) => work[Other("build acceleration structures")];
+    PFN_vkCmdCopyAccelerationStructureKHR(cmd: Cmd, a: *const CopyAccelerationStructureInfoKHR)
+        => work[Other("copy acceleration structure")];
+    PFN_vkCmdCopyAccelerationStructureToMemoryKHR(cmd: Cmd,
+        a: *const CopyAccelerationStructureToMemoryInfoKHR)
+        => work[Other("copy acceleration structure")];
+    PFN_vkCmdCopyMemoryToAccelerationStructureKHR(cmd: Cmd,
+        a: *const CopyMemoryToAccelerationStructureInfoKHR)
+        => work[Other("copy acceleration structure")];
+}

@@ -1,0 +1,413 @@
+//! Where timestamps go in one command buffer.
+//!
+//! Boundaries with no work between them share a timestamp. None is written before the buffer's first
+//! work, because until then the buffer may lie between a suspended render pass and its resumption.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use ash::vk;
+use ash_profiler::LossCause;
+
+use super::script::{Edges, Event, Name, Recorded, Scope, Script};
+use super::writer::Writer;
+use crate::device::Device;
+use crate::objects::{Key, Object, Subject};
+use crate::queries::Kind;
+
+/// The subpass that is being recorded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Inside {
+    /// The queries that a timestamp takes, or `None` where only secondaries may go.
+    pub views: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    BeforeAnyWork,
+    Outside,
+    Inside(Inside),
+    Suspended,
+}
+
+/// What has been recorded since the last stamp or gap.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Since {
+    Nothing,
+    Barriers,
+    Work,
+}
+
+/// The pipeline or shader that is bound, and its subject once a command has used it.
+#[derive(Clone, Copy, Default)]
+struct Bound {
+    key: Option<Key>,
+    name: Option<Name>,
+}
+
+/// It exists from `vkBeginCommandBuffer` to `vkEndCommandBuffer`, and is told of each command.
+pub struct Recorder {
+    pub writer: Writer,
+    script: Script,
+    secondaries: Vec<Arc<Recorded>>,
+    simultaneous: bool,
+    place: Place,
+    resumes: bool,
+    since: Since,
+    /// A stamp, and not a gap or a secondary, is the last thing that told the time.
+    anchored: bool,
+    bound: [Bound; 3],
+    /// The render pass and the number of its subpass.
+    pub subpass: (Option<Arc<Object>>, usize),
+    /// The current render pass instance will end by being suspended.
+    pub suspending: bool,
+    /// Only one statistics query can be active, and the program's comes first.
+    pub program_is_counting: bool,
+}
+
+impl Recorder {
+    /// `inside` is the subpass that a secondary continues. `like` is the buffer's last recording.
+    pub fn new(
+        writer: Writer,
+        simultaneous: bool,
+        inside: Option<Inside>,
+        like: Option<&Script>,
+    ) -> Self {
+        let script = like.map_or_else(Script::default, |like| Script {
+            events: Vec::with_capacity(like.events.len()),
+            text: Vec::with_capacity(like.text.len()),
+            subjects: Vec::with_capacity(like.subjects.len()),
+            ..Script::default()
+        });
+        Self {
+            writer,
+            script,
+            secondaries: Vec::new(),
+            simultaneous,
+            place: inside.map_or(Place::BeforeAnyWork, Place::Inside),
+            resumes: false,
+            since: Since::Nothing,
+            anchored: false,
+            bound: Default::default(),
+            subpass: (None, 0),
+            suspending: false,
+            program_is_counting: false,
+        }
+    }
+
+    #[inline]
+    pub fn device(&self) -> &Device {
+        &self.writer.device
+    }
+
+    #[inline]
+    pub fn begin_label(&mut self, text: &[u8], color: Option<[u8; 3]>) {
+        if self.place != Place::BeforeAnyWork {
+            self.tell_time(Since::Barriers);
+        }
+        let name = self.text(text);
+        self.script.events.push(Event::Begin {
+            scope: Scope::Label,
+            name,
+            color,
+        });
+    }
+
+    #[inline]
+    pub fn end_label(&mut self) {
+        self.end(Scope::Label);
+    }
+
+    /// Before a barrier, or a wait for an event.
+    pub fn barrier(&mut self) {
+        self.start_work();
+        if !self.anchored {
+            self.tell_time(Since::Work);
+        }
+        self.since = self.since.max(Since::Barriers);
+    }
+
+    /// Before a dispatch, draw or copy. The barriers just before it count as a part of it.
+    #[inline]
+    pub fn begin_command(&mut self, name: Name, counted: bool) {
+        self.begin(Scope::Command, name);
+        if counted {
+            self.begin_counting(Kind::Compute);
+        }
+    }
+
+    #[inline]
+    pub fn end_command(&mut self) {
+        if self.place == Place::Outside {
+            self.end_counting();
+        }
+        self.since = Since::Work;
+        self.end(Scope::Command);
+    }
+
+    /// Before a render pass instance that resumes no other.
+    pub fn begin_pass(&mut self, subject: Subject) {
+        let name = self.subject(subject);
+        self.begin(Scope::Pass, name);
+        self.since = Since::Work;
+    }
+
+    /// After any command that starts a subpass.
+    pub fn enter_subpass(&mut self, inside: Inside, resuming: bool) {
+        if resuming && self.place == Place::BeforeAnyWork {
+            self.resumes = true;
+            // If it were repeated, there might be no legal place to reset its queries in between.
+            if self.simultaneous {
+                self.writer
+                    .untimed
+                    .get_or_insert(LossCause::SimultaneousUse);
+            }
+        }
+        self.place = Place::Inside(inside);
+        if resuming {
+            // For the labels that began while the pass was suspended.
+            self.stamp();
+        } else {
+            self.since = Since::Work;
+        }
+        self.begin_counting(Kind::Graphics);
+    }
+
+    /// Before any command that ends a subpass.
+    pub fn leave_subpass(&mut self) {
+        self.end_counting();
+        if self.suspending {
+            // For the labels that end while the pass is suspended.
+            self.tell_time(Since::Barriers);
+        }
+    }
+
+    /// After a render pass instance.
+    pub fn end_pass(&mut self) {
+        if take(&mut self.suspending) {
+            self.place = Place::Suspended;
+        } else {
+            (self.place, self.since) = (Place::Outside, Since::Work);
+            self.end(Scope::Pass);
+        }
+    }
+
+    /// Before `vkCmdExecuteCommands`. A secondary that is unknown to us is just work.
+    pub fn execute(&mut self, secondary: Option<Arc<Recorded>>) {
+        self.abandon_counting();
+        if secondary
+            .as_ref()
+            .and_then(|it| it.edges)
+            .is_some_and(|edges| !edges.resumes)
+        {
+            self.start_work();
+        }
+        self.note_unseen_work();
+        if self.since != Since::Nothing || secondary.is_none() {
+            self.gap();
+        }
+        self.anchored = false;
+        let Some(secondary) = secondary else { return };
+        if let Some(edges) = secondary.edges
+            && !matches!(self.place, Place::Inside(_))
+        {
+            self.resumes |= self.place == Place::BeforeAnyWork && edges.resumes;
+            self.place = match edges.suspends {
+                true => Place::Suspended,
+                false => Place::Outside,
+            };
+        }
+        self.script.events.push(Event::Execute);
+        self.script.secondaries.push(secondary.script.clone());
+        self.secondaries.push(secondary);
+    }
+
+    /// Before `vkEndCommandBuffer`.
+    pub fn finish(mut self) -> Recorded {
+        self.note_unseen_work();
+        match self.place {
+            _ if self.since == Since::Nothing => {}
+            // For the labels that end in a later buffer, and for the frame.
+            Place::Outside => self.tell_time(Since::Barriers),
+            _ => self.gap(),
+        }
+        let mut script = self.script;
+        script.words = self.writer.words;
+        let secondaries = || script.secondaries.iter();
+        let own_words: usize = script.words.iter().sum();
+        script.all_words = secondaries().fold(own_words, |sum, one| sum + one.all_words);
+        script.all_events =
+            secondaries().fold(script.events.len(), |sum, one| sum + one.all_events);
+        Recorded {
+            script: Arc::new(script),
+            loans: self.writer.loans,
+            secondaries: self.secondaries,
+            edges: (self.place != Place::BeforeAnyWork).then_some(Edges {
+                resumes: self.resumes,
+                suspends: self.place == Place::Suspended,
+            }),
+        }
+    }
+
+    #[inline]
+    pub fn bind(&mut self, point: vk::PipelineBindPoint, key: Key) {
+        if let Some(bound) = self.bound(point).filter(|bound| bound.key != Some(key)) {
+            (bound.key, bound.name) = (Some(key), None);
+        }
+    }
+
+    /// The name of a command that runs what is bound at `point`.
+    #[inline]
+    pub fn program(&mut self, point: vk::PipelineBindPoint) -> Name {
+        let bound = self.bound(point).copied().unwrap_or_default();
+        bound.name.unwrap_or_else(|| {
+            let verb = match point {
+                vk::PipelineBindPoint::GRAPHICS => "draw",
+                vk::PipelineBindPoint::COMPUTE => "dispatch",
+                _ => "trace rays",
+            };
+            let program = bound
+                .key
+                .and_then(|key| self.writer.device.objects.get_by_key(key));
+            let name = self.subject(Subject::Program(verb, program));
+            if let Some(bound) = self.bound(point) {
+                bound.name = Some(name);
+            }
+            name
+        })
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &[u8]) -> Name {
+        let (start, len) = self
+            .writer
+            .device
+            .worker
+            .push_name(&mut self.script.text, text);
+        Name::Text { start, len }
+    }
+
+    /// Ends our statistics query early, before a command that it may not cover.
+    pub fn abandon_counting(&mut self) {
+        if let Some(kind) = self.writer.end_counting() {
+            (self.script.events).extend([Event::Counted(kind), Event::Uncounted]);
+        }
+    }
+
+    fn subject(&mut self, subject: Subject) -> Name {
+        self.script.subjects.push(subject);
+        Name::Subject(self.script.subjects.len() as u32 - 1)
+    }
+
+    #[inline]
+    fn bound(&mut self, point: vk::PipelineBindPoint) -> Option<&mut Bound> {
+        match point {
+            vk::PipelineBindPoint::GRAPHICS => Some(&mut self.bound[0]),
+            vk::PipelineBindPoint::COMPUTE => Some(&mut self.bound[1]),
+            vk::PipelineBindPoint::RAY_TRACING_KHR => Some(&mut self.bound[2]),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn begin(&mut self, scope: Scope, name: Name) {
+        self.start_work();
+        self.tell_time(Since::Work);
+        let color = None;
+        self.script.events.push(Event::Begin { scope, name, color });
+    }
+
+    #[inline]
+    fn end(&mut self, scope: Scope) {
+        self.tell_time(Since::Barriers);
+        self.script.events.push(Event::End(scope));
+    }
+
+    /// Work other than a resumption proves that no pass is suspended.
+    #[inline]
+    fn start_work(&mut self) {
+        if self.place == Place::BeforeAnyWork {
+            self.place = Place::Outside;
+            self.stamp();
+        }
+    }
+
+    /// Makes sure of a stamp or a gap here, unless less than `enough` has happened since the last.
+    #[inline]
+    fn tell_time(&mut self, enough: Since) {
+        self.note_unseen_work();
+        let moved = self.since >= enough;
+        if moved && !self.anchored {
+            self.gap();
+        }
+        if (moved || !self.anchored) && !self.stamp() && self.since != Since::Nothing {
+            self.gap();
+        }
+    }
+
+    /// Draws cost nothing unless they are asked for, because they are not even looked at.
+    #[inline]
+    fn note_unseen_work(&mut self) {
+        let unseen = match self.place {
+            Place::Suspended => false,
+            Place::Inside(_) if !self.writer.device.options.draws => true,
+            _ => !self.writer.device.sees_all_commands(),
+        };
+        if unseen {
+            self.since = Since::Work;
+        }
+    }
+
+    fn gap(&mut self) {
+        let cause = self
+            .writer
+            .untimed
+            .unwrap_or(LossCause::NoPlaceForTimestamp);
+        self.script.events.push(Event::Gap(cause));
+        (self.since, self.anchored) = (Since::Nothing, false);
+    }
+
+    /// Writes a timestamp, if one is legal here.
+    #[inline]
+    fn stamp(&mut self) -> bool {
+        let views = match self.place {
+            Place::Outside => 1,
+            Place::Inside(Inside { views: Some(views) }) => views,
+            _ => return false,
+        };
+        if !self.writer.timestamp(views) {
+            return false;
+        }
+        if self.writer.device.options.isolate && self.place == Place::Outside {
+            self.writer.isolate();
+        }
+        self.script.events.push(Event::Stamp);
+        (self.since, self.anchored) = (Since::Nothing, true);
+        true
+    }
+
+    /// A pass is counted from inside each subpass, where the query can end whenever it must.
+    #[inline]
+    fn begin_counting(&mut self, kind: Kind) {
+        if !self.writer.device.statistics {
+            return;
+        }
+        let legal = match self.place {
+            // With several views, some drivers never finish all the queries.
+            Place::Inside(inside) => {
+                inside.views == Some(1) && self.writer.device.sees_all_commands()
+            }
+            place => place == Place::Outside,
+        };
+        if !(legal && !self.program_is_counting && self.writer.begin_counting(kind)) {
+            self.script.events.push(Event::Uncounted);
+        }
+    }
+
+    #[inline]
+    fn end_counting(&mut self) {
+        if let Some(kind) = self.writer.end_counting() {
+            self.script.events.push(Event::Counted(kind));
+        }
+    }
+}

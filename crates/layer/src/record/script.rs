@@ -1,0 +1,91 @@
+//! What a finished command buffer will do, as far as the tree is concerned.
+
+use std::sync::Arc;
+
+use ash_profiler::LossCause;
+
+use crate::objects::Subject;
+use crate::queries::{Kind, Loan, Loans};
+
+/// Vulkan keeps each of these nested in its own kind only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    QueueLabel,
+    Label,
+    Pass,
+    /// A single dispatch, draw or copy.
+    Command,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Name {
+    /// A part of [`Script::text`].
+    Text { start: u32, len: u16 },
+    /// An index into [`Script::subjects`].
+    Subject(u32),
+}
+
+/// A begin or end has the time of the stamp before it or, where a gap or the start of the buffer is
+/// nearer, of the stamp after it. Between two gaps it has none.
+#[derive(Clone, Copy, Debug)]
+pub enum Event {
+    /// The next timestamp is written.
+    Stamp,
+    /// Work that no timestamp follows at once.
+    Gap(LossCause),
+    Begin {
+        scope: Scope,
+        name: Name,
+        color: Option<[u8; 3]>,
+    },
+    End(Scope),
+    /// The next secondary runs.
+    Execute,
+    /// The next statistics query of this kind ends.
+    Counted(Kind),
+    /// Work that a statistics query could not cover.
+    Uncounted,
+}
+
+/// Its results are its own, kind by kind, and then those of each secondary.
+#[derive(Default)]
+pub struct Script {
+    pub events: Vec<Event>,
+    /// UTF-8.
+    pub text: Vec<u8>,
+    pub subjects: Vec<Subject>,
+    pub secondaries: Vec<Arc<Script>>,
+    /// The words of its own results, by kind.
+    pub words: [usize; 3],
+    /// These two include the secondaries.
+    pub all_words: usize,
+    pub all_events: usize,
+}
+
+/// A finished command buffer. Its queries are free again when nothing pending or executable has it.
+pub struct Recorded {
+    pub script: Arc<Script>,
+    pub loans: Loans,
+    pub secondaries: Vec<Arc<Recorded>>,
+    /// Whether its first work resumes a render pass, and whether its last suspends one. Both are
+    /// unknown if it has no work.
+    pub edges: Option<Edges>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edges {
+    pub resumes: bool,
+    pub suspends: bool,
+}
+
+impl Recorded {
+    /// Visits its loans in the order of its results.
+    pub fn for_each_loan(&self, visit: &mut impl FnMut(Kind, &Loan)) {
+        for (kind, loan) in Kind::ALL.into_iter().zip(&self.loans.by_kind) {
+            visit(kind, loan);
+        }
+        for secondary in &self.secondaries {
+            secondary.for_each_loan(visit);
+        }
+    }
+}

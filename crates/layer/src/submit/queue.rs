@@ -1,0 +1,250 @@
+//! The command buffers that we add to a queue, and knowing when they can be used again.
+
+use std::collections::VecDeque;
+use std::mem::take;
+use std::sync::{Arc, Mutex};
+
+use ash::prelude::VkResult;
+use ash::vk::{self, Handle};
+
+use super::readback::{Chunks, Readback, WORD};
+use crate::device::{Device, Family};
+use crate::objects::Object;
+use crate::process::lock;
+use crate::record::Recorded;
+
+/// A fence of ours takes a submit of its own, so it comes only after this many of our command
+/// buffers, or this many results.
+const BUFFERS_A_FENCE: usize = 16;
+const WORDS_A_FENCE: usize = 4096;
+const SPARE_BUFFERS: usize = 256;
+
+/// What the worker knows of a queue.
+pub struct QueueInfo {
+    pub family_index: u32,
+    pub index: u32,
+    pub family: Family,
+    pub object: Arc<Object>,
+}
+
+pub struct Queue {
+    pub info: Arc<QueueInfo>,
+    pub additions: Mutex<Additions>,
+}
+
+impl Queue {
+    pub fn new(handle: vk::Queue, info: QueueInfo) -> Self {
+        let additions = Additions {
+            queue: handle,
+            family_index: info.family_index,
+            ..Additions::default()
+        };
+        Self {
+            info: Arc::new(info),
+            additions: Mutex::new(additions),
+        }
+    }
+
+    /// # Safety
+    /// The queue is idle, and the worker has stopped.
+    pub unsafe fn destroy(&self, device: &ash::Device) {
+        let mut all = take(&mut *lock(&self.additions));
+        let fences = all.fenced.iter().map(|&(fence, _)| fence);
+        // SAFETY: they are ours, and nothing pending uses them. The pool may be null.
+        unsafe {
+            for fence in fences.chain(all.spare_fences) {
+                device.destroy_fence(fence, None);
+            }
+            device.destroy_command_pool(all.pool, None);
+            all.chunks.destroy(device);
+        }
+    }
+}
+
+/// All that is ours on one queue.
+#[derive(Default)]
+pub struct Additions {
+    queue: vk::Queue,
+    family_index: u32,
+    pool: vk::CommandPool,
+    chunks: Chunks,
+    spare_buffers: Vec<vk::CommandBuffer>,
+    spare_fences: Vec<vk::Fence>,
+    unfenced: InUse,
+    fenced: VecDeque<(vk::Fence, InUse)>,
+}
+
+/// What the GPU may use until a later fence is signalled.
+#[derive(Default)]
+struct InUse {
+    buffers: Vec<vk::CommandBuffer>,
+    recorded: Vec<Arc<Recorded>>,
+    readbacks: Vec<Readback>,
+    words: usize,
+}
+
+impl Additions {
+    /// Takes back what the GPU is done with, without waiting.
+    ///
+    /// Our fence goes before the program's submit, so that once the program has seen its own work
+    /// end, ours has ended too, and it can destroy the device.
+    ///
+    /// # Safety
+    /// The program is submitting to the queue, so nobody else is.
+    pub unsafe fn recycle(&mut self, device: &ash::Device) -> VkResult<()> {
+        if self.unfenced.buffers.len() < BUFFERS_A_FENCE && self.unfenced.words < WORDS_A_FENCE {
+            return Ok(());
+        }
+        // SAFETY: the fences and buffers are ours, and are touched only when nothing pending has them.
+        unsafe {
+            while let Some(&(fence, _)) = self.fenced.front()
+                && device.get_fence_status(fence)?
+            {
+                device.reset_fences(&[fence])?;
+                self.spare_fences.push(fence);
+                let done = self.fenced.pop_front().unwrap_or_default().1;
+                self.spare_buffers.extend(done.buffers);
+            }
+            if self.spare_buffers.len() > SPARE_BUFFERS {
+                device
+                    .free_command_buffers(self.pool, &self.spare_buffers.split_off(SPARE_BUFFERS));
+            }
+            let fence = match self.spare_fences.pop() {
+                Some(fence) => fence,
+                None => device.create_fence(&Default::default(), None)?,
+            };
+            (device.queue_submit(self.queue, &[], fence))
+                .inspect_err(|_| self.spare_fences.push(fence))?;
+            self.fenced.push_back((fence, take(&mut self.unfenced)));
+        }
+        Ok(())
+    }
+
+    pub fn reserve(&mut self, device: &Device, words: usize) -> VkResult<Readback> {
+        let readback = self.chunks.reserve(&device.raw, &device.memory, words)?;
+        self.unfenced.readbacks.push(readback.clone());
+        Ok(readback)
+    }
+
+    /// A command buffer that resets the queries of `group`, and keeps them from being lent again.
+    pub fn reset(
+        &mut self,
+        device: &Device,
+        group: &[Arc<Recorded>],
+    ) -> VkResult<vk::CommandBuffer> {
+        self.unfenced.recorded.extend_from_slice(group);
+        self.unfenced.words += group.iter().map(|one| one.script.all_words).sum::<usize>();
+        self.record(device, |cmd| {
+            for recorded in group {
+                recorded.for_each_loan(&mut |_, loan| {
+                    for run in &loan.used {
+                        // SAFETY: `cmd` is recording, and the queries are the pool's.
+                        unsafe {
+                            (device.raw).cmd_reset_query_pool(cmd, run.pool, run.first, run.count)
+                        };
+                    }
+                });
+            }
+        })
+    }
+
+    /// A command buffer that copies the results of `group` to `offset`, which it moves on. The one
+    /// that fills `readback` sets its marker.
+    pub fn copy(
+        &mut self,
+        device: &Device,
+        group: &[Arc<Recorded>],
+        readback: &Readback,
+        offset: &mut u64,
+    ) -> VkResult<vk::CommandBuffer> {
+        let (raw, buffer) = (&device.raw, readback.buffer());
+        // It is the GPU that waits, and only for queries that precede the copy in this batch.
+        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+        self.record(device, |cmd| {
+            for recorded in group {
+                recorded.for_each_loan(&mut |kind, loan| {
+                    let stride = kind.words() as u64 * WORD;
+                    for run in &loan.written {
+                        // SAFETY: `cmd` is recording, and the read-back has room for every result.
+                        unsafe {
+                            raw.cmd_copy_query_pool_results(
+                                cmd, run.pool, run.first, run.count, buffer, *offset, stride, flags,
+                            );
+                        }
+                        *offset += u64::from(run.count) * stride;
+                    }
+                });
+            }
+            if *offset == readback.offset() + readback.size() {
+                // SAFETY: `cmd` is recording, outside a render pass.
+                unsafe { set_marker(raw, cmd, readback) };
+            }
+        })
+    }
+
+    fn record(
+        &mut self,
+        device: &Device,
+        commands: impl FnOnce(vk::CommandBuffer),
+    ) -> VkResult<vk::CommandBuffer> {
+        let cmd = match self.spare_buffers.pop() {
+            Some(cmd) => cmd,
+            None => self.allocate(device)?,
+        };
+        self.unfenced.buffers.push(cmd);
+        let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
+        let info = vk::CommandBufferBeginInfo::default().flags(once);
+        // SAFETY: it is not pending, and its pool lets it be reset and is ours alone.
+        unsafe {
+            device.raw.begin_command_buffer(cmd, &info)?;
+            commands(cmd);
+            device.raw.end_command_buffer(cmd)?;
+        }
+        Ok(cmd)
+    }
+
+    fn allocate(&mut self, device: &Device) -> VkResult<vk::CommandBuffer> {
+        use vk::CommandPoolCreateFlags as Flags;
+        // SAFETY: the infos are valid, and the loader's callback takes any new dispatchable object.
+        unsafe {
+            if self.pool.is_null() {
+                let info = vk::CommandPoolCreateInfo::default()
+                    .flags(Flags::TRANSIENT | Flags::RESET_COMMAND_BUFFER)
+                    .queue_family_index(self.family_index);
+                self.pool = device.raw.create_command_pool(&info, None)?;
+            }
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(self.pool)
+                .command_buffer_count(1);
+            let cmd = device.raw.allocate_command_buffers(&info)?[0];
+            // The layers below find their state through the pointer that this puts in the buffer.
+            if let Some(set_loader_data) = device.set_loader_data {
+                set_loader_data(device.raw.handle(), cmd.as_raw() as *mut _).result()?;
+            }
+            Ok(cmd)
+        }
+    }
+}
+
+/// Sets the marker once the host can see the results.
+///
+/// # Safety
+/// `cmd` is recording, outside a render pass.
+unsafe fn set_marker(device: &ash::Device, cmd: vk::CommandBuffer, readback: &Readback) {
+    use vk::{AccessFlags as Access, PipelineStageFlags as Stage};
+    let barrier = [vk::BufferMemoryBarrier::default()
+        .src_access_mask(Access::TRANSFER_WRITE)
+        .dst_access_mask(Access::HOST_READ)
+        .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
+        .buffer(readback.buffer())
+        .offset(readback.offset())
+        .size(readback.size())];
+    let (from, flags) = (Stage::TRANSFER, Default::default());
+    // SAFETY: the range lies in our own buffer.
+    unsafe {
+        device.cmd_pipeline_barrier(cmd, from, from | Stage::HOST, flags, &[], &barrier, &[]);
+        device.cmd_fill_buffer(cmd, readback.buffer(), readback.offset(), WORD, 1);
+        device.cmd_pipeline_barrier(cmd, from, Stage::HOST, flags, &[], &barrier, &[]);
+    }
+}
