@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use histogram::Histogram32;
+use histogram::{Bucket, Histogram32};
 
 use super::ring::{Packed, gather};
 use super::stats::{PERCENTS, Ranks};
@@ -57,6 +57,11 @@ fn empty_histogram() -> Histogram32 {
 /// What is counted for a time. It is never in the first octave, whose buckets follow another rule.
 fn scaled(time: u64) -> u64 {
     time.saturating_add(1).saturating_mul(OCTAVE as u64)
+}
+
+/// The time in the middle of a bucket.
+fn time_of(bucket: &Bucket) -> u64 {
+    (bucket.start().midpoint(bucket.end()) >> OCTAVE_BITS).saturating_sub(1)
 }
 
 /// The bucket that `increment(scaled(time))` would find, in a fraction of its instructions: a float's
@@ -183,7 +188,7 @@ impl Histogram {
     pub(super) fn distribution(&self, pool: &mut HistogramPool) -> Distribution {
         let shared = self.spread(pool);
         let used = shared.iter().filter(|bucket| bucket.count() > 0);
-        let counts = used.map(|it| (it.start().midpoint(it.end()), it.count().into()));
+        let counts = used.map(|it| (time_of(&it), it.count().into()));
         let distribution = counts.collect();
         shared.reset();
         distribution
@@ -196,12 +201,8 @@ impl Histogram {
         _ = shared
             .quantile_buckets_into(&PERCENTS.map(|percent| percent as f64 / 100.0), &mut found);
         shared.reset();
-        let [p50, p95, p99] = found.map(|bucket| {
-            let middle = bucket.map_or(0, |bucket| bucket.start().midpoint(bucket.end()));
-            (middle >> OCTAVE_BITS)
-                .saturating_sub(1)
-                .clamp(self.min, self.max)
-        });
+        let [p50, p95, p99] =
+            found.map(|it| it.as_ref().map_or(0, time_of).clamp(self.min, self.max));
         [self.min, p50, p95, p99, self.max]
     }
 }
