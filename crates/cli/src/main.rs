@@ -1,6 +1,8 @@
 //! The `ash-profiler` command. Each subcommand has a folder, with its flags and a `run`.
 
 mod check;
+mod completions;
+mod doctor;
 mod export;
 mod input;
 mod run;
@@ -21,6 +23,8 @@ enum Command {
     Show(show::Args),
     Export(export::Args),
     Check(check::Args),
+    Doctor(doctor::Args),
+    Completions(completions::Args),
 }
 
 const EXIT_STATUSES: &str =
@@ -32,6 +36,8 @@ fn main() -> ExitCode {
         Command::Show(args) => show::run(args),
         Command::Export(args) => export::run(args),
         Command::Check(args) => check::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Completions(args) => completions::run(args),
     };
     result.unwrap_or_else(|error| {
         terminal::error(&error);

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::{BINARY, RENDER_LOOP, ash_profiler};
+use crate::support::{BINARY, RENDER_LOOP, ash_profiler, output_of};
 
 #[test]
 fn every_subcommand_has_an_example_in_its_help() {
@@ -37,4 +37,15 @@ fn a_closed_pipe_is_no_error_and_hides_no_failed_budget() {
         .output()
         .unwrap();
     assert_eq!((output.status.code(), &*output.stderr), (Some(1), &[][..]));
+}
+
+#[test]
+fn bash_completes_subcommands_and_flags() {
+    let script = r#"source <("$0" completions bash)
+        complete() { COMP_WORDS=(ash-profiler "$@"); COMP_CWORD=$#
+            "$function" ash-profiler "${!#}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}"; }
+        function=$(builtin complete -p ash-profiler | sed 's/.*-F \([^ ]*\).*/\1/')
+        complete doc; complete check --frame"#;
+    let completed = output_of(Command::new("bash").args(["-c", script, BINARY]));
+    assert_eq!(completed.exits(0), "doctor\n--frame-budget\n");
 }
