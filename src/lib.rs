@@ -45,6 +45,7 @@
 //! | What holds the frame back | [`Profiler::wait_section`], [`Profiler::end_frame_in`] |
 //! | The whole run, and a panel of your own | [`Profiler::run_report`], [`Profiler::summary`] |
 //! | Bytes a second, and shader invocations | [`SectionOptions::bytes`], [`SectionOptions::statistics`] |
+//! | Whether a change is faster | [`Profiler::experiment`] |
 //! | Work outside frames | [`Profiler::single_shot`] |
 //! | Worker threads, secondaries, multiview, isolation | [`SectionOptions`] |
 //! | A guard that can change threads | [`Section::into_send`] |
@@ -89,14 +90,15 @@ pub use error::Error;
 pub use model::LossCause;
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
-pub use profiler::{Compile, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
+pub use profiler::{Compile, Experiment, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
 pub use record::{Section, SectionId, SendSection};
 #[cfg(feature = "recording")]
 pub use recording::{Recording, RecordingSink, RunInfo};
 pub use report::{
-    Bound, CompileTime, DeviceInfo, FrameStats, Growth, Hitch, Loss, PipelineReport,
-    PipelineStatistics, ProfilerState, QueueReport, RecentFrame, RecentSection, Report,
-    SectionKind, SectionReport, SectionSummary, Side, Stats, Summary, Timing, WorstFrame,
+    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, Loss,
+    PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio, RecentFrame,
+    RecentSection, Report, SectionKind, SectionReport, SectionSummary, Side, Stats, Summary,
+    Timing, VariantReport, Verdict, WorstFrame,
 };
 pub use settings::FRAME_DELAY;
 #[cfg(feature = "chrome")]

@@ -85,7 +85,7 @@ impl Results {
         self.has_sinks.load(Relaxed)
     }
 
-    /// Sends `sink` the latest [`Record::Setup`] and losses, and then all up to the end of `frames` frames.
+    /// Sends `sink` the latest [`Record::Setup`], losses and experiments, and then all up to the end of `frames` frames.
     pub fn attach(&self, sink: impl Sink, frames: u64, start: Start) -> SinkId {
         self.join(Worker::has_stopped);
         let run = Run::new(&self.settings, self.losses.clone());
@@ -94,7 +94,9 @@ impl Results {
         self.wait_for(|all| {
             let setup = Record::Setup(all.collector.setup().clone());
             let losses = Record::Losses(Box::new(self.losses.totals()));
-            all.sinks.add(worker, [setup, losses]);
+            let experiments = all.collector.experiments().cloned().map(Record::Experiment);
+            let so_far = [setup, losses].into_iter().chain(experiments);
+            all.sinks.add(worker, so_far);
         });
         id
     }
@@ -159,6 +161,7 @@ impl Results {
         // The small records that later ones depend on have more room.
         let room = match record {
             Record::Setup(_)
+            | Record::Experiment(_)
             | Record::Reset { .. }
             | Record::ClearSingleShots
             | Record::CompileEnd(_) => 2 * MAILBOX_BYTES,

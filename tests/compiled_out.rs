@@ -61,6 +61,10 @@ fn a_whole_program_makes_no_vulkan_call_and_the_report_says_why() {
         profiler.give_up(profiler.open_single_shot(cmd, "upload").id());
         profiler.cpu_single_shot("load").end();
         before_submit(&profiler.open_prerecorded(cmd, "static").1);
+        let blur = profiler.experiment("blur", &["old", "new"]);
+        // SAFETY: the buffer is recording.
+        let variants = unsafe { [blur.section(cmd).1, blur.single_shot(cmd).1] };
+        assert_eq!(variants, [0, 0]);
         profiler.compile("shader").end();
         profiler.counter("draws", 1.0);
         profiler.async_event("disk", "io", "read", Instant::now(), Duration::ZERO);
@@ -79,6 +83,7 @@ fn a_whole_program_makes_no_vulkan_call_and_the_report_says_why() {
         (ProfilerState::CompiledOut, 0)
     );
     assert!(report.sections.is_empty() && report.single_shots.is_empty());
+    assert!(report.experiments.is_empty());
     assert!(report.lost.is_empty() && report.pipelines.total == 0);
     assert!(report.to_string().contains("compiled out"), "{report}");
 }

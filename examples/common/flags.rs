@@ -57,7 +57,7 @@ pub struct LoopFlags {
     pub profiler: ProfilerFlags,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration> {
+pub fn parse_seconds(text: &str) -> Result<Duration> {
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0.0);
     let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     Ok(duration.ok_or("give a number above 0, such as 2.5")?)

@@ -15,6 +15,6 @@ mod vulkan;
 mod window;
 
 pub use context::Context;
-pub use flags::{LoopFlags, ProfilerFlags, main};
+pub use flags::{LoopFlags, ProfilerFlags, main, parse_seconds};
 pub use frame_loop::{App, FRAMES_IN_FLIGHT, Frame, run};
 pub use vulkan::*;

@@ -123,6 +123,7 @@ impl Causes<'_> {
             path.reverse();
             Growth {
                 path,
+                kind: tree.node(id).key.kind(),
                 time: Duration::from_nanos(time),
                 median: Duration::from_nanos(usual),
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::compiles::{CompileRates, Compiles};
+use super::experiments::{Experiments, Source};
 use super::frame_times::QueueTotals;
 use super::frames::Frames;
 use super::histogram::Distribution;
@@ -11,7 +12,7 @@ use super::node::ROOT;
 use super::overlap::Overlap;
 use super::sections::{Buffers, Reader, RowLimit};
 use super::{Period, overwrite};
-use crate::model::{FrameRecord, LossTotals, Record, Setup, nanos};
+use crate::model::{ExperimentSetup, FrameRecord, LossTotals, Record, Setup, nanos};
 use crate::report::{FrameStats, Loss, QueueReport, RecentFrame, Report, Summary};
 use crate::settings::Settings;
 
@@ -23,6 +24,7 @@ pub struct Collector {
     frames: Frames,
     single_shots: History,
     compiles: Compiles,
+    experiments: Experiments,
     taken_in: u64,
     /// Frames before this one were recorded before the last reset, or are warm-up.
     first_frame: u64,
@@ -41,6 +43,7 @@ impl Collector {
             frames: Frames::new(settings),
             single_shots: History::new(settings, false),
             compiles: Compiles::default(),
+            experiments: Experiments::default(),
             taken_in: 0,
             first_frame: 0,
             calls_without_room: 0,
@@ -53,10 +56,12 @@ impl Collector {
     pub fn take_in(&mut self, record: &mut Record) {
         match record {
             Record::Setup(setup) => self.setup = setup.clone(),
+            Record::Experiment(setup) => self.experiments.start(setup),
             Record::FrameEnd { number, time } => self.compiles.end_frame(*number, *time),
             Record::Frame(frame) => self.take_in_frame(frame),
             Record::SingleShot(calls) => {
                 self.single_shots.take_in(calls, When::default());
+                self.experiments.take_in(calls, Source::SingleShots);
                 self.calls_without_room += self.single_shots.without_room;
             }
             Record::CompileStart {
@@ -71,8 +76,12 @@ impl Collector {
             Record::Losses(totals) => self.take_in_losses(totals),
             Record::Reset { first_frame } => {
                 (self.frames, self.first_frame) = (Frames::new(&self.settings), *first_frame);
+                self.experiments.clear(Source::Frames);
             }
-            Record::ClearSingleShots => self.single_shots = History::new(&self.settings, false),
+            Record::ClearSingleShots => {
+                self.single_shots = History::new(&self.settings, false);
+                self.experiments.clear(Source::SingleShots);
+            }
             Record::Async { .. } | Record::Counter { .. } => {}
         }
     }
@@ -85,6 +94,7 @@ impl Collector {
         }
         if frame.number >= self.first_frame {
             self.frames.take_in(frame);
+            self.experiments.take_in(&frame.calls, Source::Frames);
             self.calls_without_room += self.frames.history.without_room;
         } else {
             // Sinks still get the frame.
@@ -105,6 +115,10 @@ impl Collector {
     /// The latest [`Record::Setup`].
     pub fn setup(&self) -> &Arc<Setup> {
         &self.setup
+    }
+
+    pub(crate) fn experiments(&self) -> impl Iterator<Item = &Arc<ExperimentSetup>> {
+        self.experiments.setups()
     }
 
     pub(crate) fn compile_rates(&self, now: u64) -> CompileRates {
@@ -154,6 +168,7 @@ impl Collector {
         out.frames = self.taken_in;
         let mut reader = self.write_frame_times((&mut out.frame, &mut out.queues), Period::Window);
         out.left_out = reader.write_summaries(&mut out.sections, limit);
+        self.experiments.write(&mut out.experiments);
         self.compiles.write(&mut out.pipelines, now);
         self.frames.hitches.write(&mut out.hitches);
         self.write_losses(&mut out.lost);
@@ -179,6 +194,7 @@ impl Collector {
             buffers: &mut self.buffers,
         };
         reader.write_reports(&mut out.single_shots, ROOT);
+        self.experiments.write(&mut out.experiments);
         self.compiles.write(&mut out.pipelines, now);
         self.frames.hitches.write(&mut out.hitches);
         self.write_losses(&mut out.lost);

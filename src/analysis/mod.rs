@@ -8,6 +8,7 @@
 mod causes;
 mod collector;
 mod compiles;
+mod experiments;
 mod frame_times;
 mod frames;
 mod histogram;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{LossCause, ThreadInfo, Time};
+use super::{LossCause, ThreadInfo, Time, Trial};
 
 pub const NO_PARENT: u32 = u32::MAX;
 /// The `queue` of a call that has none.
@@ -99,7 +99,7 @@ pub struct QueueTimes {
     pub placement: Placement,
 }
 
-/// How much work one call did. Few calls have any.
+/// How much work one call did, and its part in an experiment. Few calls have any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Metrics {
     /// An index into [`Calls::list`].
@@ -107,6 +107,7 @@ pub struct Metrics {
     pub bytes: Option<u64>,
     pub items: Option<u64>,
     pub statistics: Option<Invocations>,
+    pub trial: Option<Trial>,
 }
 
 /// Pipeline statistics. A compute family has no graphics counters.

@@ -119,6 +119,9 @@ loss_causes! {
     NoStatistics "no_statistics"
         "A section has a time but no pipeline statistics. Build with `pipeline_statistics(true)`, \
          use a graphics or compute queue, and neither nest nor move such sections.",
+    BadExperiment "bad_experiment"
+        "An experiment or its margin was refused. Give it 2 to 256 variants, at most 4,096 over all \
+         experiments, and a margin from 0 to below 1, and use it only on its own profiler.",
     SinkOverflow "sink_overflow"
         "A sink could not keep up, so whole frames or events were left out of it. Write to a \
          faster disk, or time fewer sections.",

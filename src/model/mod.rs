@@ -5,8 +5,10 @@
 
 mod calls;
 mod color;
+mod experiment;
 mod loss;
 mod record;
+mod schedule;
 mod thread;
 mod time;
 
@@ -14,7 +16,9 @@ pub use calls::{
     CPU_ONLY, Call, CallKind, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes,
 };
 pub use color::{NameScan, PALETTE, color_of};
+pub use experiment::{ExperimentSetup, MAX_VARIANTS, MAX_VARIANTS_IN_ALL, Trial};
 pub use loss::{LossCause, LossTotals, Losses};
 pub use record::{CompileEnd, CompileShare, FrameRecord, Record, Setup};
+pub use schedule::Schedule;
 pub use thread::ThreadInfo;
 pub use time::{Time, nanos};

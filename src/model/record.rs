@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Calls, LossTotals, ThreadInfo};
+use super::{Calls, ExperimentSetup, LossTotals, ThreadInfo};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
     /// It comes before all else, and again whenever it changes.
     Setup(Arc<Setup>),
+    /// It comes before the experiment's trials, and again to start it afresh.
+    Experiment(Arc<ExperimentSetup>),
     /// A frame has just ended. Its [`Record::Frame`] follows once the GPU is done with it. Before the
     /// first compile there is no need to send it.
     FrameEnd {
@@ -65,6 +67,7 @@ impl Record {
             } => track.len() + category.len() + name.len(),
             Self::Counter { name, .. } => name.len(),
             Self::Setup(_)
+            | Self::Experiment(_)
             | Self::FrameEnd { .. }
             | Self::Reset { .. }
             | Self::ClearSingleShots => 0,

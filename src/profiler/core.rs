@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use ash::vk;
 
+use super::experiment::Experiments;
 use crate::analysis::Collector;
 use crate::error::Error;
 use crate::gpu::Queue;
@@ -27,6 +28,7 @@ pub(super) struct Core {
     /// The compiles started. Until there is one, nobody needs to know when frames end.
     pub compiles: AtomicU64,
     pub last_periodic_report: AtomicU64,
+    pub experiments: Experiments,
     /// Pre-recorded buffers whose handles have been dropped.
     pub forgotten_buffers: Mailbox<Arc<SingleShot>>,
     /// `destroy` shares this lock, so Vulkan may be called under it. Calls that record only try it.
@@ -44,6 +46,7 @@ impl Core {
             shared,
             compiles: 0.into(),
             last_periodic_report: 0.into(),
+            experiments: Experiments::default(),
             forgotten_buffers: Mailbox::default(),
             readback: Lock::default(),
             is_busy: false.into(),

@@ -9,7 +9,7 @@ use ash::vk;
 
 use super::compiles::{Created, create_pipelines};
 use super::core::Core;
-use super::{Compile, Prerecorded, ProfilerBuilder, SectionOptions};
+use super::{Compile, Experiment, Prerecorded, ProfilerBuilder, SectionOptions};
 use crate::analysis::{Collector, RowLimit};
 use crate::error::Error;
 use crate::gpu::Queue;
@@ -306,6 +306,15 @@ impl Profiler {
     #[inline]
     pub fn options(&self) -> SectionOptions<'_> {
         SectionOptions::new(self)
+    }
+
+    /// Starts an experiment that compares the GPU times of 2 to 256 variants of the same work. The
+    /// first is the baseline. Asking again with the same names gives the same experiment.
+    ///
+    /// [`reset`](Self::reset) starts it afresh if it ran in frames, and
+    /// [`clear_single_shots`](Self::clear_single_shots) if it ran in single-shots.
+    pub fn experiment(&self, name: &str, variants: &[&str]) -> Experiment {
+        Experiment::find_or_start(self, name, variants)
     }
 
     /// Times a compile of any kind until the guard is dropped: a pipeline, a shader object, or a run

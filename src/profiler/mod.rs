@@ -3,12 +3,14 @@
 mod builder;
 mod compiles;
 mod core;
+mod experiment;
 mod handle;
 mod options;
 mod prerecorded;
 
 pub use builder::ProfilerBuilder;
 pub use compiles::Compile;
+pub use experiment::Experiment;
 pub use handle::Profiler;
 pub use options::SectionOptions;
 pub use prerecorded::Prerecorded;

@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-use super::{Prerecorded, Profiler};
+use super::{Experiment, Prerecorded, Profiler};
 use crate::gpu::MAX_VIEWS;
 use crate::record::{Kind, Options, Parent, Request, Section, SectionId, Switch};
 
@@ -109,6 +109,13 @@ impl<'a> SectionOptions<'a> {
         self
     }
 
+    /// Makes the section the experiment's next use, and gives the variant to record.
+    pub(super) fn next_trial_of(mut self, experiment: &Experiment) -> (Self, usize) {
+        self.options.trial = experiment.next_trial(self.profiler);
+        let variant = self.options.trial.map_or(0, |trial| trial.variant);
+        (self, variant.into())
+    }
+
     /// [`Profiler::section`] with these options.
     ///
     /// # Safety
@@ -141,6 +148,20 @@ impl<'a> SectionOptions<'a> {
         // SAFETY: the guard is dropped where `record` ends, and the section may end there.
         let _section = unsafe { self.section(cmd, name) };
         record()
+    }
+
+    /// [`Experiment::section`] with these options, on the queue of the handle that they came from.
+    ///
+    /// # Safety
+    /// As for [`section`](Self::section).
+    pub unsafe fn experiment(
+        self,
+        cmd: vk::CommandBuffer,
+        experiment: &Experiment,
+    ) -> (Section, usize) {
+        let (options, variant) = self.next_trial_of(experiment);
+        // SAFETY: a trial asks no more of `cmd` than the other options do.
+        (unsafe { options.section(cmd, experiment.name()) }, variant)
     }
 
     /// [`Profiler::cpu_section`] with these options.

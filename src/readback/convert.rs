@@ -218,6 +218,7 @@ impl<'a> Converter<'a> {
                 call,
                 bytes,
                 items,
+                trial: extra.trial,
                 statistics,
             });
         }

@@ -11,7 +11,7 @@ use super::place::{CallKey, Level, Owner, Place};
 use super::single_shot::{InSingleShot, Path, SingleShot};
 use super::stack::Entry;
 use crate::gpu::Query;
-use crate::model::{CPU_ONLY, LossCause};
+use crate::model::{CPU_ONLY, LossCause, Trial};
 
 /// The `cpu_end` of a call that has not ended.
 pub(crate) const OPEN: u64 = u64::MAX;
@@ -48,6 +48,7 @@ pub(crate) struct Extra {
     pub index: u32,
     pub bytes: Option<u64>,
     pub items: Option<u64>,
+    pub trial: Option<Trial>,
     /// The position of its first statistics query, and the number of views.
     pub statistics: Option<(u32, u8)>,
 }

@@ -312,7 +312,11 @@ impl Recorder {
                     .write_timestamp(guard.cmd, first, options.isolated)
             };
         }
-        if options.statistics || options.bytes.is_some() || options.items.is_some() {
+        if options.statistics
+            || options.bytes.is_some()
+            || options.items.is_some()
+            || options.trial.is_some()
+        {
             let queue = request
                 .target
                 .filter(|_| options.statistics && first.is_some());
@@ -325,6 +329,7 @@ impl Recorder {
                 index,
                 bytes,
                 items,
+                trial: options.trial,
                 statistics,
             });
         }

@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::Parent;
 use crate::gpu::Queue;
-use crate::model::CPU_ONLY;
+use crate::model::{CPU_ONLY, Trial};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -26,6 +26,7 @@ pub(crate) struct Options {
     pub statistics: bool,
     pub bytes: Option<u64>,
     pub items: Option<u64>,
+    pub trial: Option<Trial>,
     pub expected_sections: Option<u32>,
 }
 
@@ -39,6 +40,7 @@ impl Options {
         statistics: false,
         bytes: None,
         items: None,
+        trial: None,
         expected_sections: None,
     };
 

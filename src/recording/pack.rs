@@ -139,6 +139,12 @@ fn metrics(metrics: &Metrics) -> schema::Metrics {
             fragment: counts.fragment,
             compute: counts.compute,
         }),
+        trial: metrics.trial.map(|trial| schema::Trial {
+            experiment: trial.experiment.into(),
+            variant: trial.variant.into(),
+            round: trial.round,
+            is_backwards: trial.is_backwards,
+        }),
     }
 }
 

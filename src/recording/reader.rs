@@ -10,7 +10,9 @@ use super::sections::cause_named;
 use super::stream::{EntryReader, Fault};
 use super::unpack::{self, Unpacker};
 use crate::analysis::Collector;
-use crate::model::{Calls, CompileEnd, CompileShare, FrameRecord, LossTotals, Record, Setup};
+use crate::model::{
+    Calls, CompileEnd, CompileShare, ExperimentSetup, FrameRecord, LossTotals, Record, Setup,
+};
 use crate::settings::Settings;
 
 /// What a recording says about its run. What a file was cut before is empty.
@@ -134,6 +136,16 @@ impl RecordReader {
             }
             Entry::End(()) => return Ok(None),
             Entry::Setup(setup) => Record::Setup(Arc::new(self.take_in_setup(setup)?)),
+            Entry::Experiment(entry) => {
+                let setup = entry.id.try_into().ok().map(|id| ExperimentSetup {
+                    id,
+                    name: entry.name,
+                    variants: entry.variants,
+                    margin: entry.margin,
+                });
+                let setup = setup.filter(ExperimentSetup::is_valid).map(Arc::new);
+                Record::Experiment(setup.ok_or(Fault::Damaged("an experiment is out of range"))?)
+            }
             Entry::Frame(frame) => Record::Frame(Box::new(FrameRecord {
                 number: frame.number,
                 start: frame.interval.map(|time| frame.end.wrapping_sub(time)),

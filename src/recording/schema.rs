@@ -7,7 +7,10 @@ use prost::{Message, Oneof};
 #[derive(Message)]
 pub(super) struct Envelope {
     /// `None` for an entry that only a later release knows.
-    #[prost(oneof = "Entry", tags = "1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18")]
+    #[prost(
+        oneof = "Entry",
+        tags = "1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19"
+    )]
     pub entry: Option<Entry>,
 }
 
@@ -49,6 +52,8 @@ pub(super) enum Entry {
     ClearSingleShots(()),
     #[prost(message, tag = "18")]
     End(()),
+    #[prost(message, tag = "19")]
+    Experiment(Experiment),
 }
 
 #[derive(Message)]
@@ -146,6 +151,32 @@ pub(super) struct Metrics {
     pub items: Option<u64>,
     #[prost(message, optional, tag = "4")]
     pub statistics: Option<Invocations>,
+    #[prost(message, optional, tag = "5")]
+    pub trial: Option<Trial>,
+}
+
+#[derive(Message)]
+pub(super) struct Experiment {
+    #[prost(uint32, tag = "1")]
+    pub id: u32,
+    #[prost(string, tag = "2")]
+    pub name: String,
+    #[prost(string, repeated, tag = "3")]
+    pub variants: Vec<String>,
+    #[prost(double, tag = "4")]
+    pub margin: f64,
+}
+
+#[derive(Message)]
+pub(super) struct Trial {
+    #[prost(uint32, tag = "1")]
+    pub experiment: u32,
+    #[prost(uint32, tag = "2")]
+    pub variant: u32,
+    #[prost(uint32, tag = "3")]
+    pub round: u32,
+    #[prost(bool, tag = "4")]
+    pub is_backwards: bool,
 }
 
 #[derive(Message)]

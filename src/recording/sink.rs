@@ -63,6 +63,12 @@ impl RecordingSink {
                 notes: setup.notes.clone(),
                 queues: setup.queues.iter().map(|name| name.to_string()).collect(),
             }),
+            Record::Experiment(setup) => Entry::Experiment(schema::Experiment {
+                id: setup.id.into(),
+                name: setup.name.clone(),
+                variants: setup.variants.clone(),
+                margin: setup.margin,
+            }),
             &Record::FrameEnd { number, time } => {
                 Entry::FrameEnd(schema::FrameEnd { number, time })
             }

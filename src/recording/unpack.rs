@@ -7,7 +7,7 @@ use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, known_qu
 use super::stream::Fault;
 use super::varint::{signed, take, take_small};
 use crate::model::{
-    Call, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes, ThreadInfo, Time,
+    Call, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes, ThreadInfo, Time, Trial,
 };
 
 /// The most that `max_depth` can be.
@@ -141,6 +141,7 @@ impl Unpacker {
                 fragment: counts.fragment,
                 compute: counts.compute,
             }),
+            trial: metrics.trial.map(trial).transpose()?,
         });
         Ok(())
     }
@@ -181,6 +182,16 @@ impl Unpacker {
         used.clear();
         Ok(std::mem::replace(&mut self.calls, used))
     }
+}
+
+fn trial(trial: schema::Trial) -> Result<Trial, Fault> {
+    let out_of_range = |_| Fault::Damaged("a trial's experiment or variant is out of range");
+    Ok(Trial {
+        experiment: trial.experiment.try_into().map_err(out_of_range)?,
+        variant: trial.variant.try_into().map_err(out_of_range)?,
+        round: trial.round,
+        is_backwards: trial.is_backwards,
+    })
 }
 
 pub(super) fn thread(info: schema::Thread) -> ThreadInfo {

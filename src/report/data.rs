@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::section::find;
-use super::{Hitch, PipelineReport, SectionReport};
+use super::{ExperimentReport, Hitch, PipelineReport, SectionReport};
 use crate::model::LossCause;
 
 /// Everything that the profiler knows, as plain data.
@@ -32,6 +32,8 @@ pub struct Report {
     pub sections: Vec<SectionReport>,
     /// The top-level single-shot sections, in recording order.
     pub single_shots: Vec<SectionReport>,
+    /// The experiments, in the order in which they were made. They cover the whole run.
+    pub experiments: Vec<ExperimentReport>,
     /// Pipeline compiles.
     pub pipelines: PipelineReport,
     /// The five worst hitches and the five latest, worst first.
@@ -53,6 +55,11 @@ impl Report {
     /// Finds a single-shot section, or one nested in it, by its path of names.
     pub fn single_shot(&self, path: &[&str]) -> Option<&SectionReport> {
         find(&self.single_shots, path)
+    }
+
+    /// Finds an experiment by its name. Of several with that name, it gives the latest.
+    pub fn experiment(&self, name: &str) -> Option<&ExperimentReport> {
+        self.experiments.iter().rfind(|it| it.name == name)
     }
 }
 
@@ -131,6 +138,13 @@ impl FrameStats {
             Some(work?.div_duration_f64(self.interval?.mean)).filter(|share| share.is_finite())
         };
         (share(self.gpu_work), share(self.cpu_work))
+    }
+
+    /// The same for people to read. Frames can overlap on the GPU, and its times are not those of
+    /// quite the same frames as the intervals, so a side that never rests may come out above 100.
+    pub(crate) fn work_percents(&self) -> [Option<f64>; 2] {
+        let (gpu, cpu) = self.work_shares();
+        [gpu, cpu].map(|share| share.map(|share| share.min(1.0) * 100.0))
     }
 }
 

@@ -92,6 +92,32 @@ fn sections() -> Vec<SectionReport> {
     ]
 }
 
+/// A sweep with every verdict.
+pub(crate) fn experiment() -> ExperimentReport {
+    let variant = |name: &str, [low, value, high]: [f64; 3], may_be_best| {
+        let ratio = Ratio { value, low, high };
+        VariantReport {
+            name: name.to_owned(),
+            gpu: stats((value * 1e3) as u64),
+            ratio: (name != "old").then_some(ratio),
+            verdict: ratio.verdict(0.01),
+            may_be_best,
+        }
+    };
+    ExperimentReport {
+        name: "blur".to_owned(),
+        margin: 0.01,
+        decided: false,
+        variants: vec![
+            variant("old", [1.0; 3], false),
+            variant("new", [0.96, 0.97, 0.98], true),
+            variant("tidied", [0.995, 1.002, 1.008], false),
+            variant("tiled", [0.95, 0.98, 1.02], true),
+            variant("naive", [2.4, 2.5, 2.6], false),
+        ],
+    }
+}
+
 pub(crate) fn full_report() -> Report {
     let compile = |name: &str, time| CompileTime {
         name: name.to_owned(),
@@ -128,6 +154,7 @@ pub(crate) fn full_report() -> Report {
             (it.frequency, it.share) = (0.0, None);
             it.bytes_per_second = Some(12.34e9);
         })],
+        experiments: vec![experiment()],
         pipelines: PipelineReport {
             total: 12,
             total_time: micros(480_000),
@@ -155,6 +182,7 @@ pub(crate) fn full_report() -> Report {
                 median: micros(8_000),
                 sections: vec![Growth {
                     path: vec!["scene".to_owned(), "shadows".to_owned()],
+                    kind: SectionKind::Gpu,
                     time: micros(33_000),
                     median: micros(2_000),
                 }],
@@ -204,6 +232,7 @@ pub(crate) fn summary_of(report: &Report) -> Summary {
         frame: report.frame,
         queues: report.queues.clone(),
         sections: report.sections.iter().map(summarize).collect(),
+        experiments: report.experiments.clone(),
         pipelines: report.pipelines.clone(),
         hitches: report.hitches.clone(),
         lost: report.lost.clone(),

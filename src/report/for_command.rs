@@ -2,7 +2,9 @@
 
 use super::Loss;
 pub use super::data::outside_sections;
-pub use super::text::{printable, section_notes, verdict, with_prefix};
+pub use super::text::{
+    EXPERIMENT_COLUMNS, conclusion, printable, section_notes, variant_cells, verdict, with_prefix,
+};
 pub use super::units::ShortTime;
 use crate::model::LossCause;
 

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod data;
+mod experiment;
 #[cfg(test)]
 pub(crate) mod fixture;
 pub mod for_command;
@@ -18,6 +19,7 @@ pub use data::{
     Bound, DeviceInfo, FrameStats, Loss, ProfilerState, QueueReport, RecentFrame, RecentSection,
     Report, Stats, WorstFrame,
 };
+pub use experiment::{ExperimentReport, Ratio, VariantReport, Verdict};
 pub use section::{PipelineStatistics, SectionKind, SectionReport};
 pub use stutter::{CompileTime, Growth, Hitch, PipelineReport, Side};
 pub use summary::{SectionSummary, Summary, Timing};

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::SectionKind;
+
 /// Pipeline compiles on all threads.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -53,11 +55,20 @@ pub struct Hitch {
     pub compiles: Vec<CompileTime>,
 }
 
+impl Hitch {
+    /// Whether only wait sections grew. The CPU then did no more work than usual.
+    pub(crate) fn is_a_wait(&self) -> bool {
+        let waits = |growth: &Growth| growth.kind == SectionKind::Wait;
+        !self.sections.is_empty() && self.sections.iter().all(waits)
+    }
+}
+
 /// Where a hitch happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Side {
-    /// The frame's interval rose, and its GPU time does not account for that.
+    /// The frame's interval rose, and its GPU time does not account for that. The CPU worked or
+    /// waited for longer: [`Growth::kind`] tells which.
     #[default]
     Cpu,
     /// The frame's GPU time rose on one of its queues.
@@ -70,6 +81,8 @@ pub enum Side {
 pub struct Growth {
     /// Its names, from the top of the tree down.
     pub path: Vec<String>,
+    /// Whether it is work or a wait.
+    pub kind: SectionKind,
     /// Its time in the hitch.
     pub time: Duration,
     /// Its median over the frames before, counting those in which it did not run as zero.

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::{FrameStats, Hitch, Loss, PipelineReport, ProfilerState, QueueReport, SectionKind};
+use super::{
+    ExperimentReport, FrameStats, Hitch, Loss, PipelineReport, ProfilerState, QueueReport,
+    SectionKind,
+};
 use crate::model::LossCause;
 
 /// The window of recent frames, with only the last and the mean time of each section.
@@ -22,6 +25,8 @@ pub struct Summary {
     pub queues: Vec<QueueReport>,
     /// The top-level sections of frames, in recording order.
     pub sections: Vec<SectionSummary>,
+    /// The experiments, over the whole run.
+    pub experiments: Vec<ExperimentReport>,
     /// Pipeline compiles.
     pub pipelines: PipelineReport,
     /// The five worst hitches and the five latest, worst first.

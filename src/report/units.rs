@@ -1,4 +1,4 @@
-//! Times in the unit that fits them.
+//! Times and ratios in the unit that fits them.
 
 use std::fmt;
 use std::time::Duration;
@@ -44,9 +44,36 @@ impl fmt::Display for ShortTime {
     }
 }
 
+/// Displays a ratio as a change, such as `-3.0%`, `+250%` or `×12.5`, in at most 7 characters.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Change(pub f64);
+
+impl fmt::Display for Change {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let percent = (self.0 - 1.0) * 100.0;
+        match self.0 {
+            _ if percent.abs() < 0.005 => formatter.write_str("0.00%"),
+            _ if percent.abs() < 0.995 => write!(formatter, "{percent:+.2}%"),
+            ..1.9995 => write!(formatter, "{percent:+.1}%"),
+            ..10.0 => write!(formatter, "{percent:+.0}%"),
+            ..9_999.95 => write!(formatter, "×{:.1}", self.0),
+            _ => write!(formatter, "×{:.1e}", self.0),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_ratio_is_a_change_in_percent_until_that_gets_long() {
+        let texts = [0.001, 0.97, 0.999_99, 1.004, 1.25, 3.5, 12.5, 2e12].map(Change);
+        assert_eq!(
+            texts.map(|change| change.to_string()).join(" "),
+            "-99.9% -3.0% 0.00% +0.40% +25.0% +250% ×12.5 ×2.0e12"
+        );
+    }
 
     #[test]
     fn a_time_gets_three_digits_in_the_unit_that_fits() {

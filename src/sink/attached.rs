@@ -27,11 +27,8 @@ impl Sinks {
     }
 
     /// `so_far` tells the new sink what it needs of the past.
-    pub(crate) fn add(&mut self, mut worker: Worker, so_far: [Record; 2]) {
-        so_far
-            .map(Arc::new)
-            .iter()
-            .for_each(|record| worker.send(record));
+    pub(crate) fn add(&mut self, mut worker: Worker, so_far: impl Iterator<Item = Record>) {
+        so_far.for_each(|record| worker.send(&Arc::new(record)));
         self.workers.push(worker);
     }
 

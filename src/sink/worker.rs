@@ -85,7 +85,7 @@ impl Worker {
         };
         let (queued, bytes) = (self.queued_bytes.load(Relaxed), record.bytes());
         let room = match **record {
-            Record::Setup(_) => usize::MAX,
+            Record::Setup(_) | Record::Experiment(_) => usize::MAX,
             _ if is_event(record) => QUEUE_BYTES,
             // A recording needs the small records too, above all the count of what it has missed.
             _ => 2 * QUEUE_BYTES,

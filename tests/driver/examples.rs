@@ -19,6 +19,23 @@ fn minimal_prints_its_tree() {
 }
 
 #[test]
+fn the_sweep_stops_when_it_knows_or_when_it_cannot_know() {
+    // On any device, groups of 4 do over five times the loads of the others.
+    let printed = Example::new("workgroup_sweep --margin 50 --seconds 300").succeeds();
+    let smallest = printed.lines().find(|line| line.starts_with("  4 "));
+    assert!(
+        smallest.is_some_and(|row| row.ends_with("slower")),
+        "{printed}"
+    );
+    assert!(printed.contains("Decided after"), "{printed}");
+
+    let printed = Example::new("workgroup_sweep --seconds 0.001").succeeds();
+    assert!(printed.contains("Still undecided"), "{printed}");
+    let printed = Example::new("workgroup_sweep --no-profiler").succeeds();
+    assert!(printed.contains("Nothing was measured"), "{printed}");
+}
+
+#[test]
 fn without_a_display_render_loop_stops_by_itself() {
     let printed = render_loop("--no-overlay").succeeds();
     assert!(
@@ -51,6 +68,7 @@ fn without_a_driver_each_example_says_so_in_one_line() {
         "materials",
         "threads",
         "prerecorded",
+        "workgroup_sweep",
     ] {
         let mut example = Example::new(name);
         example

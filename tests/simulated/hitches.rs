@@ -274,3 +274,26 @@ fn a_cpu_spike_soon_after_a_gpu_spike_that_was_waited_for_is_a_hitch_of_its_own(
     let found: Vec<_> = hitches.iter().map(|it| (it.frame, it.side)).collect();
     assert_eq!(found, [(50, Side::Gpu), (52, Side::Cpu)]);
 }
+
+#[test]
+fn a_hitch_in_which_only_a_wait_grew_is_not_worded_as_work() {
+    for (works, words) in [(0, "because of a wait"), (40, "on the CPU")] {
+        let rig = Rig::new(Config::default());
+        for number in 0..40 {
+            let slow = u64::from(number == 30);
+            rig.frame(|cmd| {
+                rig.pass(cmd, "scene", ms(1));
+                let update = rig.cpu_section("update");
+                rig.gpu.sleep(ms(1 + slow * works));
+                update.end();
+                let _present = rig.wait_section("present");
+                rig.gpu.sleep(ms(1 + slow * 50));
+            });
+        }
+        let text = rig.settle().hitches[0].to_string();
+        assert!(
+            text.contains(words) && text.contains("present rose"),
+            "{text}"
+        );
+    }
+}

@@ -15,6 +15,7 @@ mod compiles;
 mod cpu_counter;
 mod cpu_times_off;
 mod device_rules;
+mod experiments;
 mod faults;
 mod fragile_labels;
 mod frames;

@@ -107,6 +107,13 @@ impl Program<'_> {
     fn frame(&mut self, cmd: vk::CommandBuffer) {
         let rig = self.rig;
         self.sections(cmd, 3);
+        let margin = if self.one_in(200) { 0.02 } else { 0.01 };
+        let blur = rig.experiment("blur", &["old", "new"]).same_within(margin);
+        for _ in 0..2 {
+            // SAFETY: the simulated device checks every handle and state.
+            let (_section, variant) = unsafe { blur.section(cmd) };
+            rig.gpu.work(cmd, us(self.random.u64(90..110) << variant));
+        }
         if self.one_in(25) {
             rig.pass(cmd, "spike", ms(self.random.u64(20..60)));
         }
@@ -157,8 +164,8 @@ fn events_in(recording: &mut Recording) -> Trace {
 
 #[test]
 fn a_recording_gives_the_report_and_the_events_of_its_run() {
-    // How many runs had losses, compiles, hitches, worst frames and single-shots.
-    let coverage = Cell::new([0; 5]);
+    // How many runs had losses, compiles, hitches, worst frames, single-shots and timed experiments.
+    let coverage = Cell::new([0; 6]);
     seeded(48, any::<u64>(), |seed| {
         let mut random = Rng::with_seed(seed);
         let (rig, path) = (Program::rig(&mut random), scratch());
@@ -187,6 +194,7 @@ fn a_recording_gives_the_report_and_the_events_of_its_run() {
             !live.hitches.is_empty(),
             !live.worst_frames.is_empty(),
             !live.single_shots.is_empty(),
+            live.experiments[0].variants[1].gpu.is_some(),
         ];
         coverage.set(std::array::from_fn(|kind| {
             coverage.get()[kind] + u32::from(has[kind])

@@ -1,13 +1,19 @@
-//! The lines below the tree: why times are absent, compiles, hitches and other queues.
+//! The lines below the tree: why times are absent, compiles, experiments, hitches and other queues.
 
-use super::canvas::{Canvas, Pen};
-use super::style::{COMPILE, COMPILE_MARK, DIM_TEXT, HITCH_MARK, SOFT_TEXT, WARNING};
+use super::canvas::{Canvas, Pen, length};
+use super::style::{COMPILE, COMPILE_MARK, DIM_TEXT, HITCH_MARK, SOFT_TEXT, TEXT, WARNING};
 use super::table::any_cpu_time;
 use crate::model::LossCause;
-use crate::report::units::ShortTime;
-use crate::report::{Hitch, ProfilerState, SectionSummary, Side, Summary};
+use crate::report::units::{Change, ShortTime};
+use crate::report::{
+    ExperimentReport, Hitch, ProfilerState, SectionSummary, Side, Summary, Verdict,
+};
 
-pub(super) const MAX_LINES: i32 = 12;
+pub(super) const MAX_LINES: i32 = 12 + EXPERIMENT_LINES as i32;
+/// Experiments share this many lines, so that they leave room for hitches and losses.
+const EXPERIMENT_LINES: usize = 12;
+/// Enough for a title, the baseline and the leader.
+const LEAST_EXPERIMENT_LINES: usize = 3;
 
 /// Why times are absent from the tree now, as opposed to what was lost in the past.
 #[derive(Default)]
@@ -65,10 +71,14 @@ struct Lines<'a, 'shapes> {
 
 impl Lines<'_, '_> {
     fn next(&mut self) -> Option<Pen<'_>> {
+        self.next_y().map(|y| self.canvas.line(y))
+    }
+
+    fn next_y(&mut self) -> Option<i32> {
         let y = self.y + self.drawn * self.canvas.metrics.line;
         (self.drawn < self.max_lines).then(|| {
             self.drawn += 1;
-            self.canvas.line(y)
+            y
         })
     }
 
@@ -88,6 +98,7 @@ impl Lines<'_, '_> {
                 .text(DIM_TEXT, "– A pre-recorded section has no CPU time.");
         }
         self.draw_compiles(summary)?;
+        self.draw_experiments(&summary.experiments)?;
         if let Some(worst) = summary.hitches.first() {
             self.draw_hitch("Worst", worst)?;
             let latest = summary.hitches.iter().max_by_key(|hitch| hitch.frame)?;
@@ -168,8 +179,77 @@ impl Lines<'_, '_> {
         Some(())
     }
 
+    fn draw_experiments(&mut self, all: &[ExperimentReport]) -> Option<()> {
+        let shown = all.len().min(EXPERIMENT_LINES / LEAST_EXPERIMENT_LINES);
+        for experiment in &all[..shown] {
+            self.draw_experiment(experiment, EXPERIMENT_LINES / shown - 1)?;
+        }
+        if shown < all.len() {
+            let left_out = all.len() - shown;
+            self.next()?
+                .text(DIM_TEXT, format_args!("… {left_out} more in the report"));
+        }
+        Some(())
+    }
+
+    /// Draws the baseline and, of the other variants, the fastest that fit in `rows`.
+    fn draw_experiment(&mut self, experiment: &ExperimentReport, rows: usize) -> Option<()> {
+        let variants = &experiment.variants;
+        let mut best = variants.iter().filter(|variant| variant.may_be_best);
+        let mut pen = self.next()?;
+        pen.text(DIM_TEXT, "Experiment ")
+            .text(SOFT_TEXT, &experiment.name);
+        match (best.next(), 1 + best.count()) {
+            (Some(best), 1) => pen.text(DIM_TEXT, ": best is ").text(TEXT, &best.name),
+            (_, count) if experiment.decided => {
+                pen.text(DIM_TEXT, format_args!(": {count} tie for best"))
+            }
+            (_, count) => pen.text(DIM_TEXT, format_args!(": {count} may be best")),
+        };
+        if variants.len() > rows {
+            let left_out = variants.len() - rows;
+            pen.text(DIM_TEXT, format_args!(", {left_out} not shown"));
+        }
+
+        let rank = |index: usize| {
+            let variant = &variants[index];
+            let ratio = variant.ratio.map_or(f64::INFINITY, |ratio| ratio.value);
+            (index > 0, !variant.may_be_best, ratio, index)
+        };
+        let ahead_of = |index| (0..variants.len()).filter(move |&it| rank(it) < rank(index));
+        let shown = (0..variants.len()).filter(|&index| ahead_of(index).nth(rows - 1).is_none());
+        // The numbers take 45 columns, and names get the rest.
+        let names = shown.clone().map(|index| length(&variants[index].name));
+        let names_end = 2 + names.max()?.min((self.canvas.columns - 47).max(8));
+        for index in shown {
+            let (variant, y) = (&variants[index], self.next_y()?);
+            let mut pen = self.canvas.pen(y, 2, names_end);
+            pen.text(SOFT_TEXT, &variant.name);
+            let time_end = names_end + 1 + ShortTime::WIDTH as i32;
+            match variant.gpu.map(|gpu| ShortTime(gpu.p50)) {
+                Some(time) => self.canvas.right_aligned(y, time_end, SOFT_TEXT, time),
+                None => self.canvas.right_aligned(y, time_end, DIM_TEXT, '–'),
+            };
+            let mut pen = self.canvas.pen(y, time_end + 2, i32::MAX);
+            match variant.verdict {
+                _ if index == 0 => pen.text(DIM_TEXT, "baseline"),
+                Verdict::Undecided => pen.text(DIM_TEXT, Verdict::Undecided),
+                verdict => pen.text(TEXT, format_args!("{verdict:9}")),
+            };
+            if let Some(ratio) = variant.ratio {
+                let [value, low, high] = [ratio.value, ratio.low, ratio.high].map(Change);
+                pen.text(SOFT_TEXT, format_args!(" {value}"));
+                if pen.fits(format_args!(" ({low} to {high})")) {
+                    pen.text(DIM_TEXT, format_args!(" ({low} to {high})"));
+                }
+            }
+        }
+        Some(())
+    }
+
     fn draw_hitch(&mut self, title: &str, hitch: &Hitch) -> Option<()> {
         let side = match hitch.side {
+            Side::Cpu if hitch.is_a_wait() => "waiting",
             Side::Cpu => "CPU",
             Side::Gpu => "GPU",
         };

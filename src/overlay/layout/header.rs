@@ -48,7 +48,7 @@ pub(super) fn draw(canvas: &mut Canvas, y: i32, frame: &FrameStats) {
 
 /// Draws the verdict, with its figures or what to add for one. Gives whether there was any to draw.
 pub(super) fn draw_verdict(canvas: &mut Canvas, y: i32, frame: &FrameStats) -> bool {
-    let (gpu, cpu) = frame.work_shares();
+    let [gpu, cpu] = frame.work_percents();
     let (color, verdict) = match frame.bound {
         _ if frame.interval.is_none() => return false,
         Bound::Gpu => (TEXT, "GPU-bound"),
@@ -59,9 +59,9 @@ pub(super) fn draw_verdict(canvas: &mut Canvas, y: i32, frame: &FrameStats) -> b
     let mut pen = canvas.line(y);
     pen.text(color, verdict);
     let mut add = |text: std::fmt::Arguments| _ = pen.fits(text).then(|| pen.text(DIM_TEXT, text));
-    for (side, share) in [("GPU", gpu), ("CPU", cpu)] {
-        if let Some(share) = share {
-            add(format_args!("  {side} works {:.0}%", share * 100.0));
+    for (side, percent) in [("GPU", gpu), ("CPU", cpu)] {
+        if let Some(percent) = percent {
+            add(format_args!("  {side} works {percent:.0}%"));
         }
     }
     if frame.bound == Bound::Unknown {

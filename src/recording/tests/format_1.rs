@@ -163,6 +163,7 @@ fn calls(frame: u64) -> Calls {
                 fragment: Some(640),
                 compute: Some(0),
             }),
+            trial: None,
         }],
         incomplete: false,
     }

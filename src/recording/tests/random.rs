@@ -5,8 +5,9 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use crate::model::{
-    CPU_ONLY, Call, CallKind, Calls, CompileEnd, FrameRecord, Invocations, LossCause, LossTotals,
-    Metrics, NO_PARENT, Placement, QueueTimes, Record, Setup, ThreadInfo, Time,
+    CPU_ONLY, Call, CallKind, Calls, CompileEnd, ExperimentSetup, FrameRecord, Invocations,
+    LossCause, LossTotals, Metrics, NO_PARENT, Placement, QueueTimes, Record, Setup, ThreadInfo,
+    Time, Trial,
 };
 
 pub(super) fn run(seed: u64, records: usize) -> Vec<Record> {
@@ -63,7 +64,13 @@ impl Random {
 
     fn record(&mut self) -> Record {
         match self.0.u8(..16) {
-            0 => self.setup(),
+            0 if self.0.bool() => self.setup(),
+            0 => Record::Experiment(Arc::new(ExperimentSetup {
+                id: self.0.u16(..2),
+                name: self.text().into(),
+                variants: vec![self.text().into(); self.0.usize(2..4)],
+                margin: self.0.f64(),
+            })),
             1 => Record::FrameEnd {
                 number: self.number(),
                 time: self.number(),
@@ -166,6 +173,12 @@ impl Random {
                 vertex: it.maybe(Self::number),
                 fragment: it.maybe(Self::number),
                 compute: it.maybe(Self::number),
+            }),
+            trial: self.maybe(|it| Trial {
+                experiment: it.0.u16(..3),
+                variant: it.0.u8(..4),
+                round: it.number() as u32,
+                is_backwards: it.0.bool(),
             }),
         }
     }

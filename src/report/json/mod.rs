@@ -1,13 +1,15 @@
 //! The report's JSON format. These private mirrors are the format, so that the public types can
 //! change without changing it.
 
+mod experiment;
 mod node;
 #[cfg(test)]
 mod tests;
 
 use serde::{Serialize, Serializer};
 
-use self::node::NodeJson;
+use self::experiment::ExperimentJson;
+use self::node::{NodeJson, kind_name};
 use super::{
     Bound, CompileTime, FrameStats, Growth, Hitch, Loss, PipelineReport, ProfilerState,
     QueueReport, Report, Side, Stats,
@@ -38,6 +40,7 @@ impl Serialize for Report {
             queues: mirrored(&self.queues),
             sections: self.sections.iter().map(node).collect(),
             single_shots: self.single_shots.iter().map(node).collect(),
+            experiments: mirrored(&self.experiments),
             pipelines: (&self.pipelines).into(),
             hitches: mirrored(&self.hitches),
             worst_frames: (self.worst_frames.iter())
@@ -70,6 +73,7 @@ struct ReportJson<'a> {
     queues: Vec<QueueJson<'a>>,
     sections: Vec<NodeJson<'a>>,
     single_shots: Vec<NodeJson<'a>>,
+    experiments: Vec<ExperimentJson<'a>>,
     pipelines: PipelinesJson<'a>,
     hitches: Vec<HitchJson<'a>>,
     worst_frames: Vec<WorstFrameJson<'a>>,
@@ -237,6 +241,7 @@ impl<'a> From<&'a Hitch> for HitchJson<'a> {
 #[derive(Serialize)]
 struct GrowthJson<'a> {
     path: &'a [String],
+    kind: &'static str,
     time_ns: u64,
     median_ns: u64,
 }
@@ -245,6 +250,7 @@ impl<'a> From<&'a Growth> for GrowthJson<'a> {
     fn from(growth: &'a Growth) -> Self {
         Self {
             path: &growth.path,
+            kind: kind_name(growth.kind),
             time_ns: nanos(growth.time),
             median_ns: nanos(growth.median),
         }

@@ -34,11 +34,7 @@ impl<'a> NodeJson<'a> {
             name: &section.name,
             color: section.color,
             queue: queue.map(|queue| &*queue.name),
-            kind: match section.kind {
-                SectionKind::Gpu => "gpu",
-                SectionKind::Cpu => "cpu",
-                SectionKind::Wait => "wait",
-            },
+            kind: kind_name(section.kind),
             calls: section.calls,
             frequency: section.frequency,
             share: section.share,
@@ -56,6 +52,14 @@ impl<'a> NodeJson<'a> {
             lost: section.lost.map(LossCause::name),
             children: children.map(|child| Self::new(child, queues)).collect(),
         }
+    }
+}
+
+pub(super) fn kind_name(kind: SectionKind) -> &'static str {
+    match kind {
+        SectionKind::Gpu => "gpu",
+        SectionKind::Cpu => "cpu",
+        SectionKind::Wait => "wait",
     }
 }
 

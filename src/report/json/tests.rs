@@ -30,7 +30,7 @@ fn an_empty_report_has_every_key_and_every_cause() {
             "cpu": null, "interval": null, "gpu": null, "gpu_busy": null,
             "bound": "unknown", "gpu_work_ns": null, "cpu_work_ns": null,
         },
-        "queues": [], "sections": [], "single_shots": [], "hitches": [],
+        "queues": [], "sections": [], "single_shots": [], "experiments": [], "hitches": [],
         "pipelines": {
             "total": 0, "total_ns": 0, "cache_hits": 0, "slowest": [],
             "per_second": 0.0, "ms_per_second": 0.0, "busy_percent": 0.0,
@@ -91,8 +91,7 @@ fn compiles_and_hitches_are_all_there() {
         "slowest": [{ "name": "water", "time_ns": 120_000_000 }, glass],
     });
     assert_eq!(report["pipelines"], pipelines);
-    let shadows =
-        json!({ "path": ["scene", "shadows"], "time_ns": 33_000_000, "median_ns": 2_000_000 });
+    let shadows = json!({ "path": ["scene", "shadows"], "kind": "gpu", "time_ns": 33_000_000, "median_ns": 2_000_000 });
     let hitches = json!([
         { "frame": 812, "frames": 3, "side": "cpu", "time_ns": 96_700_000, "median_ns": 16_700_000,
           "sections": [], "compiles": [glass] },
@@ -100,6 +99,19 @@ fn compiles_and_hitches_are_all_there() {
           "sections": [shadows], "compiles": [] },
     ]);
     assert_eq!(report["hitches"], hitches);
+}
+
+#[test]
+fn an_experiment_has_its_ratios_and_verdicts() {
+    let mut report = full_report();
+    report.experiments[0].variants.truncate(2);
+    let variants = json!([
+        { "name": "old", "gpu": stats_json(1_000), "ratio": null, "verdict": "same", "may_be_best": false },
+        { "name": "new", "gpu": stats_json(970), "ratio": { "value": 0.97, "low": 0.96, "high": 0.98 },
+          "verdict": "faster", "may_be_best": true },
+    ]);
+    let blur = json!({ "name": "blur", "margin": 0.01, "decided": false, "variants": variants });
+    assert_eq!(to_json(&report)["experiments"], json!([blur]));
 }
 
 #[test]

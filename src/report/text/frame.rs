@@ -52,8 +52,8 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
 
 /// The verdict, the figures that decided it, and what to add for a better one.
 pub fn verdict(frame: &FrameStats) -> Option<String> {
-    let (gpu, cpu) = frame.work_shares();
-    let figures = match [gpu, cpu].map(|share| share.map(|share| share * 100.0)) {
+    let [gpu, cpu] = frame.work_percents();
+    let figures = match [gpu, cpu] {
         [Some(gpu), Some(cpu)] => {
             format!("the GPU works for {gpu:.0}% of the frame, and the CPU for {cpu:.0}%")
         }

@@ -3,6 +3,7 @@
 //! Each part starts with the line breaks that set it off, so the whole has no final newline.
 
 mod columns;
+mod experiment;
 mod frame;
 mod stutter;
 mod table;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 pub use self::columns::printable;
 use self::columns::{PAGE_WIDTH, wrap};
+pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
 pub use self::frame::verdict;
 pub use self::tree::section_notes;
 pub use self::work::with_prefix;
@@ -33,6 +35,9 @@ impl fmt::Display for Report {
         }
         table::write(out, self)?;
         work::write(out, self)?;
+        for experiment in &self.experiments {
+            write!(out, "\n\n{experiment}")?;
+        }
         write_device(out, self)?;
         worst::write(out, self)?;
         if self.pipelines.total > 0 {

@@ -29,12 +29,13 @@ pub(super) fn write_compiles(out: &mut impl Write, pipelines: &PipelineReport) -
 /// Writes by how much and on which side, and on the next line why.
 pub(super) fn write_hitch(out: &mut impl Write, hitch: &Hitch, indent: &str) -> fmt::Result {
     let side = match hitch.side {
-        Side::Cpu => "CPU",
-        Side::Gpu => "GPU",
+        Side::Cpu if hitch.is_a_wait() => "because of a wait",
+        Side::Cpu => "on the CPU",
+        Side::Gpu => "on the GPU",
     };
     write!(
         out,
-        "{indent}frame {} took {} on the {side}, {} more than the usual {}",
+        "{indent}frame {} took {} {side}, {} more than the usual {}",
         hitch.frame,
         ShortTime(hitch.time),
         ShortTime(hitch.time.saturating_sub(hitch.median)),

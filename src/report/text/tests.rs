@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::columns::PAGE_WIDTH;
 use crate::model::LossCause;
-use crate::report::fixture::{covered_frame, full_report, micros, section};
+use crate::report::fixture::{covered_frame, experiment, full_report, micros, section};
 use crate::report::{Loss, ProfilerState, QueueReport, Report, SectionReport};
 
 /// The table's lines for these sections, without its titles.
@@ -218,4 +218,26 @@ proptest! {
         widths.dedup();
         prop_assert_eq!(widths.len(), 1, "{}", table);
     }
+}
+
+#[test]
+fn a_side_never_works_for_more_than_the_whole_frame() {
+    let mut report = full_report();
+    report.frame.gpu_work = Some(micros(17_200));
+    let text = report.to_string();
+    assert!(text.contains("the GPU works for 100%"), "{text}");
+}
+
+#[test]
+fn a_huge_sweep_with_unruly_names_stays_on_the_page() {
+    let mut sweep = experiment();
+    let mut variant = sweep.variants[1].clone();
+    variant.name = "影\x1b[2J\n".repeat(40);
+    (sweep.name, sweep.variants) = (variant.name.clone(), vec![variant; 256]);
+    let text = sweep.to_string();
+    assert!(text.lines().all(|line| line.width() <= PAGE_WIDTH));
+    assert!(
+        text.contains("249 more") && !text.contains('\x1b'),
+        "{text}"
+    );
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use ash_profiler::internal::{bound, loss};
 use ash_profiler::{
-    Bound, CompileTime, DeviceInfo, FrameStats, Growth, Hitch, LossCause, PipelineReport,
-    PipelineStatistics, ProfilerState, QueueReport, Report, SectionKind, SectionReport, Side,
-    Stats, WorstFrame,
+    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, LossCause,
+    PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio, Report, SectionKind,
+    SectionReport, Side, Stats, VariantReport, Verdict, WorstFrame,
 };
 
 use super::json_object::Object;
@@ -79,6 +79,7 @@ pub fn parse(bytes: &[u8]) -> Result<Report> {
         frame: frame(&json.get("frame")?)?,
         sections: roots("sections")?,
         single_shots: roots("single_shots")?,
+        experiments: json.list("experiments", experiment)?,
         pipelines: pipelines(&json.get("pipelines")?)?,
         hitches: json.list("hitches", hitch)?,
         lost: lost,
@@ -205,6 +206,37 @@ fn section(
     }))
 }
 
+fn experiment(json: &Object<'_>) -> Result<ExperimentReport> {
+    Ok(build!(ExperimentReport {
+        name: json.get("name")?,
+        margin: json.get("margin")?,
+        decided: json.get("decided")?,
+        variants: json.list("variants", variant)?,
+    }))
+}
+
+fn variant(json: &Object<'_>) -> Result<VariantReport> {
+    let ratio = |json: Object<'_>| {
+        anyhow::Ok(build!(Ratio {
+            value: json.get("value")?,
+            low: json.get("low")?,
+            high: json.get("high")?,
+        }))
+    };
+    Ok(build!(VariantReport {
+        name: json.get("name")?,
+        gpu: stats(json, "gpu")?,
+        ratio: json.get::<Option<_>>("ratio")?.map(ratio).transpose()?,
+        verdict: match json.get("verdict")? {
+            "faster" => Verdict::Faster,
+            "slower" => Verdict::Slower,
+            "same" => Verdict::Same,
+            _ => Verdict::Undecided,
+        },
+        may_be_best: json.get("may_be_best")?,
+    }))
+}
+
 fn pipelines(json: &Object<'_>) -> Result<PipelineReport> {
     Ok(build!(PipelineReport {
         total: json.get("total")?,
@@ -228,6 +260,11 @@ fn hitch(json: &Object<'_>) -> Result<Hitch> {
     let growth = |json: &Object<'_>| {
         Ok(build!(Growth {
             path: json.get("path")?,
+            kind: match json.get("kind")? {
+                Some("wait") => SectionKind::Wait,
+                Some("cpu") => SectionKind::Cpu,
+                _ => SectionKind::Gpu,
+            },
             time: json.time("time_ns")?,
             median: json.time("median_ns")?,
         }))

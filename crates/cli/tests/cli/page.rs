@@ -279,3 +279,17 @@ fn runs_with_little_in_them_make_pages_too() {
     assert_eq!(page.text(".range"), "Frames 1 to 1");
     assert_has(&page.text("#timeline"), "no timed sections");
 }
+
+#[test]
+fn an_experiment_has_a_table_that_marks_the_best_and_keeps_names_as_text() {
+    let folder = Folder::new();
+    let page = &mut open(&folder, &folder.experiment(["old", "<i>new</i>"]));
+    assert_has(&page.text(".experiment"), "The best is <i>new</i>.");
+    assert_has(
+        &page.text(".experiment .best"),
+        "<i>new</i> 970 µs 970 µs 50 -3.0%",
+    );
+    page.set_width(320);
+    let script = "document.documentElement.scrollWidth > innerWidth";
+    assert_eq!(page.eval(script), false);
+}

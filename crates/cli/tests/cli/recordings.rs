@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use ash_profiler::internal::{
-    CPU_ONLY, Call, CallKind, Calls, Feed, FrameRecord, LossTotals, NO_PARENT, Placement,
-    QueueTimes, Record, Settings, Setup, ThreadInfo, Time,
+    CPU_ONLY, Call, CallKind, Calls, ExperimentSetup, Feed, FrameRecord, LossTotals, Metrics,
+    NO_PARENT, Placement, QueueTimes, Record, Schedule, Settings, Setup, ThreadInfo, Time,
 };
 use ash_profiler::{LossCause, RecordingSink};
 
@@ -151,6 +151,28 @@ impl Folder {
         play(&mut run);
         run.feed.finish().unwrap();
         path
+    }
+
+    /// 100 frames of an experiment in which the second variant takes 3% less than the first.
+    pub fn experiment(&self, variants: [&str; 2]) -> String {
+        self.record(DEVICE, |run| {
+            run.write(Record::Experiment(Arc::new(ExperimentSetup {
+                id: 0,
+                name: "blur".to_owned(),
+                variants: variants.map(str::to_owned).into(),
+                margin: 0.01,
+            })));
+            for uses in 0..100 {
+                let trial = Schedule::new(2, 1).trial(0, uses);
+                run.frame(|frame| {
+                    frame.gpu("blur", [1000, 970][usize::from(trial.variant)]);
+                    frame.calls.metrics.push(Metrics {
+                        trial: Some(trial),
+                        ..Metrics::default()
+                    });
+                });
+            }
+        })
     }
 
     /// 300 frames. "main view" takes 30 ms in the first ten, 60 ms in frame 150, and else 8 ms.

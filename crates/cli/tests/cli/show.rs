@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, RENDER_LOOP, ash_profiler};
+use crate::support::{Folder, RENDER_LOOP, ash_profiler, assert_has};
 
 /// The names of a tree, each before its children.
 fn names(siblings: &Value) -> Vec<String> {
@@ -54,4 +54,18 @@ fn the_costliest_sections_are_ranked_by_their_own_time_over_all_frames() {
     assert_eq!(shown(&["--top", "3"]), leaves);
     assert_eq!(shown(&["--top", "2", "--depth", "1"]), ["shadows", "scene"]);
     assert_eq!(shown(&["--top", "5", "--filter", "view"]), leaves[1..2]);
+}
+
+#[test]
+fn an_experiment_is_shown_from_its_recording_and_from_its_saved_report() {
+    let folder = Folder::new();
+    let recording = folder.experiment(["old", "new"]);
+    let json = ash_profiler(&["show", &recording, "--json"]).json();
+    assert_eq!(json["experiments"][0]["variants"][1]["verdict"], "faster");
+    let saved = folder.write("saved.json", json.to_string());
+    assert_eq!(ash_profiler(&["show", &saved, "--json"]).json(), json);
+    for file in [recording, saved] {
+        let text = ash_profiler(&["show", &file]).exits(0);
+        assert_has(&text, "50 -3.0% -3.0% to -3.0% faster The best is new.");
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::model::LossCause;
-use crate::report::{Bound, ProfilerState};
+use crate::report::{Bound, ProfilerState, SectionKind};
 
 fn rows_of(sections: Vec<SectionReport>) -> Vec<String> {
     rows(&arranged(&report_of(sections), Settings::default(), ROOMY))
@@ -40,6 +40,12 @@ fn a_report_with_one_of_everything_is_shown_in_full() {
         "– never_ran: A section's timestamps never arrived, so its",
         "command buffer was thrown away.",
         "◆ Compiles 12 2/s 200.0 ms/s 15% busy",
+        "Experiment blur: 2 may be best",
+        "old 990 µs baseline",
+        "new 960 µs faster -3.0% (-4.0% to -2.0%)",
+        "tidied 992 µs same +0.20% (-0.50% to +0.80%)",
+        "tiled 970 µs undecided -2.0% (-5.0% to +2.0%)",
+        "naive 2.48 ms slower +150% (+140% to +160%)",
         "▼ Worst hitch 96.7 ms CPU, compiling glass",
         "! Lost 2 never_ran",
         "2.50 ms on queue compute",
@@ -189,4 +195,25 @@ fn odd_names_stay_on_their_own_rows() {
         "影".repeat(21) + "… ×3",
     ];
     assert_eq!(rows, names.map(|name| name + " 800 µs 8.00 µs 10%"));
+}
+
+#[test]
+fn many_experiments_keep_their_baselines_and_leaders_and_leave_room_for_the_rest() {
+    let mut report = full_report();
+    report.experiments = vec![report.experiments[0].clone(); 6];
+    let text = lines(&arranged(&report, Settings::default(), [1280, 1080])).join("\n");
+    let each = "Experiment blur: 2 may be best, 3 not shown\nold 990 µs baseline\nnew 960 µs";
+    assert_eq!(text.matches(each).count(), 4, "{text}");
+    assert!(text.contains("… 2 more in the report\n▼ Worst"), "{text}");
+}
+
+#[test]
+fn a_wait_is_not_called_work_and_no_side_works_for_over_100_percent() {
+    let mut report = full_report();
+    report.frame.gpu_work = Some(micros(17_200));
+    report.hitches[0].sections = report.hitches[1].sections.clone();
+    report.hitches[0].sections[0].kind = SectionKind::Wait;
+    let text = lines(&arranged(&report, Settings::default(), ROOMY)).join("\n");
+    assert!(text.contains("GPU works 100%"), "{text}");
+    assert!(text.contains("hitch 96.7 ms waiting in shadows"), "{text}");
 }

@@ -13,7 +13,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use ash_profiler::Report;
-use ash_profiler::internal::{FrameRecord, Record, ShortTime};
+use ash_profiler::internal::{
+    EXPERIMENT_COLUMNS, FrameRecord, Record, ShortTime, conclusion, printable, variant_cells,
+};
 use askama::Template;
 use serde::Serialize;
 
@@ -41,6 +43,10 @@ struct Page<'a> {
     heading: Heading,
     summary: Summary,
     data: Data<'a>,
+}
+
+impl Page<'_> {
+    const MOST_EXPERIMENTS: usize = 32;
 }
 
 /// What the script draws. Times are in nanoseconds.
