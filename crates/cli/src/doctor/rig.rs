@@ -51,7 +51,7 @@ pub struct Speed(f64);
 impl Speed {
     /// The work that takes about `time`.
     pub fn units(self, time: Duration) -> u32 {
-        ((self.0 * time.as_secs_f64()) as u32).clamp(1, MAX_UNITS)
+        ((self.0 * time.as_secs_f64()).ceil() as u32).min(MAX_UNITS)
     }
 }
 

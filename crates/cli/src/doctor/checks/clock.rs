@@ -55,8 +55,8 @@ pub fn wall_clock(subject: &Subject<'_>) -> Result<Finding> {
 }
 
 pub fn linearity(subject: &Subject<'_>) -> Result<Finding> {
-    let units = subject.dispatches.units(HEAVY);
-    let pairs = repeat(9, || {
+    let units = subject.dispatches.units(3 * HEAVY);
+    let pairs = repeat(5, || {
         let run = |units| subject.rig.run(&[Work::Dispatch(units).named("work")]);
         let (once, twice) = (run(units)?, run(2 * units)?);
         let gpu = (twice.gpu(&["work"])?).div_duration_f64(once.gpu(&["work"])?);
@@ -64,11 +64,10 @@ pub fn linearity(subject: &Subject<'_>) -> Result<Finding> {
     })?;
     let gpu = median(pairs.iter().map(|&(gpu, _)| gpu));
     let against_wall = median(pairs.iter().map(|(gpu, wall)| gpu / wall));
-    let is_near_one = |ratio: f64| (ratio - 1.0).abs() <= LINEARITY_MARGIN;
     let measured = format!("twice the work takes {gpu:.2} times as long");
-    Ok(if is_near_one(gpu / 2.0) {
+    Ok(if (gpu / 2.0 - 1.0).abs() <= LINEARITY_MARGIN {
         Status::Pass.finding(measured, "Times grow in step with the work.")
-    } else if is_near_one(against_wall) {
+    } else if (against_wall - 1.0).abs() <= 2.0 * LINEARITY_MARGIN {
         Status::Warn.finding(
             measured,
             "The CPU's clock sees the same, so the GPU's speed varies: close other programs, and \
@@ -86,7 +85,7 @@ pub fn linearity(subject: &Subject<'_>) -> Result<Finding> {
 pub fn resolution(subject: &Subject<'_>) -> Result<Finding> {
     // Ever lighter sections, down to many with next to no work.
     let heaviest = subject.dispatches.units(HEAVY / 2);
-    let names = Vec::from_iter((0..64).map(|step| step.to_string()));
+    let names = Vec::from_iter((0..48).map(|step| step.to_string()));
     let ladder = Vec::from_iter(names.iter().zip(0..).map(|(name, step)| {
         let units = heaviest.checked_shr(step).unwrap_or(0);
         Work::section(name, false, vec![Work::Dispatch(units)])

@@ -8,9 +8,8 @@ use ash_profiler::internal::ShortTime;
 use super::Subject;
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
-use crate::doctor::vulkan::MAX_DISPATCHES;
 
-const SECTIONS: u32 = MAX_DISPATCHES / 2;
+const SECTIONS: u32 = 32;
 /// At this cost a hundred sections take a millisecond.
 const COSTLY: Duration = Duration::from_micros(10);
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use ash_profiler::Recording;
 use ash_profiler::internal::ShortTime;
 
-use super::{HEAVY, Subject, open};
+use super::{LONG, Subject, open};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
 use crate::doctor::vulkan::Loader;
@@ -17,15 +17,15 @@ use crate::terminal;
 /// Makes `doctor` the profiled program. It holds a device's index and the units of work in a frame.
 pub const UNDER_LAYER: &str = "ASH_PROFILER_DOCTOR_UNDER_LAYER";
 const SECTION: &str = "work";
-const FRAMES: u32 = 8;
+const FRAMES: u32 = 4;
 const MARGIN: f64 = 0.1;
 /// Starts the line with the library's time, as other layers may print too.
-const ANSWER: &str = "mean GPU nanoseconds: ";
+const ANSWER: &str = "least GPU nanoseconds: ";
 
 pub fn layer(subject: &Subject<'_>) -> Result<Finding> {
     let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
     let (path, this) = (folder.path().join("run.ashprof"), std::env::current_exe()?);
-    let units = subject.dispatches.units(HEAVY);
+    let units = subject.dispatches.units(LONG);
     let output = Command::new(&this)
         .args(["run", "--quiet", "--output"])
         .args([&path, &this])
@@ -47,7 +47,7 @@ pub fn layer(subject: &Subject<'_>) -> Result<Finding> {
     let library = Duration::from_nanos(nanos.context("the library gave no time")?.parse()?);
     let report = Recording::open(path)?.run_report()?;
     let layer = report.section(&[SECTION]).and_then(|section| section.gpu);
-    Ok(agreement(layer.map(|stats| stats.mean), library))
+    Ok(agreement(layer.map(|stats| stats.min), library))
 }
 
 fn agreement(layer: Option<Duration>, library: Duration) -> Finding {
@@ -73,18 +73,19 @@ fn agreement(layer: Option<Duration>, library: Duration) -> Finding {
     }
 }
 
-/// Runs the frames that [`UNDER_LAYER`] orders, and prints the library's time for them.
+/// Runs the frames that [`UNDER_LAYER`] orders, and prints the library's least time for one.
 pub fn be_the_program(loader: &Loader, order: &str) -> Result<()> {
     let (index, units) = order.split_once(' ').context(UNDER_LAYER)?;
     let (index, units) = (index.parse()?, units.parse()?);
     let rig = open(loader, index, true)?;
     rig.run(&[Work::Dispatch(1)])?;
-    let mut total = Duration::ZERO;
+    // The quickest frame has had the fewest pauses between our timestamps and the layer's.
+    let mut least = Duration::MAX;
     for _ in 0..FRAMES {
         let frame = rig.run(&[Work::Dispatch(units).named(SECTION)])?;
-        total += frame.gpu(&[SECTION])?;
+        least = least.min(frame.gpu(&[SECTION])?);
     }
-    terminal::print_data(&format!("{ANSWER}{}", (total / FRAMES).as_nanos()))
+    terminal::print_data(&format!("{ANSWER}{}", least.as_nanos()))
 }
 
 #[test]

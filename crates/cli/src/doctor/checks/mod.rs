@@ -22,13 +22,13 @@ use super::vulkan::Loader;
 /// Work that dwarfs the time of a submit, and is far below a driver's time-out of a second or more.
 const LONG: Duration = Duration::from_millis(100);
 /// Work that dwarfs the time of a timestamp.
-const HEAVY: Duration = Duration::from_millis(15);
+const HEAVY: Duration = Duration::from_millis(10);
 
 /// A check that doesn't pass is tried again, in case the machine was busy, for about this long.
-const RETRY_TIME: Duration = Duration::from_millis(800);
+const RETRY_TIME: Duration = Duration::from_millis(1000);
 const MAX_TRIES: usize = 4;
 /// Once a device has taken this long, only a failure is tried again.
-const HURRY: Duration = Duration::from_secs(9);
+const HURRY: Duration = Duration::from_secs(8);
 
 /// A device that is ready for the checks.
 pub struct Subject<'a> {
@@ -127,10 +127,10 @@ impl Test {
             tries += 1;
             let is_final = match finding.status {
                 Status::Pass | Status::Skipped => true,
-                Status::Warn => subject.opened.elapsed() > HURRY,
-                Status::Fail => false,
+                Status::Warn => start.elapsed() > RETRY_TIME || subject.opened.elapsed() > HURRY,
+                Status::Fail => start.elapsed() > RETRY_TIME && tries > 1,
             };
-            if is_final || tries == MAX_TRIES || (tries > 1 && start.elapsed() > RETRY_TIME) {
+            if is_final || tries == MAX_TRIES {
                 return finding;
             }
         }

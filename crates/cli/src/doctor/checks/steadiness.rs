@@ -11,7 +11,7 @@ const TO_DEVIATION: f64 = 1.4826;
 
 pub fn steadiness(subject: &Subject<'_>) -> Result<Finding> {
     let work = [subject.dispatch(HEAVY).named("work")];
-    let times = repeat(40, || {
+    let times = repeat(30, || {
         Ok(subject.rig.run(&work)?.gpu(&["work"])?.as_secs_f64())
     })?;
     let usual = median(times.iter().copied());

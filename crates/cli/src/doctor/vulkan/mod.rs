@@ -7,7 +7,7 @@ mod ticks;
 
 pub use self::device::{Device, Queue};
 pub use self::loader::{Loader, version_text};
-pub use self::pipelines::{MAX_DISPATCHES, Pipelines};
+pub use self::pipelines::Pipelines;
 pub use self::ticks::TickReader;
 
 use std::ffi::CStr;

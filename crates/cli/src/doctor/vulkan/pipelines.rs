@@ -10,7 +10,7 @@ use ash::vk;
 use super::Device;
 
 /// In one command buffer. Each has its own part of the result, so that they need no barriers.
-pub const MAX_DISPATCHES: u32 = 256;
+const MAX_DISPATCHES: u32 = 64;
 /// The strictest alignment that a device may ask of a storage buffer's offset.
 const RESULT_BYTES: u32 = 256;
 /// Work grows by groups and instances, as some drivers cut long loops short.
