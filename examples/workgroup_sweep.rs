@@ -6,6 +6,7 @@ use std::io::{Write, stdout};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use ash::vk;
 use ash_profiler::ProfilerState;
 
 use common::{
@@ -13,15 +14,14 @@ use common::{
 };
 
 /// The first is the baseline, which the others are compared with.
-const SIZES: [u32; 6] = [64, 4, 16, 32, 128, 256];
-const VALUES: u32 = 1 << 15;
+const SIZES: [u32; 6] = [64, 8, 16, 32, 128, 256];
 const USES_PER_SUBMIT: usize = 2 * SIZES.len();
 
 /// Finds the fastest workgroup size for a compute shader, offscreen.
 #[derive(clap::Parser)]
 struct Flags {
     /// Sizes that differ by at most this percentage count as the same
-    #[arg(long, value_name = "PERCENT", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..100))]
+    #[arg(long, value_name = "PERCENT", default_value_t = 5, value_parser = clap::value_parser!(u8).range(1..100))]
     margin: u8,
     /// Give up after S seconds
     #[arg(long, value_name = "S", default_value = "60", value_parser = parse_seconds, allow_negative_numbers = true)]
@@ -37,8 +37,11 @@ fn main() -> ExitCode {
 fn run(flags: Flags) -> Result {
     let context = Context::headless(&flags.profiler)?;
     let Context { gpu, profiler, .. } = &context;
-    let source = Buffer::with_data(gpu, &vec![1_f32; VALUES as usize])?;
-    let target = Buffer::with_data(gpu, &vec![0_f32; VALUES as usize])?;
+    // A driver that runs on the CPU is hundreds of times slower than a GPU.
+    let is_software = gpu.properties.device_type == vk::PhysicalDeviceType::CPU;
+    let values: u32 = if is_software { 1 << 11 } else { 1 << 18 };
+    let source = Buffer::with_data(gpu, &vec![1_f32; values as usize])?;
+    let target = Buffer::with_data(gpu, &vec![0_f32; values as usize])?;
     let buffers = [&source, &target].map(Binding::StorageBuffer);
     let bindings = Bindings::new(gpu, &buffers)?;
 
@@ -54,7 +57,7 @@ fn run(flags: Flags) -> Result {
         pipelines.push(pipeline);
     }
     let smooth = |cmd, variant: usize| {
-        let groups = [VALUES / sizes[variant], 1, 1];
+        let groups = [values / sizes[variant], 1, 1];
         // SAFETY: it is only given buffers that are recording, outside a render pass.
         unsafe { pipelines[variant].dispatch(cmd, &bindings, &(), groups) };
     };

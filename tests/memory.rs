@@ -183,14 +183,15 @@ fn a_warm_frame_allocates_nothing() {
 #[test]
 fn an_experiment_and_a_look_at_it_allocate_nothing() {
     measure(no_hitches, |program| {
-        let (mut summary, mut time) = (program.profiler.summary(), 0);
+        let mut summary = program.profiler.summary();
         assert_no_allocations(|| {
             program.frame(|cmd| {
                 let sweep = program.profiler.experiment("sweep", &["a", "b", "c"]);
-                // SAFETY: the simulated device checks every handle and state.
-                let (_section, variant) = unsafe { sweep.section(cmd) };
-                time += 1;
-                program.gpu.work(cmd, Duration::from_nanos(time << variant));
+                for _ in 0..4 {
+                    // SAFETY: the simulated device checks every handle and state.
+                    let (_section, variant) = unsafe { sweep.section(cmd) };
+                    program.gpu.work(cmd, Duration::from_nanos(10 << variant));
+                }
             });
             program.profiler.update_summary(&mut summary);
         });
