@@ -141,6 +141,7 @@ impl Collector {
     /// distributions of their times on the CPU and on the GPU.
     pub fn distributions(&mut self) -> [Vec<[Distribution; 2]>; 2] {
         [&mut self.frames.history, &mut self.single_shots].map(|history| {
+            history.settle();
             let mut reader = Reader {
                 history,
                 period: Period::WholeRun,
@@ -207,6 +208,7 @@ impl Collector {
         period: Period,
     ) -> Reader<'_> {
         let Frames { history, times, .. } = &mut self.frames;
+        history.settle();
         times.write(
             out,
             &self.setup.queues,

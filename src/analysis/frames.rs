@@ -93,6 +93,7 @@ impl Frames {
 
     /// Looks at the sections of only those frames that `out` lacks.
     pub(super) fn write_recent(&mut self, out: &mut Vec<RecentFrame>) {
+        self.history.settle();
         self.order.clear();
         self.order.extend(0..self.recent.len());
         if !self.history.window.is_in_order() {

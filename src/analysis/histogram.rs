@@ -1,7 +1,7 @@
 //! The times of a whole run, counted in buckets that give percentiles within 1%.
 //!
-//! A whole histogram is 15 KB, too much for each of 10,000 sections. So all share one, to count in
-//! and to read from, and each keeps only the octaves in which it has had a time.
+//! A whole histogram is 15 KB, too much for each of 10,000 sections. So each keeps only the
+//! octaves in which it has had a time, and all share one whole histogram to read from.
 
 use std::collections::BTreeMap;
 
@@ -41,7 +41,6 @@ impl HistogramPool {
         if self.spare.len() < 1 << 16 {
             self.spare.resize_with(self.spare.len() + new, empty_octave);
         }
-        self.shared.get_or_insert_with(empty_histogram);
         self.series
     }
 }
@@ -72,18 +71,11 @@ fn bucket_of(time: i32) -> u32 {
     (bits as u32).wrapping_sub(1022 << OCTAVE_BITS)
 }
 
-/// Counts `times`, which it spoils, and gives the greatest. Every section pays for this twice, so each
-/// step has a loop of its own, which the compiler can vectorize or unroll.
-#[inline(never)]
-fn count(times: &mut [i32], buckets: &mut [u32; OCTAVES * OCTAVE]) -> i32 {
-    let max = times.iter().copied().fold(0, i32::max);
-    for time in &mut *times {
-        *time = bucket_of(*time) as i32;
-    }
-    for &bucket in &*times {
-        buckets[bucket as usize % buckets.len()] += 1;
-    }
-    max
+/// The same for a time of any size.
+fn bucket_of_any(time: u64) -> usize {
+    let scaled = scaled(time);
+    let shift = scaled.ilog2() - u32::from(OCTAVE_BITS);
+    shift as usize * OCTAVE + (scaled >> shift) as usize
 }
 
 pub(super) struct Histogram {
@@ -117,54 +109,42 @@ impl Histogram {
         pool: &mut HistogramPool,
         times: &mut Vec<i32>,
     ) {
-        let shared = pool.shared.get_or_insert_with(empty_histogram);
         let min = gather(slots, which, times);
-        if let Some(buckets) = shared.as_mut_slice().first_chunk_mut()
-            && !times.is_empty()
-        {
+        if !times.is_empty() {
             self.min = self.min.min(min as u64);
-            self.max = self.max.max(count(times, buckets) as u64);
+            self.max = self.max.max(times.iter().copied().fold(0, i32::max) as u64);
+        }
+        // Every section pays for this twice, so each step has a loop that the compiler can vectorize.
+        for time in &mut *times {
+            *time = bucket_of(*time) as i32;
+        }
+        for &bucket in &*times {
+            let bucket = bucket as usize;
+            match &mut self.octaves[bucket / OCTAVE % OCTAVES] {
+                Some(octave) if octave[bucket % OCTAVE] < u16::MAX => octave[bucket % OCTAVE] += 1,
+                _ => self.count_slowly(bucket, pool),
+            }
         }
         for time in large {
             (self.min, self.max) = (self.min.min(time), self.max.max(time));
-            // Every value has a bucket.
-            _ = shared.increment(scaled(time));
-        }
-        let octave_of = |time| (scaled(time).ilog2() + 1) as usize - usize::from(OCTAVE_BITS);
-        let (octaves, _) = shared.as_mut_slice().as_chunks_mut::<OCTAVE>();
-        let mut left = slots[0].len() + slots[1].len();
-        for index in octave_of(self.min)..=octave_of(self.max) {
-            let count = octaves[index].iter().sum::<u32>() as usize;
-            if count > 0 {
-                self.take_octave(index, &mut octaves[index], &mut pool.spare);
-                left -= count;
-                if left == 0 {
-                    break;
-                }
-            }
+            self.count_slowly(bucket_of_any(time), pool);
         }
     }
 
-    fn take_octave(&mut self, index: usize, counts: &mut [u32; OCTAVE], spare: &mut Vec<Octave>) {
-        if let Some(octave) = self.octaves.get_mut(index) {
-            let octave = octave.get_or_insert_with(|| spare.pop().unwrap_or_else(empty_octave));
-            let mut any = 0;
-            for (kept, count) in octave.iter_mut().zip(&mut *counts) {
-                let sum = *count + u32::from(*kept);
-                (*kept, *count) = (sum as u16, sum & !0xffff);
-                any |= *count;
+    #[cold]
+    fn count_slowly(&mut self, bucket: usize, pool: &mut HistogramPool) {
+        let mut overflow = 1;
+        if let Some(octave) = self.octaves.get_mut(bucket / OCTAVE) {
+            let octave =
+                octave.get_or_insert_with(|| pool.spare.pop().unwrap_or_else(empty_octave));
+            let count = &mut octave[bucket % OCTAVE];
+            if *count < u16::MAX {
+                return *count += 1;
             }
-            if any == 0 {
-                return;
-            }
+            overflow += u32::from(std::mem::take(count));
         }
-        for (bucket, count) in (index * OCTAVE..)
-            .zip(counts)
-            .filter(|(_, count)| **count > 0)
-        {
-            let kept = self.overflow.entry(bucket).or_default();
-            *kept = kept.saturating_add(std::mem::take(count));
-        }
+        let kept = self.overflow.entry(bucket).or_default();
+        *kept = kept.saturating_add(overflow);
     }
 
     /// Puts the counts in the shared histogram, which the caller has to reset.
@@ -219,6 +199,11 @@ mod tests {
         for time in (0..300).chain(anywhere).chain([i32::MAX - 1]) {
             histogram.increment(scaled(time as u64)).unwrap();
             let count = std::mem::take(&mut histogram.as_mut_slice()[bucket_of(time) as usize]);
+            assert_eq!(count, 1, "{time}");
+        }
+        for time in (0..64).map(|_| random.u64(..) >> random.u32(..40)) {
+            histogram.increment(scaled(time)).unwrap();
+            let count = std::mem::take(&mut histogram.as_mut_slice()[bucket_of_any(time)]);
             assert_eq!(count, 1, "{time}");
         }
     }

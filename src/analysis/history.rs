@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::node::{Key, NO_NODE, Node, ROOT};
 use super::overlap::Overlap;
+use super::repeats::Repeats;
 use super::ring::Sample;
 use super::tree::Tree;
 use super::window::Window;
@@ -26,6 +27,7 @@ pub(super) struct When {
 }
 
 pub(super) struct History {
+    /// Its nodes have their newest samples only after [`settle`](Self::settle).
     pub tree: Tree,
     pub window: Window,
     pub overlap: Overlap,
@@ -40,6 +42,7 @@ pub(super) struct History {
     nodes: Vec<u32>,
     /// By call, and last for the root: the child that comes next, while new nodes are placed.
     following: Vec<u32>,
+    repeats: Repeats,
     most_calls: usize,
 }
 
@@ -55,16 +58,58 @@ impl History {
             without_room: 0,
             nodes: Vec::new(),
             following: Vec::new(),
+            repeats: Repeats::default(),
             most_calls: 0,
         }
     }
 
     #[inline]
     pub(super) fn take_in(&mut self, calls: &mut Calls, when: When) {
+        self.most_calls = self.most_calls.max(calls.list.len());
         self.window.advance(when.number);
-        self.newest_end = self.newest_end.max(when.end);
         self.overlap.measure(calls);
-        self.add_calls(calls, when);
+        let may_repeat =
+            self.is_of_frames && when.end >= self.newest_end && calls.metrics.is_empty();
+        self.newest_end = self.newest_end.max(when.end);
+        if !(may_repeat && self.take_in_repeat(calls, when)) {
+            self.settle();
+            self.repeats.expect_none();
+            let is_one_each = self.add_calls(calls, when);
+            self.add_the_rest(calls);
+            if may_repeat && is_one_each {
+                self.repeats.expect(calls);
+            }
+        }
+        if self.window.intake.is_multiple_of(TRIM_INTERVAL) {
+            self.trim();
+        }
+    }
+
+    #[inline]
+    fn take_in_repeat(&mut self, calls: &Calls, when: When) -> bool {
+        let kept = self
+            .repeats
+            .keep(calls, &self.overlap.calls, self.window.intake, when.end);
+        let Some(due) = kept else {
+            return false;
+        };
+        self.repeats
+            .settle(due, &self.nodes, &mut self.tree.nodes, &mut self.window);
+        for (_, run) in &mut self.outermost {
+            *run = run.wrapping_add(1);
+        }
+        true
+    }
+
+    /// Brings every node up to date.
+    pub(super) fn settle(&mut self) {
+        let all = 0..self.nodes.len();
+        self.repeats
+            .settle(all, &self.nodes, &mut self.tree.nodes, &mut self.window);
+    }
+
+    /// Places new nodes and adds the metrics, once the calls have their nodes.
+    fn add_the_rest(&mut self, calls: &Calls) {
         if self.tree.grew_in == self.window.intake && self.is_of_frames {
             self.place_new_nodes(calls);
         }
@@ -86,18 +131,24 @@ impl History {
                 );
             }
         }
-        self.most_calls = self.most_calls.max(calls.list.len());
-        if self.window.intake.is_multiple_of(TRIM_INTERVAL) {
-            let room = 2 * std::mem::take(&mut self.most_calls);
-            self.overlap.shrink_to(room);
-            self.nodes.shrink_to(room);
-            self.outermost.shrink_to(room);
-            self.following.shrink_to(room + 2);
-        }
     }
 
-    #[inline]
-    fn add_calls(&mut self, calls: &Calls, when: When) {
+    #[cold]
+    fn trim(&mut self) {
+        let room = 2 * std::mem::take(&mut self.most_calls);
+        if self.repeats.capacity() > 2 * room + 16 {
+            self.settle();
+            self.repeats = Repeats::default();
+        }
+        self.overlap.shrink_to(room);
+        self.nodes.shrink_to(room);
+        self.outermost.shrink_to(room);
+        self.following.shrink_to(room + 2);
+    }
+
+    /// Gives whether each call had a node to itself.
+    fn add_calls(&mut self, calls: &Calls, when: When) -> bool {
+        let mut first_calls = 0;
         self.without_room = 0;
         self.outermost.clear();
         self.nodes.resize(calls.list.len(), NO_NODE);
@@ -105,7 +156,7 @@ impl History {
         while start < calls.list.len() {
             let unknown = self.find_nodes(calls, start);
             // These go first, so that none of their nodes looks stale and makes room for the next.
-            self.add_samples(calls, start..unknown, when);
+            first_calls += self.add_samples(calls, start..unknown, when);
             if let Some(call) = calls.list.get(unknown) {
                 let parent = parent_node(&self.nodes[..unknown], call);
                 // A node of the frame before is likely to come later in this one.
@@ -116,11 +167,12 @@ impl History {
                 self.nodes[unknown] = id.unwrap_or(NO_NODE);
                 self.without_room += u64::from(id.is_none());
                 if id.is_some() && call.kind != CallKind::Context {
-                    self.add_samples(calls, unknown..unknown + 1, when);
+                    first_calls += self.add_samples(calls, unknown..unknown + 1, when);
                 }
             }
             start = unknown + 1;
         }
+        first_calls == calls.list.len()
     }
 
     /// Finds the nodes of the calls from `start` on, and gives the first call that has none yet.
@@ -141,7 +193,7 @@ impl History {
                     .filter(|&id| id != NO_NODE)
                     .unwrap_or(ROOT) as usize
             };
-            // Every section pays for this inner loop. It calls no function for a short name.
+            // This inner loop calls no function for a short name.
             let heads = tree.heads.as_slice();
             let mut guess = heads[previous(index, nodes)].next;
             while let Some(call) = list.get(index) {
@@ -172,15 +224,17 @@ impl History {
         }
     }
 
+    /// Gives how many of the calls were the first of their nodes.
     #[inline(never)]
-    fn add_samples(&mut self, calls: &Calls, range: Range<usize>, when: When) {
+    fn add_samples(&mut self, calls: &Calls, range: Range<usize>, when: When) -> usize {
+        let mut first_calls = range.len();
         let (list, ids) = (&calls.list[..range.end], &self.nodes[..range.end]);
         let (overlaps, nodes) = (
             &self.overlap.calls[..range.end],
             self.tree.nodes.as_mut_slice(),
         );
         let intake = self.window.intake;
-        // Every section pays for this loop, too.
+
         for index in range {
             let (call, id) = (&list[index], ids[index]);
             let node = &mut nodes[id as usize];
@@ -188,6 +242,7 @@ impl History {
             // A late frame is not the last one.
             let is_newest = when.end >= node.frame_end;
             let is_stored = if node.series.intake == intake {
+                first_calls -= 1;
                 if is_newest {
                     node.lost = node.lost.or(call.lost);
                 }
@@ -213,6 +268,7 @@ impl History {
                 );
             }
         }
+        first_calls
     }
 
     /// Puts each new node before the sibling that followed it, so that one which runs only now and

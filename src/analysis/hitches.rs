@@ -35,6 +35,33 @@ impl Threshold {
     pub(super) fn is_passed(self, time: u64, usual: u64) -> bool {
         time as f64 > usual as f64 * self.factor && time - usual >= self.min_excess
     }
+
+    /// It is `false` if the newest time is usual beside most of the baseline, and so beside its median.
+    #[inline]
+    fn may_be_passed(self, series: &Series, which: usize) -> bool {
+        let mut times = series
+            .newest_first()
+            .map(|(_, sample)| sample.times[which].get());
+        let Some(time) = times
+            .next()
+            .flatten()
+            .filter(|&time| time >= self.min_excess)
+        else {
+            return false;
+        };
+        let baseline = times.flatten().take(BASELINE_FRAMES);
+        let mut alike = baseline.filter(|&earlier| !self.is_passed(time, earlier));
+        alike.nth(BASELINE_FRAMES / 2).is_none()
+    }
+}
+
+/// A frame that is measured on its own has no interval.
+fn cpu_time_of(record: &FrameRecord) -> usize {
+    if record.start.is_some() {
+        INTERVAL
+    } else {
+        RECORDING
+    }
 }
 
 /// One of a frame's times, beside those of the frames before.
@@ -119,15 +146,24 @@ impl Hitches {
 
     /// `times` and `history` have just taken `record` in.
     #[inline]
-    pub(super) fn examine(&mut self, record: &FrameRecord, times: &FrameTimes, history: &History) {
-        // Frames this short are the only ones for which the rest would be a noticeable cost.
-        let on_cpu = record
-            .end
-            .saturating_sub(record.start.or(record.begun).unwrap_or(u64::MAX));
-        let spans = record.calls.queues.iter().filter_map(|times| times.span);
-        if spans.fold(on_cpu, u64::max) >= self.threshold.min_excess
-            && let Some(rise) = self.blame(record, times, history)
-        {
+    pub(super) fn examine(
+        &mut self,
+        record: &FrameRecord,
+        times: &FrameTimes,
+        history: &mut History,
+    ) {
+        if record.number > self.slow_gpu_frame.saturating_add(ECHO_FRAMES) {
+            self.not_waited_for = 0;
+        }
+        // Nearly all frames are plainly usual, and need no medians.
+        let intake = history.window.intake;
+        let may_be_slow = |series: &Series, which: usize| {
+            series.intake == intake && self.threshold.may_be_passed(series, which)
+        };
+        let needs_a_look = self.not_waited_for > 0
+            || may_be_slow(&times.frame, cpu_time_of(record))
+            || times.queues.iter().any(|series| may_be_slow(series, SPAN));
+        if needs_a_look && let Some(rise) = self.blame(record, times, history) {
             self.keep(rise, record, history);
         }
     }
@@ -138,24 +174,13 @@ impl Hitches {
         &mut self,
         record: &FrameRecord,
         times: &FrameTimes,
-        history: &History,
+        history: &mut History,
     ) -> Option<Rise> {
-        if record.number > self.slow_gpu_frame.saturating_add(ECHO_FRAMES) {
-            self.not_waited_for = 0;
-        }
-        // A frame that is measured on its own has no interval.
-        let cpu = Rise::of(
-            &times.frame,
-            if record.start.is_some() {
-                INTERVAL
-            } else {
-                RECORDING
-            },
-            None,
-        );
+        let cpu = Rise::of(&times.frame, cpu_time_of(record), None);
+        let intake = history.window.intake;
         let used = (0..=u8::MAX)
             .zip(&times.queues)
-            .filter(|(_, series)| series.intake == history.window.intake);
+            .filter(|(_, series)| series.intake == intake);
         let (mut gpu, mut delay) = (None::<Rise>, 0);
         for (queue, series) in used {
             if let Some(rise) =
@@ -192,7 +217,8 @@ impl Hitches {
     }
 
     /// Takes out what passes that run every Nth frame account for, and gives what is still a hitch.
-    fn beyond_rhythm(&mut self, rise: Rise, history: &History) -> Option<Rise> {
+    fn beyond_rhythm(&mut self, rise: Rise, history: &mut History) -> Option<Rise> {
+        history.settle();
         let (threshold, queue) = (self.threshold, rise.queue);
         let rhythm = Causes {
             history,
@@ -218,7 +244,8 @@ impl Hitches {
     }
 
     #[cold]
-    fn keep(&mut self, rise: Rise, record: &FrameRecord, history: &History) {
+    fn keep(&mut self, rise: Rise, record: &FrameRecord, history: &mut History) {
+        history.settle();
         let (threshold, intake) = (self.threshold, history.window.intake);
         let continued = self.kept.pop_if(|kept| kept.until + 1 == intake);
         if continued.is_none() || threshold.is_passed(rise.time, rise.previous) {

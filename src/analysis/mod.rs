@@ -16,6 +16,7 @@ mod history;
 mod hitches;
 mod node;
 mod overlap;
+mod repeats;
 mod ring;
 mod sections;
 mod series;

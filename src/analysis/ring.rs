@@ -23,7 +23,7 @@ const TOO_LARGE: Packed = [-1, -1, -1, 0];
 
 impl Sample {
     #[inline(always)]
-    fn pack(&self) -> Option<Packed> {
+    pub(super) fn pack(&self) -> Option<Packed> {
         let [first, second, third] = Time::pack(self.times)?;
         let is_small = self.calls < 1 << 16 && self.gap < 1 << 15;
         is_small.then_some([
@@ -122,6 +122,14 @@ impl Ring {
         }
         self.head += 1;
         true
+    }
+
+    /// Takes up to `most` slots for new samples, as far as it has them before it is full.
+    #[inline]
+    pub(super) fn take_slots(&mut self, most: usize) -> &mut [Packed] {
+        let start = self.head;
+        self.head = self.stop.min(start + most);
+        &mut self.slots[start..self.head]
     }
 
     /// Adds a call to the newest sample, unless that is or would be large.

@@ -4,7 +4,7 @@
 //! up when they are asked for, and the whole run's histograms take a lap of the ring at a time.
 
 use super::histogram::{Distribution, Histogram};
-use super::ring::{Ring, Sample};
+use super::ring::{Packed, Ring, Sample};
 use super::sums::Sums;
 use super::window::{SPARE_SAMPLES, Window};
 use super::{Period, stats};
@@ -73,6 +73,27 @@ impl Series {
     pub(super) fn add(&mut self, times: [Time; 3], calls: u32, window: &mut Window) {
         if self.intake == window.intake || !self.try_push(times, calls, window.intake) {
             self.add_slowly(times, calls, window);
+        }
+    }
+
+    /// Adds a sample for each intake after its own, up to `newest`.
+    #[inline]
+    pub(super) fn extend_to(
+        &mut self,
+        newest: u64,
+        sample_of: impl Fn(u64) -> Packed,
+        window: &mut Window,
+    ) {
+        while self.intake < newest {
+            if self.ring.is_full() {
+                self.make_room(window);
+            }
+            let slots = self.ring.take_slots((newest - self.intake) as usize);
+            let first = self.intake + 1;
+            self.intake += slots.len() as u64;
+            for (slot, intake) in slots.iter_mut().zip(first..) {
+                *slot = sample_of(intake);
+            }
         }
     }
 

@@ -42,9 +42,10 @@ struct Section {
 impl WorstFrames {
     /// `history` has just taken `frame` in.
     #[inline]
-    pub(super) fn examine(&mut self, frame: &Frame, history: &History) {
+    pub(super) fn examine(&mut self, frame: &Frame, history: &mut History) {
         for (list, rank) in self.0.iter_mut().zip([frame.interval, frame.gpu]) {
             if rank > list[KEPT - 1].rank {
+                history.settle();
                 list[KEPT - 1].replace(rank, frame, history);
                 list.sort_unstable_by_key(|kept| (Reverse(kept.rank), kept.intake));
             }

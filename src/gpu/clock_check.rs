@@ -45,15 +45,36 @@ pub struct Scale {
     /// Later ticks are measured from `base`, which is at the GPU time `base_time`.
     base: u64,
     base_time: i64,
-    /// Ticks that are less than this far after `earliest` need no closer look. It is 0 without a base.
-    reach: u64,
-    earliest: u64,
     last_end: i64,
     first_base: Option<u64>,
     /// The begin of a section that was too long, or a tick that was too far ahead.
     too_fast: Option<u64>,
     broken: bool,
     is_distrusted: bool,
+}
+
+/// A shortcut to [`Scale::time`]. The default one takes no section.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct UsualScale {
+    ticks: Ticks,
+    base: u64,
+    base_time: i64,
+    limit: u64,
+}
+
+impl UsualScale {
+    #[inline(always)]
+    pub(crate) fn time(&self, begin: u64, end: u64) -> Option<(i64, Time)> {
+        let (start, length) = (
+            self.ticks.forwards(self.base, begin),
+            self.ticks.forwards(begin, end),
+        );
+        // A pair of blanks is at most one tick long.
+        (start < self.limit && (2..self.limit).contains(&length)).then(|| {
+            let [from, to] = [start, start + length].map(|it| self.ticks.to_nanos(it as i64));
+            (self.base_time + from, Time::of((to - from) as u64))
+        })
+    }
 }
 
 impl ClockCheck {
@@ -97,8 +118,7 @@ impl ClockCheck {
                 .max(1),
             base: 0,
             base_time: 0,
-            reach: 0,
-            earliest: 0,
+
             last_end: 0,
             first_base: None,
             too_fast: None,
@@ -194,16 +214,21 @@ impl Scale {
         Ok(self.convert(start, self.ticks.between(begin, end)))
     }
 
-    /// A shortcut to [`Self::time`] for a section that is plainly in order.
-    #[inline(always)]
-    pub(crate) fn usual_time(&mut self, begin: u64, end: u64) -> Option<(i64, Time)> {
-        let (length, start) = (
-            self.ticks.forwards(begin, end),
-            self.ticks.forwards(self.earliest, begin),
-        );
-        // A pair of blanks is at most one tick long.
-        let is_usual = length.wrapping_sub(2) < self.limit.wrapping_sub(1) && start < self.reach;
-        is_usual.then(|| self.convert(start.wrapping_sub(self.limit) as i64, length as i64))
+    /// What converts the sections that are plainly in order, as things stand.
+    pub(crate) fn usual(&self) -> UsualScale {
+        // Where the counter could go round within the limit, only the closer look will do.
+        let has_reach = self.first_base.is_some() && self.limit < self.ticks.forwards(1, 0) / 4;
+        UsualScale {
+            ticks: self.ticks,
+            base: self.base,
+            base_time: self.base_time,
+            limit: if has_reach { self.limit } else { 0 },
+        }
+    }
+
+    /// Notes the end of a section that it did not convert itself.
+    pub(crate) fn note_end(&mut self, end: i64) {
+        self.last_end = end;
     }
 
     /// Both ends are converted from one base, so that order and nesting survive rounding.
@@ -248,10 +273,6 @@ impl Scale {
         }
         self.first_base.get_or_insert(begin);
         (self.base, self.base_time) = (begin, self.last_end);
-        // Where the counter could go round within the limit, only the closer look will do.
-        if self.limit < self.ticks.forwards(1, 0) / 4 {
-            (self.earliest, self.reach) = (begin.wrapping_sub(self.limit), 2 * self.limit);
-        }
         Ok(0)
     }
 }

@@ -17,6 +17,7 @@ mod quirks;
 mod ticks;
 mod timeline;
 
+pub(crate) use clock_check::UsualScale;
 pub use clock_check::{ClockCheck, Scale};
 pub(crate) use device::Device;
 pub(crate) use feedback::{CreateInfo, Feedback};

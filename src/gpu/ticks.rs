@@ -1,6 +1,6 @@
 //! Arithmetic on raw timestamps, which wrap at their valid bits.
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Ticks {
     /// The number of high bits that are not valid.
     unused_bits: u32,

@@ -44,7 +44,7 @@ impl NameScan {
                 .iter()
                 .fold(u64::MAX, |word, &byte| word << 8 | u64::from(byte)),
         };
-        if let (Some(&first), 9..=16) = (rest.first_chunk(), rest.len()) {
+        if let (9..=16, Some(&first)) = (rest.len(), rest.first_chunk()) {
             // The same as the loop below, for the usual length.
             take(u64::from_le_bytes(first));
         } else {

@@ -14,7 +14,7 @@ use crate::analysis::{Collector, RowLimit};
 use crate::error::Error;
 use crate::gpu::Queue;
 use crate::model::{LossCause, Record, nanos};
-use crate::record::{Request, Section, SectionId, Shared, Switch};
+use crate::record::{Section, SectionId, Shared, Switch};
 use crate::report::{ProfilerState, RecentFrame, Report, Summary};
 use crate::sink::{Sink, SinkId, Start};
 
@@ -198,27 +198,7 @@ impl Profiler {
             return Section::INERT;
         }
         // SAFETY: the section may begin in `cmd` now, and end there later.
-        unsafe { self.begin_nested(cmd, name) }
-    }
-
-    /// The path that most sections take.
-    ///
-    /// # Safety
-    /// As for [`Self::section`].
-    unsafe fn begin_nested(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        let request = Request::plain(cmd, &self.queue, name);
-        // SAFETY: either way it is a plain section, which needs only what `section` asks for.
-        unsafe { Section::begin_nested(&self.shared, request, || self.begin_plain(cmd, name)) }
-    }
-
-    /// The general path, compiled for no options.
-    ///
-    /// # Safety
-    /// As for [`Self::section`].
-    #[inline(never)]
-    unsafe fn begin_plain(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        // SAFETY: a plain section needs only what `section` asks for.
-        unsafe { Section::begin(&self.shared, Request::plain(cmd, &self.queue, name)) }
+        unsafe { Section::begin_plain(&self.shared, &self.queue, cmd, name) }
     }
 
     /// Runs `record` inside a [`section`](Self::section), which cannot then end too late.

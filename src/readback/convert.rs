@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::batches::{Batches, Received};
 use super::progress::Progress;
 use super::reading::{Reading, State, Values, View};
-use crate::gpu::{Scale, Stream};
+use crate::gpu::{Scale, Stream, UsualScale};
 use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Losses, Metrics, NO_PARENT, Time};
 use crate::record::{OPEN, Path, RawCall, Role, Shared};
 
@@ -309,96 +309,122 @@ fn view_of<'a>(reading: &Reading, values: &'a Values) -> Result<View<'a>, LossCa
 }
 
 /// Appends one batch's calls. `common` has its thread and queue, its parent and its first name.
-#[inline(never)]
 fn add_calls(
     list: &mut Vec<Call>,
-    calls: &[RawCall],
-    common: Call,
+    mut calls: &[RawCall],
+    mut common: Call,
     mut gpu: Result<(View<'_>, &mut Scale), LossCause>,
     losses: &Losses,
 ) {
-    let (first, mut name_start) = (list.len(), common.name_start);
-    list.extend((first as u32..).zip(calls).map(|(index, raw)| {
-        let next_name = name_start.wrapping_add(u32::from(raw.name_len) + 1);
-        Call {
-            cpu_begin: raw.cpu_begin,
-            cpu: Time::of(raw.cpu_end.saturating_sub(raw.cpu_begin)),
-            name_start: std::mem::replace(&mut name_start, next_name),
-            name_len: raw.name_len,
-            parent: if raw.parent_distance == 0 {
-                common.parent
-            } else {
-                index - raw.parent_distance
-            },
-            thread: common.thread,
-            queue: common.queue,
-            color: raw.color,
-            ..BLANK
-        }
-    }));
-    let mut rest = list[first..].iter_mut().zip(calls);
     loop {
-        let unusual = match &mut gpu {
-            Ok((view, scale)) => add_usual_times(&mut rest, *view, scale),
-            Err(_) => rest.next(),
+        let (view, scale) = match &gpu {
+            Ok((view, scale)) => (*view, scale.usual()),
+            Err(_) => Default::default(),
         };
-        let Some((call, raw)) = unusual else {
+        let usual = add_usual_calls(list, calls, &mut common, view, scale);
+        let [raw, rest @ ..] = &calls[usual..] else {
             return;
         };
-        match raw.role {
-            Role::Cpu | Role::Wait | Role::Late => call.queue = CPU_ONLY,
-            Role::Timed(_) | Role::Untimed(_) => call.gpu = Time::MISSING,
+        if let Ok((_, scale)) = &mut gpu
+            && let Some(end) = list[list.len() - usual..].last().and_then(Call::gpu_end)
+        {
+            scale.note_end(end);
         }
-        let lose = |cause: LossCause| {
-            losses.count(cause);
-            Some(cause)
-        };
-        match raw.role {
-            Role::Wait => call.kind = CallKind::Wait,
-            Role::Late => call.lost = Some(LossCause::LeftOpen),
-            Role::Untimed(cause) => call.lost = Some(cause),
-            Role::Timed(views) if raw.cpu_end != OPEN => {
-                let time = gpu
-                    .as_mut()
-                    .map_err(|cause| *cause)
-                    .and_then(|(view, scale)| {
-                        let (begin, end) =
-                            view.ticks_of(raw.query, views).ok_or(LossCause::NeverRan)?;
-                        scale.time(begin, end)
-                    });
-                match time {
-                    Ok(time) => (call.gpu_begin, call.gpu) = time,
-                    Err(cause) => call.lost = lose(cause),
-                }
-            }
-            Role::Cpu | Role::Timed(_) => {}
-        }
-        if raw.cpu_end == OPEN {
-            // A call is counted once, under the first thing that went wrong.
-            (call.cpu, call.lost) = (
-                Time::MISSING,
-                call.lost.or_else(|| lose(LossCause::LeftOpen)),
-            );
-        }
+        let mut call = without_gpu_time(raw, list.len(), &mut common);
+        complete(&mut call, raw, &mut gpu, losses);
+        list.push(call);
+        calls = rest;
     }
 }
 
-/// Gives calls their GPU times, up to the first that needs a closer look.
-#[inline(always)]
-fn add_usual_times<'a>(
-    calls: &mut impl Iterator<Item = (&'a mut Call, &'a RawCall)>,
+/// Appends calls up to the first that needs a closer look, and gives how many. Every section pays for
+/// this loop, so it calls no function.
+#[inline(never)]
+fn add_usual_calls(
+    list: &mut Vec<Call>,
+    calls: &[RawCall],
+    common: &mut Call,
     view: View<'_>,
-    scale: &mut Scale,
-) -> Option<(&'a mut Call, &'a RawCall)> {
-    calls.find_map(|(call, raw)| {
-        if let Role::Timed(views) = raw.role
+    scale: UsualScale,
+) -> usize {
+    let first = list.len();
+    for raw in calls {
+        if matches!(raw.role, Role::Timed(1))
             && raw.cpu_end != OPEN
-            && let Some((begin, end)) = view.ticks_of(raw.query, views)
-            && let Some(time) = scale.usual_time(begin, end)
+            && let Some((begin, end)) = view.ticks_of(raw.query, 1)
+            && let Some((gpu_begin, gpu)) = scale.time(begin, end)
+            && list.len() < list.capacity()
         {
-            (call.gpu_begin, call.gpu) = time;
-            return None;
+            list.push(Call {
+                gpu_begin,
+                gpu,
+                ..without_gpu_time(raw, list.len(), common)
+            });
+        } else {
+            break;
         }
-        Some((call, raw))
-    })
+    }
+    list.len() - first
+}
+
+/// The call for this place in the list. It moves `common` on to the next name.
+#[inline(always)]
+fn without_gpu_time(raw: &RawCall, index: usize, common: &mut Call) -> Call {
+    let next_name = common.name_start.wrapping_add(u32::from(raw.name_len) + 1);
+    Call {
+        cpu_begin: raw.cpu_begin,
+        cpu: Time::of(raw.cpu_end.saturating_sub(raw.cpu_begin)),
+        name_start: std::mem::replace(&mut common.name_start, next_name),
+        name_len: raw.name_len,
+        parent: match raw.parent_distance {
+            0 => common.parent,
+            distance => index as u32 - distance,
+        },
+        thread: common.thread,
+        queue: common.queue,
+        color: raw.color,
+        ..BLANK
+    }
+}
+
+/// Fills in the rest of a call that is CPU-only, or needs a closer look.
+fn complete(
+    call: &mut Call,
+    raw: &RawCall,
+    gpu: &mut Result<(View<'_>, &mut Scale), LossCause>,
+    losses: &Losses,
+) {
+    match raw.role {
+        Role::Cpu | Role::Wait | Role::Late => call.queue = CPU_ONLY,
+        Role::Timed(_) | Role::Untimed(_) => call.gpu = Time::MISSING,
+    }
+    let lose = |cause: LossCause| {
+        losses.count(cause);
+        Some(cause)
+    };
+    match raw.role {
+        Role::Wait => call.kind = CallKind::Wait,
+        Role::Late => call.lost = Some(LossCause::LeftOpen),
+        Role::Untimed(cause) => call.lost = Some(cause),
+        Role::Timed(views) if raw.cpu_end != OPEN => {
+            let time = gpu
+                .as_mut()
+                .map_err(|cause| *cause)
+                .and_then(|(view, scale)| {
+                    let (begin, end) =
+                        view.ticks_of(raw.query, views).ok_or(LossCause::NeverRan)?;
+                    scale.time(begin, end)
+                });
+            match time {
+                Ok(time) => (call.gpu_begin, call.gpu) = time,
+                Err(cause) => call.lost = lose(cause),
+            }
+        }
+        Role::Cpu | Role::Timed(_) => {}
+    }
+    if raw.cpu_end == OPEN {
+        call.cpu = Time::MISSING;
+        // A call is counted once, under the first thing that went wrong.
+        call.lost = call.lost.or_else(|| lose(LossCause::LeftOpen));
+    }
 }

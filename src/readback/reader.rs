@@ -153,6 +153,7 @@ impl Readback {
     fn take_message(&mut self, shared: &Shared, inbox: &mut Inbox, message: Message) {
         match message {
             Message::Extra(extra) => inbox.extras.push(extra),
+            Message::PlainRoot(_) => unreachable!("the inbox gives it as a batch"),
             Message::Batch(mut batch) => match batch.single_shot.take() {
                 Some(single_shot) => self.pending(single_shot).batches.receive(&batch, inbox),
                 None if self.frames.is_gone(batch.frame) => {

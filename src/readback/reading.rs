@@ -46,7 +46,7 @@ impl Found {
 }
 
 /// One reading's values, by position.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct View<'a> {
     ticks: &'a [[u64; 2]],
     statistics: &'a [[u64; 4]],

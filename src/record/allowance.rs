@@ -72,13 +72,22 @@ impl Allowance {
         }
     }
 
-    /// A section and its two queries, if both have been claimed. They are for the batch's queue.
+    /// Whether what it holds is for this queue in this frame.
     #[inline(always)]
-    pub(super) fn take_claimed(&mut self) -> Option<(Query, u32)> {
-        (self.sections > 0 && self.timestamps.left() >= 2).then(|| {
-            self.sections -= 1;
-            self.timestamps.take(2)
-        })
+    pub(super) fn is_for(&self, owner: Owner, queue: u8) -> bool {
+        self.owner == owner && self.queue == queue
+    }
+
+    #[inline(always)]
+    pub(super) fn has_timed_section(&self) -> bool {
+        self.sections > 0 && self.timestamps.left() >= 2
+    }
+
+    /// Takes the section that it has, and gives the first of its two queries and the position of that.
+    #[inline(always)]
+    pub(super) fn take_timed_section(&mut self) -> (Query, u32) {
+        self.sections -= 1;
+        self.timestamps.take(2)
     }
 
     /// Gives whether the limit has room for another section of `batch`, and takes it if so.

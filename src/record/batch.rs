@@ -92,6 +92,8 @@ pub(super) struct Open {
     pub index: u32,
     pub level: Level,
     pub isolated: bool,
+    /// A timestamp and a label are all that its end needs.
+    pub is_plain: bool,
 }
 
 impl Open {
@@ -112,7 +114,9 @@ pub(super) struct Batch {
     pub queue: u8,
     pub is_referred_to: bool,
     pub calls: Vec<RawCall>,
+    /// The first `name_bytes` are in use. The rest is room, which then needs no clearing.
     pub names: Vec<u8>,
+    pub name_bytes: usize,
     pub extras: Vec<Extra>,
     /// Each is the parent of the next. The batch has calls only while this has any.
     pub open: Vec<Open>,
@@ -138,6 +142,7 @@ impl Batch {
             is_referred_to: false,
             calls: Vec::new(),
             names: Vec::new(),
+            name_bytes: 0,
             extras: Vec::new(),
             open: Vec::new(),
             start: Start::default(),
@@ -149,26 +154,44 @@ impl Batch {
         self.id + u64::from(open.index)
     }
 
-    /// Adds a name and a NUL, and gives where they start.
+    /// Whether a call with this name can be added without allocating.
     #[inline(always)]
-    pub(super) fn push_name(&mut self, name: &str) -> usize {
-        let (start, bytes) = (self.names.len(), name.as_bytes());
-        // Most names are two words that may overlap. Copying those beats a call of `memcpy`.
-        if let (Some(first), Some(last), ..=16) = (
-            bytes.first_chunk::<8>(),
-            bytes.last_chunk::<8>(),
-            bytes.len(),
-        ) {
-            self.names.extend_from_slice(&[0; 17]);
-            let room = &mut self.names[start..start + 17];
-            room[..8].copy_from_slice(first);
-            room[bytes.len() - 8..bytes.len()].copy_from_slice(last);
-            self.names.truncate(start + bytes.len() + 1);
-        } else {
-            self.names.extend_from_slice(bytes);
-            self.names.push(0);
+    pub(super) fn has_room(&self, name: &str) -> bool {
+        self.calls.len() < self.calls.capacity()
+            && self.open.len() < self.open.capacity()
+            && (self.names.get(self.name_bytes..)).is_some_and(|room| name.len() < room.len())
+    }
+
+    /// Makes room for a name and a NUL.
+    #[inline(always)]
+    pub(super) fn make_room_for(&mut self, name: &str) {
+        let needed = self.name_bytes + name.len() + 1;
+        if needed > self.names.len() {
+            self.names.resize(2 * needed, 0);
         }
-        start
+    }
+
+    /// Writes a name and a NUL after the names, which must have room, and gives that copy.
+    #[inline(always)]
+    pub(super) fn write_name(&mut self, name: &str) -> &[u8] {
+        let name = name.as_bytes();
+        let copy = &mut self.names[self.name_bytes..][..name.len() + 1];
+        let (text, nul) = copy.split_at_mut(name.len());
+        nul[0] = 0;
+        if let (9..=16, Some(first), Some(last)) =
+            (name.len(), name.first_chunk(), name.last_chunk())
+        {
+            // Two words, which may overlap, beat a call of `memcpy`.
+            text.first_chunk_mut::<8>()
+                .into_iter()
+                .for_each(|it| *it = *first);
+            text.last_chunk_mut::<8>()
+                .into_iter()
+                .for_each(|it| *it = *last);
+        } else {
+            text.copy_from_slice(name);
+        }
+        copy
     }
 
     pub(super) fn place_of(&self, open: &Open) -> Place {
@@ -211,17 +234,23 @@ impl Batch {
         })
     }
 
+    /// Whether it is a whole root of a frame, which nothing else refers to.
+    #[inline(always)]
+    pub(super) fn is_plain_root(&self) -> bool {
+        self.open.is_empty()
+            && self.extras.is_empty()
+            && !self.is_referred_to
+            && self.start.parent.is_none()
+            && self.start.single_shot.is_none()
+    }
+
     /// Takes all but its contents out of it, so that the next batch starts as a root of a frame.
     #[inline]
     pub(super) fn take_header(&mut self) -> BatchHeader {
         let start = std::mem::take(&mut self.start);
         BatchHeader {
             id: self.id,
-            frame: if let Owner::Frame(frame) = self.owner {
-                frame
-            } else {
-                0
-            },
+            frame: self.owner.frame(),
             single_shot: start.single_shot,
             parent: start.parent,
             depth: start.depth,
@@ -231,7 +260,7 @@ impl Batch {
                 || !self.extras.is_empty(),
             calls: self.calls.len() as u32,
             open_calls: self.open.len() as u32,
-            name_bytes: self.names.len(),
+            name_bytes: self.name_bytes,
         }
     }
 
@@ -239,7 +268,7 @@ impl Batch {
     pub(super) fn clear(&mut self) {
         self.id += self.calls.len() as u64;
         self.calls.clear();
-        self.names.clear();
+        self.name_bytes = 0;
         self.extras.clear();
         self.open.clear();
     }

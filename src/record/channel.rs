@@ -20,6 +20,8 @@ const FIRST_ROOM: [usize; 3] = [4, 16, 256];
 pub(crate) enum Message {
     /// Its calls and names are in the queue already.
     Batch(BatchHeader),
+    /// A short header for the usual batch. [`Inbox::drain`] turns it into the long one.
+    PlainRoot(PlainRoot),
     /// It belongs to the next batch.
     Extra(Extra),
     Ended(Ended),
@@ -29,6 +31,15 @@ pub(crate) enum Message {
         queries: Arc<Queries>,
     },
     FrameEnd(FrameEnd),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PlainRoot {
+    id: u64,
+    frame: u64,
+    name_bytes: usize,
+    calls: u32,
+    queue: u8,
 }
 
 /// A batch of a frame that its thread has begun and not handed over. It fits in one word: a bit that
@@ -78,6 +89,18 @@ struct Producers {
     names: Producer<u8>,
 }
 
+impl Producers {
+    #[inline(never)]
+    fn send_header(&mut self, batch: &mut Batch) -> Option<()> {
+        (self.messages.slots() > batch.extras.len()).then(|| {
+            for &extra in &batch.extras {
+                _ = self.messages.push(Message::Extra(extra));
+            }
+            _ = self.messages.push(Message::Batch(batch.take_header()));
+        })
+    }
+}
+
 pub(super) struct Outbox {
     /// Made when it is first needed.
     queue: Option<Producers>,
@@ -122,23 +145,45 @@ impl Outbox {
     }
 
     pub(super) fn send(&mut self, message: Message) {
-        _ = self.with_room([1, 0, 0]).messages.push(message);
+        if self.queue.as_ref().is_none_or(|it| it.messages.is_full()) {
+            self.replace_queue([1, 0, 0]);
+        }
+        if let Some(queue) = &mut self.queue {
+            _ = queue.messages.push(message);
+        }
     }
 
     /// Hands the batch over, and leaves it empty.
     #[inline]
     pub(super) fn send_batch(&mut self, batch: &mut Batch) {
-        let queue = self.with_room([1 + batch.extras.len(), batch.calls.len(), batch.names.len()]);
-        // There is room, so no push fails.
-        _ = queue.calls.push_entire_slice(&batch.calls);
-        _ = queue.names.push_entire_slice(&batch.names);
-        for &extra in &batch.extras {
-            _ = queue.messages.push(Message::Extra(extra));
+        // What a failed try leaves in the old queue has no header, so nobody reads it.
+        while self.try_send_batch(batch).is_none() {
+            self.replace_queue([1 + batch.extras.len(), batch.calls.len(), batch.name_bytes]);
         }
-        _ = queue.messages.push(Message::Batch(batch.take_header()));
         batch.clear();
         self.batches = self.batches.wrapping_add(1);
         self.withdraw_notice();
+    }
+
+    #[inline(always)]
+    fn try_send_batch(&mut self, batch: &mut Batch) -> Option<()> {
+        let queue = self.queue.as_mut()?;
+        queue.calls.push_entire_slice(&batch.calls).ok()?;
+        (queue
+            .names
+            .push_entire_slice(&batch.names[..batch.name_bytes]))
+        .ok()?;
+        if !batch.is_plain_root() {
+            return queue.send_header(batch);
+        }
+        let header = Message::PlainRoot(PlainRoot {
+            id: batch.id,
+            frame: batch.owner.frame(),
+            name_bytes: batch.name_bytes,
+            calls: batch.calls.len() as u32,
+            queue: batch.queue,
+        });
+        queue.messages.push(header).ok()
     }
 
     /// The calls that its queue has room for.
@@ -149,23 +194,6 @@ impl Outbox {
     /// Gives up the queue's memory, once read-back has emptied it.
     pub(super) fn shrink(&mut self) {
         self.queue = None;
-    }
-
-    #[inline(always)]
-    fn with_room(&mut self, needed: [usize; 3]) -> &mut Producers {
-        fn fits<T>(queue: &Producer<T>, count: usize) -> bool {
-            queue.cached_slots() >= count || queue.slots() >= count
-        }
-        let [messages, calls, names] = needed;
-        let has_room = self.queue.as_ref().is_some_and(|queue| {
-            fits(&queue.messages, messages)
-                && fits(&queue.calls, calls)
-                && fits(&queue.names, names)
-        });
-        if !has_room {
-            self.replace_queue(needed);
-        }
-        self.queue.as_mut().expect("it was just made")
     }
 
     #[cold]
@@ -237,25 +265,39 @@ impl Inbox {
     /// The next message. Plain roots that follow each other come as one batch.
     #[inline]
     fn next_message(&mut self) -> Option<Message> {
-        let is_plain = |batch: &BatchHeader| {
-            batch.single_shot.is_none() && batch.parent.is_none() && !batch.is_referred_to
+        let Message::PlainRoot(mut all) = *self.messages.peek().ok()? else {
+            let message = self.messages.pop().ok()?;
+            let is_batch = matches!(message, Message::Batch(_));
+            self.batches = self.batches.wrapping_add(is_batch.into());
+            return Some(message);
         };
-        let mut message = self.messages.pop().ok()?;
-        if let Message::Batch(batch) = &mut message {
-            self.batches = self.batches.wrapping_add(1);
-            while let Ok(Message::Batch(next)) = self.messages.peek()
-                && is_plain(batch)
-                && is_plain(next)
-                && next.frame == batch.frame
-                && (next.queue == batch.queue || next.queue == CPU_ONLY)
-            {
-                batch.calls += next.calls;
-                batch.name_bytes += next.name_bytes;
-                self.batches = self.batches.wrapping_add(1);
-                _ = self.messages.pop();
+        let waiting = self.messages.read_chunk(self.messages.slots()).ok()?;
+        let mut count = 1;
+        for message in &waiting.as_slices().0[1..] {
+            let Message::PlainRoot(next) = message else {
+                break;
+            };
+            if next.frame != all.frame || (next.queue != all.queue && next.queue != CPU_ONLY) {
+                break;
             }
+            all.calls += next.calls;
+            all.name_bytes += next.name_bytes;
+            count += 1;
         }
-        Some(message)
+        waiting.commit(count);
+        self.batches = self.batches.wrapping_add(count as u16);
+        Some(Message::Batch(BatchHeader {
+            id: all.id,
+            frame: all.frame,
+            single_shot: None,
+            parent: None,
+            depth: 0,
+            queue: all.queue,
+            is_referred_to: false,
+            calls: all.calls,
+            open_calls: 0,
+            name_bytes: all.name_bytes,
+        }))
     }
 
     /// Appends the calls and names of the batch that was just received.

@@ -54,12 +54,6 @@ impl Guard {
         }
     }
 
-    /// Whether a timestamp and a label are all that its end can need.
-    #[inline(always)]
-    pub(super) fn is_plain(&self) -> bool {
-        !(self.has_statistics | self.states_views)
-    }
-
     /// # Safety
     /// If it has a statistics query, the buffer that it leaves is recording.
     pub(super) unsafe fn continue_in(&mut self, shared: &Shared, cmd: vk::CommandBuffer) {

@@ -39,8 +39,13 @@ impl BarredBuffers {
     }
 
     #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.count.load(SeqCst) == 0
+    }
+
+    #[inline(always)]
     pub(super) fn contains(&self, cmd: vk::CommandBuffer, frame: u64) -> bool {
-        self.count.load(SeqCst) > 0 && self.search(cmd, frame)
+        !self.is_empty() && self.search(cmd, frame)
     }
 
     #[cold]

@@ -42,6 +42,14 @@ impl Owner {
     pub(super) fn is_frame(self) -> bool {
         matches!(self, Self::Frame(_))
     }
+
+    /// It means nothing for a single-shot.
+    #[inline(always)]
+    pub(super) fn frame(self) -> u64 {
+        let (Self::Frame(number) | Self::CpuSingleShot(number) | Self::GpuSingleShot(number)) =
+            self;
+        number
+    }
 }
 
 /// Tells a call from all others.
@@ -63,7 +71,7 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) const fn root(owner: Owner, call: Result<CallKey, Unrecorded>) -> Self {
-        let level = Level(1);
+        let level = Level::ROOT;
         Self { owner, call, level }
     }
 }
@@ -75,6 +83,7 @@ pub(super) struct Level(u32);
 
 impl Level {
     pub(super) const ABOVE_ROOTS: Self = Self(0);
+    pub(super) const ROOT: Self = Self(1);
     const IN_STATISTICS: u32 = 1 << 24;
 
     /// 1 at the top.
@@ -107,6 +116,6 @@ impl Level {
     /// The level of a child, if that is within `max_depth` and has nothing but a depth.
     #[inline(always)]
     pub(super) fn plain_child(self, max_depth: usize) -> Option<Self> {
-        ((self.0 as usize) < max_depth).then(|| Self(u32::from(self.depth() + 1)))
+        ((self.0 as usize) < max_depth).then(|| Self(self.0 + 1))
     }
 }

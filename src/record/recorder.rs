@@ -38,8 +38,19 @@ impl Recorder {
         }
     }
 
-    /// Begins a plain section that goes under the one before it in its buffer, if all that it needs is
-    /// at hand. Most sections do, so this shortcut to [`Self::begin`] is kept free of all else.
+    /// Whether a plain section needs nothing that is not at hand. Most don't, so the two shortcuts
+    /// to [`Self::begin`] that follow are kept free of all else.
+    #[inline(always)]
+    fn is_ready_for(&self, shared: &Shared, name: &str) -> bool {
+        shared.mode.get() == self.mode
+            && shared.stated_views() == 0
+            && shared.barred_buffers.is_empty()
+            && name.len() <= shared.settings.max_name_bytes
+            && self.allowance.has_timed_section()
+            && self.batch.has_room(name)
+    }
+
+    /// Begins a plain section, if it goes under the one before it in its buffer.
     ///
     /// # Safety
     /// As for [`Profiler::section`](crate::Profiler::section).
@@ -49,15 +60,96 @@ impl Recorder {
         shared: &Shared,
         request: Request<'_>,
     ) -> Option<Guard> {
-        let parent = self.batch.open.last()?;
+        let parent = self
+            .batch
+            .open
+            .last()
+            .filter(|it| it.cmd == request.cmd())?;
         let level = parent.level.plain_child(shared.settings.max_depth)?;
-        let is_at_hand = shared.mode.get() == self.mode
-            && parent.cmd == request.cmd()
-            && shared.stated_views() == 0
-            && request.name.len() <= shared.settings.max_name_bytes;
-        let queries = is_at_hand.then(|| self.allowance.take_claimed())??;
+        let parent_distance = self.batch.calls.len() as u32 - parent.index;
+        if !self.is_ready_for(shared, request.name) {
+            return None;
+        }
         // SAFETY: the section may begin in its buffer now.
-        Some(unsafe { self.add_call(shared, &request, level, Ok(queries)) })
+        Some(unsafe { self.add_plain_call(shared, &request, level, parent_distance) })
+    }
+
+    /// Begins a plain section, if it is a root of the frame with nothing else open.
+    ///
+    /// # Safety
+    /// As for [`Profiler::section`](crate::Profiler::section).
+    #[inline(always)]
+    pub(super) unsafe fn begin_root(
+        &mut self,
+        shared: &Shared,
+        request: Request<'_>,
+    ) -> Option<Guard> {
+        let (frame, queue) = (self.mode.frame(), request.queue());
+        let is_root = self.batch.open.is_empty()
+            && self.stack.is_empty()
+            && self.mode.has(Switch::Measuring)
+            && self.allowance.is_for(Owner::Frame(frame), queue);
+        if !is_root {
+            return None;
+        }
+        // The notice goes up before the last look at the mode.
+        self.outbox.announce(frame, request.name.as_bytes(), true);
+        if !self.is_ready_for(shared, request.name) {
+            self.outbox.withdraw_notice();
+            return None;
+        }
+        (self.batch.owner, self.batch.queue) = (Owner::Frame(frame), queue);
+        // SAFETY: the section may begin in its buffer now.
+        Some(unsafe { self.add_plain_call(shared, &request, Level::ROOT, 0) })
+    }
+
+    /// # Safety
+    /// The section may begin in its buffer now, and the recorder is ready for it.
+    #[inline(always)]
+    unsafe fn add_plain_call(
+        &mut self,
+        shared: &Shared,
+        request: &Request<'_>,
+        level: Level,
+        parent_distance: u32,
+    ) -> Guard {
+        let (cmd, name, index) = (request.cmd(), request.name, self.batch.calls.len());
+        let (first, query) = self.allowance.take_timed_section();
+        self.batch.calls.push(RawCall {
+            cpu_begin: 0,
+            cpu_end: OPEN,
+            query,
+            parent_distance,
+            name_len: name.len() as u16,
+            role: Role::Timed(1),
+            color: None,
+        });
+        self.batch.open.push(Open {
+            cmd,
+            pool: first.pool,
+            end_query: first.index + 1,
+            index: index as u32,
+            level,
+            isolated: false,
+            is_plain: true,
+        });
+        let has_label = self.mode.has(Switch::Labels);
+        let text = self.batch.write_name(name);
+        // SAFETY: the buffer is recording, `text` is the name and a NUL, a timestamp is legal here, and
+        // the buffer is submitted after the reset of the queries that this one was claimed from.
+        unsafe {
+            if has_label && let Some(labels) = &shared.device.labels {
+                labels.begin(cmd, name, text, None);
+            }
+            shared.device.write_timestamp(cmd, first, false);
+        }
+        self.batch.name_bytes += name.len() + 1;
+        let mut guard = Guard::new(shared, request, self.batch.id + index as u64, self.mode);
+        guard.has_label = has_label;
+        if guard.reads_clock {
+            self.batch.calls[index].cpu_begin = shared.clock.now();
+        }
+        guard
     }
 
     /// # Safety
@@ -77,7 +169,7 @@ impl Recorder {
         let level = match placed {
             Ok(level) => level,
             // SAFETY: its buffer is recording.
-            Err(serial) => return unsafe { self.add_no_call(shared, &request, serial) },
+            Err(serial) => return unsafe { self.open_label(shared, &request, serial) },
         };
         let queries = match request.target {
             Some((_, queue)) => {
@@ -96,20 +188,21 @@ impl Recorder {
         unsafe { self.add_call(shared, &request, level, queries) }
     }
 
-    /// Copies the name into the batch, and opens the label from that copy.
+    /// Copies the name to after the batch's others, and opens the label from that copy.
     ///
     /// # Safety
     /// If there is a target, its buffer is recording.
     #[inline(always)]
     unsafe fn open_label(&mut self, shared: &Shared, request: &Request<'_>, serial: u64) -> Guard {
         let mut guard = Guard::new(shared, request, serial, self.mode);
-        let name_start = self.batch.push_name(request.name);
+        self.batch.make_room_for(request.name);
+        let text = self.batch.write_name(request.name);
         if let Some(labels) = &shared.device.labels
             && request.target.is_some()
             && self.mode.has(Switch::Labels)
         {
             guard.has_label = !shared.barred_buffers.contains(guard.cmd, self.mode.frame());
-            let text = &self.batch.names[name_start..];
+
             match guard.has_label {
                 // SAFETY: the buffer is recording, and `text` is the name and a NUL.
                 true => unsafe {
@@ -118,19 +211,6 @@ impl Recorder {
                 false => shared.losses.count(LossCause::LabelSkipped),
             }
         }
-        guard
-    }
-
-    /// Begins a section that has only its label.
-    ///
-    /// # Safety
-    /// If there is a target, its buffer is recording.
-    #[inline(always)]
-    unsafe fn add_no_call(&mut self, shared: &Shared, request: &Request<'_>, serial: u64) -> Guard {
-        let names = self.batch.names.len();
-        // SAFETY: its buffer is recording.
-        let guard = unsafe { self.open_label(shared, request, serial) };
-        self.batch.names.truncate(names);
         guard
     }
 
@@ -299,10 +379,13 @@ impl Recorder {
             index,
             level: level.in_statistics(options.statistics && request.target.is_some()),
             isolated: options.isolated,
+            is_plain: first.is_some()
+                && !(options.isolated || options.statistics || options.is_multiview()),
         });
         // SAFETY: its buffer is recording.
         let mut guard =
             unsafe { self.open_label(shared, request, self.batch.id + u64::from(index)) };
+        self.batch.name_bytes += request.name.len() + 1;
         if queries.is_ok() {
             // SAFETY: a timestamp is legal here, and the buffer is submitted after the reset of the
             // queries that this one was claimed from.
@@ -375,27 +458,42 @@ impl Recorder {
     /// The section may end in its buffer now.
     #[inline(always)]
     pub(super) unsafe fn end(&mut self, shared: &Shared, guard: &mut Guard) {
-        let mode = shared.mode.get();
-        let index = guard.serial.wrapping_sub(self.batch.id);
-        let is_innermost = |open: &mut Open| u64::from(open.index) == index;
-        if mode == self.mode
-            && guard.is_plain()
-            && let Some(open) = self.batch.open.pop_if(is_innermost)
-        {
-            self.batch.calls[open.index as usize].cpu_end = guard.cpu_time(shared);
+        match self.pop_innermost(shared, guard, |open| open.is_plain) {
             // SAFETY: it may end here, in the buffer and the frame that it began in.
-            unsafe {
-                if open.end_query().is_some() {
-                    (shared.device).write_timestamp(open.cmd, open.end_query(), open.isolated);
-                }
-                guard.close_label(shared);
-            }
-            if self.batch.open.is_empty() {
-                self.send_batch();
-            }
-        } else {
+            Some(open) => unsafe { self.end_in_batch(shared, guard, open, true) },
             // SAFETY: it may end in its buffer now.
-            unsafe { self.end_in_general(shared, guard) };
+            None => unsafe { self.end_in_general(shared, guard) },
+        }
+    }
+
+    /// Takes the guard's section, if that is the innermost one and nothing has changed.
+    #[inline(always)]
+    fn pop_innermost(
+        &mut self,
+        shared: &Shared,
+        guard: &Guard,
+        fits: impl Fn(&Open) -> bool,
+    ) -> Option<Open> {
+        let index = guard.serial.wrapping_sub(self.batch.id);
+        let is_it = |open: &mut Open| u64::from(open.index) == index && fits(open);
+        (shared.mode.get() == self.mode).then(|| self.batch.open.pop_if(is_it))?
+    }
+
+    /// # Safety
+    /// The section may end in its buffer now.
+    #[inline(always)]
+    unsafe fn end_in_batch(&mut self, shared: &Shared, guard: &Guard, open: Open, is_plain: bool) {
+        self.batch.calls[open.index as usize].cpu_end = guard.cpu_time(shared);
+        // SAFETY: it is still in the buffer and the frame that it began in.
+        unsafe {
+            if is_plain || open.end_query().is_some() {
+                let isolated = !is_plain && open.isolated;
+                (shared.device).write_timestamp(open.cmd, open.end_query(), isolated);
+            }
+            guard.close_label(shared);
+        }
+        if self.batch.open.is_empty() {
+            self.send_batch();
         }
     }
 
@@ -403,10 +501,17 @@ impl Recorder {
     /// The section may end in its buffer now.
     #[inline(never)]
     unsafe fn end_in_general(&mut self, shared: &Shared, guard: &mut Guard) {
-        self.catch_up(shared);
-        let entry = self.take_entry(guard.serial);
-        // SAFETY: it may end in its buffer now.
-        unsafe { self.end_apart(shared, guard, entry) };
+        // SAFETY: either way it may end in its buffer now.
+        unsafe {
+            if let Some(open) = self.pop_innermost(shared, guard, |_| true) {
+                guard.end_extras(shared);
+                self.end_in_batch(shared, guard, open, false);
+            } else {
+                self.catch_up(shared);
+                let entry = self.take_entry(guard.serial);
+                self.end_apart(shared, guard, entry);
+            }
+        }
     }
 
     /// Ends a section that is in no batch. Without an entry, it has no time to record.

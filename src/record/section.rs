@@ -11,6 +11,7 @@ use super::recorder::Recorder;
 use super::stack::Entry;
 use super::this_thread::{self, Local};
 use super::{Request, SectionId, Shared, SingleShot};
+use crate::gpu::Queue;
 use crate::model::LossCause;
 
 /// An open section. Dropping it, or calling [`end`](Self::end), records the section's end.
@@ -26,26 +27,67 @@ pub struct Section(Option<(Rc<Local>, Guard)>);
 impl Section {
     pub(crate) const INERT: Self = Self(None);
 
-    /// The shortcut of [`Recorder::begin_nested`], or else `otherwise`.
+    /// Begins a plain section by the first of three ways that will do. Each has a function of its own,
+    /// so that it pays for nothing that only the next needs.
     ///
     /// # Safety
     /// As for [`Profiler::section`](crate::Profiler::section).
-    #[inline(always)]
-    pub(crate) unsafe fn begin_nested(
+    pub(crate) unsafe fn begin_plain(
         shared: &Arc<Shared>,
-        request: Request<'_>,
-        otherwise: impl FnOnce() -> Self,
+        queue: &Arc<Queue>,
+        cmd: vk::CommandBuffer,
+        name: &str,
     ) -> Self {
-        if let Some(local) = this_thread::latest(shared) {
-            let recorder = local.recorder.try_borrow_mut().ok();
-            // SAFETY: the request is passed on as it came.
-            if let Some(guard) =
-                recorder.and_then(|mut it| unsafe { it.begin_nested(shared, request) })
-            {
-                return Self(Some((local, guard)));
+        let request = Request::plain(cmd, queue, name);
+        // SAFETY: both ways need only what `section` asks for.
+        unsafe {
+            match Self::by_shortcut(shared, |it| it.begin_nested(shared, request)) {
+                Some(open) => Self(Some(open)),
+                None => Self::begin_root(shared, queue, cmd, name),
             }
         }
-        otherwise()
+    }
+
+    /// # Safety
+    /// As for [`Self::begin_plain`].
+    #[inline(never)]
+    unsafe fn begin_root(
+        shared: &Arc<Shared>,
+        queue: &Arc<Queue>,
+        cmd: vk::CommandBuffer,
+        name: &str,
+    ) -> Self {
+        let request = Request::plain(cmd, queue, name);
+        // SAFETY: both ways need only what `section` asks for.
+        unsafe {
+            match Self::by_shortcut(shared, |it| it.begin_root(shared, request)) {
+                Some(open) => Self(Some(open)),
+                None => Self::begin_any_plain(shared, queue, cmd, name),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::begin_plain`].
+    #[inline(never)]
+    unsafe fn begin_any_plain(
+        shared: &Arc<Shared>,
+        queue: &Arc<Queue>,
+        cmd: vk::CommandBuffer,
+        name: &str,
+    ) -> Self {
+        // SAFETY: a plain section needs only what `section` asks for.
+        unsafe { Self::begin(shared, Request::plain(cmd, queue, name)) }
+    }
+
+    #[inline(always)]
+    fn by_shortcut(
+        shared: &Arc<Shared>,
+        begin: impl FnOnce(&mut Recorder) -> Option<Guard>,
+    ) -> Option<(Rc<Local>, Guard)> {
+        let local = this_thread::latest(shared)?;
+        let guard = begin(&mut *local.recorder.try_borrow_mut().ok()?)?;
+        Some((local, guard))
     }
 
     /// It is inlined into its two callers, so that the one with no options pays for none.

@@ -1,6 +1,7 @@
 //! Finding the calling thread's recorder for a profiler.
 
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ struct Locals(RefCell<Vec<Rc<Local>>>);
 impl Drop for Locals {
     /// A guard that was forgotten would keep its batch from ever being handed over.
     fn drop(&mut self) {
+        set_latest(None);
         for local in self.0.get_mut() {
             local.recorder.borrow_mut().hand_over();
         }
@@ -36,8 +38,12 @@ impl Drop for Locals {
 
 thread_local! {
     static LOCALS: Locals = const { Locals(RefCell::new(Vec::new())) };
-    /// The one that was found last.
-    static LATEST: Cell<Option<Rc<Local>>> = const { Cell::new(None) };
+    /// The one that was found last. `LOCALS` drops it, which spares each look at it a check.
+    static LATEST: ManuallyDrop<Cell<Option<Rc<Local>>>> = const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+fn set_latest(local: Option<Rc<Local>>) {
+    LATEST.with(|latest| latest.set(local));
 }
 
 /// One that is not in use. A debug callback can begin a section in the middle of another's begin, and
@@ -45,22 +51,23 @@ thread_local! {
 #[inline(always)]
 pub(super) fn local(shared: &Arc<Shared>) -> Option<Rc<Local>> {
     let local = find(shared).or_else(|| create(shared))?;
-    _ = LATEST.try_with(|latest| latest.set(Some(local.clone())));
+    set_latest(Some(local.clone()));
     Some(local)
 }
 
 /// What [`local`] gave last, if that was for this profiler. It may be in use.
 #[inline(always)]
 pub(super) fn latest(shared: &Arc<Shared>) -> Option<Rc<Local>> {
-    let copy = |latest: &Cell<Option<Rc<Local>>>| {
-        let local = latest.take()?;
-        latest.set(Some(local.clone()));
-        Some(local)
-    };
-    LATEST
-        .try_with(copy)
-        .ok()?
-        .filter(|local| Arc::ptr_eq(&local.shared, shared))
+    LATEST.with(|latest| {
+        let local = latest.take();
+        let ours = local
+            .as_ref()
+            .filter(|it| Arc::ptr_eq(&it.shared, shared))
+            .cloned();
+        // What comes back is the `None` that was just left there.
+        std::mem::forget(latest.replace(local));
+        ours
+    })
 }
 
 #[inline(always)]
@@ -102,5 +109,5 @@ pub(crate) fn forget_orphans() {
     let in_use = |local: &Rc<Local>| !local.shared.mode.get().has(Switch::Orphaned);
     // On a thread that is exiting, they are being dropped anyway.
     _ = LOCALS.try_with(|locals| locals.0.borrow_mut().retain(in_use));
-    _ = LATEST.try_with(Cell::take);
+    set_latest(None);
 }

@@ -3,6 +3,7 @@
 mod frames;
 mod hitches;
 mod overlap;
+mod repeats;
 mod statistics;
 mod tree;
 mod whole_run;
