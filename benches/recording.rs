@@ -20,7 +20,7 @@ use fastrand::Rng;
 use support::by_hand::ByHand;
 use support::null_device::NullDevice;
 use support::ours::Ours;
-use support::race::{frames_in_a_round, nanos, timed_frames};
+use support::race::{nanos, timed_frames};
 use support::workload::{flat_tree, steady_tree};
 
 const FRAME_NANOS: u64 = 16_666_667;
@@ -219,7 +219,7 @@ fn sink(path: &Path) -> io::Result<()> {
 fn read(path: &Path) -> io::Result<()> {
     let null = NullDevice::with(|_| std::ptr::null());
     for sections in [15, 100, 1000] {
-        let frames = 500_000 / sections;
+        let frames = 250_000 / sections;
         Game::new(sections).record(RecordingSink::create(path)?, frames as u64)?;
         let mut load = || {
             let report = Recording::open(path).and_then(|mut it| it.run_report());
@@ -232,7 +232,8 @@ fn read(path: &Path) -> io::Result<()> {
         let mut by_hand = timed_frames(sections, || by_hand.frame(&tree[..]));
         let [loading, by_hand] = race([
             &mut || nanos(&mut load) / (frames * sections) as f64,
-            &mut || by_hand(frames_in_a_round(sections)),
+            // As many frames, or a busy machine would leave only the shorter round undisturbed.
+            &mut || by_hand(frames),
         ]);
         let measure =
             format!("a call from file to report, at {sections} a frame / timing it by hand");
