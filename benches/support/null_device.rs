@@ -93,7 +93,7 @@ fn find(name: &CStr) -> *const c_void {
 /// # Safety
 /// `name` is a C string.
 unsafe extern "system" fn get_proc_addr(_: *const c_void, name: *const c_char) -> *const c_void {
-    // SAFETY: as the caller promises.
+    // SAFETY: ash passes the names of functions, which are C strings.
     find(unsafe { CStr::from_ptr(name) })
 }
 
@@ -116,7 +116,7 @@ unsafe extern "system" fn get_families(
         let only = vk::QueueFamilyProperties::default()
             .queue_flags(vk::QueueFlags::GRAPHICS)
             .timestamp_valid_bits(64);
-        // SAFETY: as the caller promises.
+        // SAFETY: Vulkan gives room for `count` families, which is one.
         unsafe { family.write(only) };
     }
 }
@@ -127,7 +127,7 @@ type Pool = [AtomicU64; 4096];
 /// # Safety
 /// `pool` came from `create_pool` and has not been destroyed.
 unsafe fn ticks<'a>(pool: vk::QueryPool) -> &'a Pool {
-    // SAFETY: as the caller promises.
+    // SAFETY: the handle is the address of a box that is still alive.
     unsafe { &*(pool.as_raw() as *const Pool) }
 }
 
@@ -159,7 +159,7 @@ unsafe extern "system" fn write_timestamp(
 ) {
     let (now, step) = CLOCK.get();
     CLOCK.set((now + step, step));
-    // SAFETY: the same contract.
+    // SAFETY: the pool is one of ours, and alive.
     (unsafe { ticks(pool) })[query as usize].store(now, Relaxed);
 }
 
@@ -175,7 +175,7 @@ unsafe extern "system" fn get_results(
     _: vk::DeviceSize,
     _: vk::QueryResultFlags,
 ) -> vk::Result {
-    // SAFETY: the same contract.
+    // SAFETY: the pool is alive, and Vulkan gives room for `count` results.
     let (ticks, results) = unsafe {
         (
             ticks(pool),

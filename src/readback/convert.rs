@@ -4,27 +4,15 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::batches::{Batches, Received};
+use super::calls::{BLANK, add_calls};
 use super::progress::Progress;
 use super::reading::{Reading, State, Values, View};
-use crate::gpu::{Scale, Stream, UsualScale};
-use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Losses, Metrics, NO_PARENT, Time};
-use crate::record::{OPEN, Path, RawCall, Role, Shared};
+use crate::gpu::{Scale, Stream};
+use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Metrics, NO_PARENT, Time};
+use crate::record::{OPEN, Path, Shared};
 
-const BLANK: Call = Call {
-    cpu_begin: 0,
-    cpu: Time::UNUSED,
-    gpu_begin: 0,
-    gpu: Time::UNUSED,
-    name_start: 0,
-    name_len: 0,
-    parent: NO_PARENT,
-    thread: 0,
-    queue: CPU_ONLY,
-    kind: CallKind::Work,
-    lost: None,
-    partial: false,
-    color: None,
-};
+/// By id, where each batch that is referred to starts in the record. It is kept for its memory.
+pub(super) type Starts = HashMap<u64, u32>;
 
 /// Where calls get their CPU times from.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,8 +41,7 @@ pub(super) struct Converter<'a> {
     shared: &'a Shared,
     queues: &'a mut [Progress],
     values: &'a Values,
-    /// Where each batch that is referred to starts in `out`.
-    starts: &'a mut HashMap<u64, u32>,
+    starts: &'a mut Starts,
     out: &'a mut Calls,
     /// None of the work was recorded before this time.
     recorded: u64,
@@ -68,7 +55,7 @@ impl<'a> Converter<'a> {
         shared: &'a Shared,
         queues: &'a mut [Progress],
         values: &'a Values,
-        starts: &'a mut HashMap<u64, u32>,
+        starts: &'a mut Starts,
         out: &'a mut Calls,
         recorded: u64,
     ) -> Self {
@@ -305,126 +292,5 @@ fn view_of<'a>(reading: &Reading, values: &'a Values) -> Result<View<'a>, LossCa
         State::Done(Ok(found)) => Ok(found.view(values)),
         State::Done(Err(cause)) => Err(*cause),
         State::Waiting(_) => Err(LossCause::NeverRan),
-    }
-}
-
-/// Appends one batch's calls. `common` has its thread and queue, its parent and its first name.
-fn add_calls(
-    list: &mut Vec<Call>,
-    mut calls: &[RawCall],
-    mut common: Call,
-    mut gpu: Result<(View<'_>, &mut Scale), LossCause>,
-    losses: &Losses,
-) {
-    loop {
-        let (view, scale) = match &gpu {
-            Ok((view, scale)) => (*view, scale.usual()),
-            Err(_) => Default::default(),
-        };
-        let usual = add_usual_calls(list, calls, &mut common, view, scale);
-        let [raw, rest @ ..] = &calls[usual..] else {
-            return;
-        };
-        if let Ok((_, scale)) = &mut gpu
-            && let Some(end) = list[list.len() - usual..].last().and_then(Call::gpu_end)
-        {
-            scale.note_end(end);
-        }
-        let mut call = without_gpu_time(raw, list.len(), &mut common);
-        complete(&mut call, raw, &mut gpu, losses);
-        list.push(call);
-        calls = rest;
-    }
-}
-
-/// Appends calls up to the first that needs a closer look, and gives how many. Every section pays for
-/// this loop, so it calls no function.
-#[inline(never)]
-fn add_usual_calls(
-    list: &mut Vec<Call>,
-    calls: &[RawCall],
-    common: &mut Call,
-    view: View<'_>,
-    scale: UsualScale,
-) -> usize {
-    let first = list.len();
-    for raw in calls {
-        if matches!(raw.role, Role::Timed(1))
-            && raw.cpu_end != OPEN
-            && let Some((begin, end)) = view.ticks_of(raw.query, 1)
-            && let Some((gpu_begin, gpu)) = scale.time(begin, end)
-            && list.len() < list.capacity()
-        {
-            list.push(Call {
-                gpu_begin,
-                gpu,
-                ..without_gpu_time(raw, list.len(), common)
-            });
-        } else {
-            break;
-        }
-    }
-    list.len() - first
-}
-
-/// The call for this place in the list. It moves `common` on to the next name.
-#[inline(always)]
-fn without_gpu_time(raw: &RawCall, index: usize, common: &mut Call) -> Call {
-    let next_name = common.name_start.wrapping_add(u32::from(raw.name_len) + 1);
-    Call {
-        cpu_begin: raw.cpu_begin,
-        cpu: Time::of(raw.cpu_end.saturating_sub(raw.cpu_begin)),
-        name_start: std::mem::replace(&mut common.name_start, next_name),
-        name_len: raw.name_len,
-        parent: match raw.parent_distance {
-            0 => common.parent,
-            distance => index as u32 - distance,
-        },
-        thread: common.thread,
-        queue: common.queue,
-        color: raw.color,
-        ..BLANK
-    }
-}
-
-/// Fills in the rest of a call that is CPU-only, or needs a closer look.
-fn complete(
-    call: &mut Call,
-    raw: &RawCall,
-    gpu: &mut Result<(View<'_>, &mut Scale), LossCause>,
-    losses: &Losses,
-) {
-    match raw.role {
-        Role::Cpu | Role::Wait | Role::Late => call.queue = CPU_ONLY,
-        Role::Timed(_) | Role::Untimed(_) => call.gpu = Time::MISSING,
-    }
-    let lose = |cause: LossCause| {
-        losses.count(cause);
-        Some(cause)
-    };
-    match raw.role {
-        Role::Wait => call.kind = CallKind::Wait,
-        Role::Late => call.lost = Some(LossCause::LeftOpen),
-        Role::Untimed(cause) => call.lost = Some(cause),
-        Role::Timed(views) if raw.cpu_end != OPEN => {
-            let time = gpu
-                .as_mut()
-                .map_err(|cause| *cause)
-                .and_then(|(view, scale)| {
-                    let (begin, end) =
-                        view.ticks_of(raw.query, views).ok_or(LossCause::NeverRan)?;
-                    scale.time(begin, end)
-                });
-            match time {
-                Ok(time) => (call.gpu_begin, call.gpu) = time,
-                Err(cause) => call.lost = lose(cause),
-            }
-        }
-        Role::Cpu | Role::Timed(_) => {}
-    }
-    if raw.cpu_end == OPEN {
-        call.cpu = Time::MISSING;
-        // A call is counted once, under the first thing that went wrong.
-        call.lost = call.lost.or_else(|| lose(LossCause::LeftOpen));
     }
 }

@@ -1,13 +1,19 @@
 //! The frames that have not been passed on yet.
 
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
 use super::batches::Batches;
-use super::prerecorded::Submit;
+use super::convert::{Converter, CpuTimes, Starts};
+use super::progress::Progress;
 use super::reading::{Reading, Values};
-use crate::record::{FrameEnd, Shared};
+use super::submit::Submit;
+use crate::gpu::Stream;
+use crate::model::{FrameRecord, LossCause, Record};
+use crate::record::{FrameEnd, Notice, Shared};
+use crate::results::Results;
 
 /// Enough that a GPU whose lag varies causes no allocation.
 const SPARE_FRAMES: usize = 8;
@@ -24,6 +30,123 @@ pub(super) struct Frame {
     pub readings: SmallVec<[Reading; 1]>,
     pub submits: Vec<Submit>,
     pub values: Values,
+}
+
+impl Frame {
+    /// Gives whether it is whole. If `completed`, all of it has run or never will.
+    pub(super) fn read(
+        &mut self,
+        shared: &Shared,
+        queues: &mut [Progress],
+        unfinished: &[Notice],
+        completed: bool,
+    ) -> bool {
+        let Some(end) = &self.end else {
+            return false;
+        };
+        self.batches.match_early_ends();
+        // A thread that raced with the frame's end may yet write a timestamp that is not waited for.
+        let may_get_more = self.batches.open_calls > 0
+            || unfinished
+                .iter()
+                .any(|it| it.is_of_frame(self.number) && it.is_on_gpu());
+        let mut is_whole = true;
+        for reading in &mut self.readings {
+            let progress = &mut queues[usize::from(reading.queue)];
+            let overdue = completed || progress.is_past(shared, end.epoch);
+            reading.marks = Some(1 + u32::from(end.closed_on == Some(reading.queue)));
+            let attempt = reading.attempt(&shared.device, &self.batches, &mut self.values, overdue);
+            if attempt.ran {
+                progress.note_ran(end.epoch);
+            }
+            if let Some(queries) = attempt.done_with {
+                progress.queue.pending_frames.fetch_sub(1, Relaxed);
+                match may_get_more {
+                    // SAFETY: a thread that has not seen the frame end finishes within the open one.
+                    true => unsafe { progress.retire(queries, shared.frame.0.epoch()) },
+                    // SAFETY: every timestamp that was recorded has been written or never will be.
+                    false => unsafe { progress.release(shared, queries, attempt.ran) },
+                }
+            }
+            is_whole &= reading.is_done();
+        }
+        for submit in &mut self.submits {
+            is_whole &= submit.read(shared, queues, &mut self.values, completed);
+        }
+        is_whole
+    }
+
+    /// Sends it as `record`, once it is whole.
+    pub(super) fn pass_on(
+        &mut self,
+        shared: &Shared,
+        results: &Results,
+        starts: &mut Starts,
+        queues: &mut [Progress],
+        unfinished: &[Notice],
+        record: &mut Box<FrameRecord>,
+    ) {
+        let Some(end) = self.end.as_ref().filter(|end| end.measured) else {
+            return;
+        };
+        (record.number, record.start, record.begun, record.end) =
+            (end.number, end.start, end.begun, end.end);
+        record.reading = end.reading;
+        self.batches.sort();
+        let mut calls = Converter::new(
+            shared,
+            queues,
+            &self.values,
+            starts,
+            &mut record.calls,
+            end.recorded,
+        );
+        calls.add_frame_mark(&self.readings, 0);
+        calls.add(
+            &self.batches,
+            &self.readings,
+            CpuTimes::of(shared, end.clock_jumped, end.recorded),
+        );
+        for Submit {
+            contents,
+            reading,
+            time,
+            ..
+        } in &self.submits
+        {
+            let time = if end.clock_jumped {
+                end.recorded
+            } else {
+                *time
+            };
+            calls.add(
+                &contents.batches,
+                std::slice::from_ref(reading),
+                CpuTimes::Unused(time),
+            );
+        }
+        calls.add_frame_mark(&self.readings, 1);
+        calls.keep_waits_of(self.own_threads);
+
+        let in_submits = self.submits.iter().map(|submit| &submit.contents.dropped);
+        for dropped in in_submits.chain([&end.dropped]).flatten() {
+            calls.mark_partial(LossCause::SectionLimit, true, |name| {
+                dropped.may_contain(name)
+            });
+        }
+        for notice in unfinished.iter().filter(|it| it.is_of_frame(end.number)) {
+            calls.mark_partial(LossCause::LeftOpen, notice.is_on_gpu(), |name| {
+                notice.may_be_named(name)
+            });
+        }
+
+        if calls.finish(results.has_sinks().then_some(Stream::Frames)) {
+            results.send(Record::Reset {
+                first_frame: end.number,
+            });
+        }
+        results.send_frame(record);
+    }
 }
 
 /// Frames are boxed, because each changes lists twice and is too large to move for nothing.

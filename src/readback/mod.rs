@@ -2,6 +2,7 @@
 //! each whole frame or single-shot on as a record. It never asks Vulkan to wait.
 
 mod batches;
+mod calls;
 mod convert;
 mod frames;
 mod prerecorded;
@@ -9,5 +10,6 @@ mod progress;
 mod reader;
 mod reading;
 mod single_shots;
+mod submit;
 
 pub(crate) use reader::{Due, Readback};

@@ -4,17 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use foldhash::HashMap;
-
 use super::batches::Batches;
-use super::convert::{Converter, CpuTimes};
-use super::frames::{Frame, Frames};
-use super::prerecorded::{Buffer, Contents, LastSubmit, Submit};
+use super::convert::Starts;
+use super::frames::Frames;
+use super::prerecorded::Buffers;
 use super::progress::Progress;
 use super::reading::{Reading, State, Values};
 use super::single_shots::PendingSingleShot;
-use crate::gpu::{Queue, Stream};
-use crate::model::{CPU_ONLY, Calls, FrameRecord, LossCause, Record};
+use crate::gpu::Queue;
+use crate::model::{CPU_ONLY, FrameRecord, LossCause};
 use crate::record::{BatchHeader, Inbox, Message, Notice, OPEN, Role, Shared, SingleShot, Switch};
 use crate::results::Results;
 
@@ -41,16 +39,14 @@ pub(crate) struct Readback {
     /// By queue index.
     queues: Vec<Progress>,
     frames: Frames,
-    /// These two go by id. A pre-recorded buffer is among the single-shots until it is closed.
+    /// By id. A pre-recorded buffer is among them until it is closed.
     single_shots: BTreeMap<u64, PendingSingleShot>,
-    buffers: HashMap<u64, Buffer>,
-    /// The unmeasured last submits of buffers whose handles are gone.
-    last_submits: Vec<Submit>,
+    buffers: Buffers,
     last_trim: u64,
     /// These are kept for their memory.
     record: Box<FrameRecord>,
     values: Values,
-    starts: HashMap<u64, u32>,
+    starts: Starts,
 }
 
 impl Readback {
@@ -66,7 +62,7 @@ impl Readback {
     pub(crate) fn is_busy(&self) -> bool {
         !(self.frames.pending.is_empty()
             && self.single_shots.is_empty()
-            && self.last_submits.is_empty())
+            && !self.buffers.has_last_submits())
     }
 
     /// Takes in what the threads have handed over, reads what is due, and passes on what is whole.
@@ -82,10 +78,8 @@ impl Readback {
             self.queues
                 .iter_mut()
                 .for_each(|queue| queue.probe_if_full(shared));
-            self.last_submits.retain_mut(|submit| {
-                self.values.clear();
-                !submit.read(shared, &mut self.queues, &mut self.values, false)
-            });
+            self.buffers
+                .read_last_submits(shared, &mut self.queues, &mut self.values);
             if open_frame >= self.last_trim + TRIM_FRAMES && !shared.device.is_lost() {
                 self.last_trim = open_frame;
                 self.trim(shared);
@@ -250,133 +244,33 @@ impl Readback {
         } else {
             0
         };
-        let mut frames = std::mem::take(&mut self.frames);
         let mut position = 0;
-        while let Some(frame) = frames
-            .pending
-            .get_mut(position)
-            .filter(|it| it.number + delay < open_frame)
+        while let Some(frame) = self.frames.pending.get_mut(position)
+            && frame.number + delay < open_frame
         {
-            if self.read_frame(shared, frame, due == Due::ForTheLastTime) {
-                self.pass_frame_on(shared, results, frame);
-                if self.values.ticks.capacity() == 0 {
-                    std::mem::swap(&mut frame.values, &mut self.values);
-                }
-                frames.remove(shared, position);
-            } else {
+            // Most frames are read and passed on at once, so they can all use one buffer that stays cached.
+            if frame.values.ticks.capacity() == 0 {
+                std::mem::swap(&mut frame.values, &mut self.values);
+                frame.values.clear();
+            }
+            let completed = due == Due::ForTheLastTime;
+            if !frame.read(shared, &mut self.queues, &self.unfinished, completed) {
                 position += 1;
+                continue;
             }
-        }
-        self.frames = frames;
-    }
-
-    /// Gives whether the frame is whole. If `completed`, all of it has run or never will.
-    fn read_frame(&mut self, shared: &Shared, frame: &mut Frame, completed: bool) -> bool {
-        let Some(end) = &frame.end else {
-            return false;
-        };
-        frame.batches.match_early_ends();
-        // Most frames are read and passed on at once, so they can all use one buffer that stays cached.
-        if frame.values.ticks.capacity() == 0 {
-            std::mem::swap(&mut frame.values, &mut self.values);
-            frame.values.clear();
-        }
-        // A thread that raced with the frame's end may yet write a timestamp that is not waited for.
-        let may_get_more = frame.batches.open_calls > 0
-            || (self.unfinished.iter()).any(|it| it.is_of_frame(frame.number) && it.is_on_gpu());
-        let mut is_whole = true;
-        for reading in &mut frame.readings {
-            let progress = &mut self.queues[usize::from(reading.queue)];
-            let overdue = completed || progress.is_past(shared, end.epoch);
-            reading.marks = Some(1 + u32::from(end.closed_on == Some(reading.queue)));
-            let attempt =
-                reading.attempt(&shared.device, &frame.batches, &mut frame.values, overdue);
-            if attempt.ran {
-                progress.note_ran(end.epoch);
-            }
-            if let Some(queries) = attempt.done_with {
-                progress.queue.pending_frames.fetch_sub(1, Relaxed);
-                match may_get_more {
-                    // SAFETY: a thread that has not seen the frame end finishes within the open one.
-                    true => unsafe { progress.retire(queries, shared.frame.0.epoch()) },
-                    // SAFETY: every timestamp that was recorded has been written or never will be.
-                    false => unsafe { progress.release(shared, queries, attempt.ran) },
-                }
-            }
-            is_whole &= reading.is_done();
-        }
-        for submit in &mut frame.submits {
-            is_whole &= submit.read(shared, &mut self.queues, &mut frame.values, completed);
-        }
-        is_whole
-    }
-
-    fn pass_frame_on(&mut self, shared: &Shared, results: &Results, frame: &mut Frame) {
-        let Some(end) = frame.end.as_ref().filter(|end| end.measured) else {
-            return;
-        };
-        let record = &mut *self.record;
-        (record.number, record.start, record.begun, record.end) =
-            (end.number, end.start, end.begun, end.end);
-        record.reading = end.reading;
-        frame.batches.sort();
-        let mut calls = Converter::new(
-            shared,
-            &mut self.queues,
-            &frame.values,
-            &mut self.starts,
-            &mut record.calls,
-            end.recorded,
-        );
-        calls.add_frame_mark(&frame.readings, 0);
-        calls.add(
-            &frame.batches,
-            &frame.readings,
-            CpuTimes::of(shared, end.clock_jumped, end.recorded),
-        );
-        for Submit {
-            contents,
-            reading,
-            time,
-            ..
-        } in &frame.submits
-        {
-            let time = if end.clock_jumped {
-                end.recorded
-            } else {
-                *time
-            };
-            calls.add(
-                &contents.batches,
-                std::slice::from_ref(reading),
-                CpuTimes::Unused(time),
+            frame.pass_on(
+                shared,
+                results,
+                &mut self.starts,
+                &mut self.queues,
+                &self.unfinished,
+                &mut self.record,
             );
+            if self.values.ticks.capacity() == 0 {
+                std::mem::swap(&mut frame.values, &mut self.values);
+            }
+            self.frames.remove(shared, position);
         }
-        calls.add_frame_mark(&frame.readings, 1);
-        calls.keep_waits_of(frame.own_threads);
-
-        let in_submits = frame.submits.iter().map(|submit| &submit.contents.dropped);
-        for dropped in in_submits.chain([&end.dropped]).flatten() {
-            calls.mark_partial(LossCause::SectionLimit, true, |name| {
-                dropped.may_contain(name)
-            });
-        }
-        for notice in self
-            .unfinished
-            .iter()
-            .filter(|it| it.is_of_frame(end.number))
-        {
-            calls.mark_partial(LossCause::LeftOpen, notice.is_on_gpu(), |name| {
-                notice.may_be_named(name)
-            });
-        }
-
-        if calls.finish(results.has_sinks().then_some(Stream::Frames)) {
-            results.send(Record::Reset {
-                first_frame: end.number,
-            });
-        }
-        results.send_frame(&mut self.record);
     }
 
     /// Gives whether it is done with, or has become a pre-recorded buffer that can be submitted.
@@ -392,7 +286,7 @@ impl Readback {
             return false;
         }
         if pending.single_shot.prerecorded {
-            return self.add_buffer(shared, pending, due);
+            return self.buffers.add(shared, pending, due != Due::WithoutDevice);
         }
         self.values.clear();
         let needs_device = pending
@@ -404,68 +298,13 @@ impl Readback {
         {
             return false;
         }
-        shared.pending_single_shots.fetch_sub(1, Relaxed);
-        shared
-            .most_calls
-            .note(0, pending.batches.calls.len() as u32);
-
-        let single_shot = &pending.single_shot;
-        let clock_jumped = single_shot.clock_jumps != shared.clock.jumps();
-        let began = if clock_jumped { 0 } else { single_shot.began };
-        let mut record = Box::<Calls>::default();
-        let mut calls = Converter::new(
+        pending.pass_on(
             shared,
+            results,
+            &mut self.starts,
             &mut self.queues,
             &self.values,
-            &mut self.starts,
-            &mut record,
-            began,
         );
-        if let Some(path) = &single_shot.context {
-            calls.add_context(path);
-        }
-        calls.add(
-            &pending.batches,
-            pending.reading.as_slice(),
-            CpuTimes::of(shared, clock_jumped, began),
-        );
-        if let Some(dropped) = single_shot.limit.restart(0) {
-            calls.mark_partial(LossCause::SectionLimit, true, |name| {
-                dropped.may_contain(name)
-            });
-        }
-
-        if calls.finish(results.has_sinks().then_some(Stream::SingleShots)) {
-            results.send(Record::ClearSingleShots);
-        }
-        results.send(Record::SingleShot(record));
-        true
-    }
-
-    /// Takes a pre-recorded buffer that is closed, unless that needs the device and must wait.
-    fn add_buffer(&mut self, shared: &Shared, pending: &mut PendingSingleShot, due: Due) -> bool {
-        let is_discarded = pending.single_shot.discarded.load(Relaxed);
-        if is_discarded && due == Due::WithoutDevice {
-            return false;
-        }
-        let contents = Arc::new(Contents {
-            single_shot: pending.single_shot.clone(),
-            batches: std::mem::take(&mut pending.batches),
-            dropped: pending.single_shot.limit.restart(0),
-        });
-        if is_discarded {
-            // SAFETY: its handle went before any submit, or it would have been a buffer already.
-            unsafe { contents.release(shared) };
-        } else {
-            let last_submit = LastSubmit::None;
-            self.buffers.insert(
-                pending.single_shot.id,
-                Buffer {
-                    contents,
-                    last_submit,
-                },
-            );
-        }
         true
     }
 
@@ -486,88 +325,19 @@ impl Readback {
     /// # Safety
     /// The buffer's last submit has completed, or was never made.
     pub(crate) unsafe fn submit(&mut self, shared: &Shared, results: &Results, id: u64) {
-        if !self.buffers.contains_key(&id) {
+        if !self.buffers.contains(id) {
             self.poll_one(shared, results, id);
         }
-        let Some(buffer) = self.buffers.get_mut(&id) else {
-            return;
+        // SAFETY: the buffer's last submit is over.
+        unsafe {
+            self.buffers
+                .submit(shared, id, &mut self.frames, &mut self.queues)
         };
-        if let LastSubmit::InFrame(number, index) = buffer.last_submit
-            && let Some(frame) = self.frames.get(number)
-        {
-            frame.submits[index].read(shared, &mut self.queues, &mut frame.values, true);
-        }
-        let contents = buffer.contents.clone();
-        let Some((queue, queries)) = &contents.single_shot.gpu else {
-            return;
-        };
-        let (device, mode) = (&shared.device, shared.mode.get());
-        let rewound = queue
-            .can_time(device)
-            .and(queries.clone())
-            .and_then(|queries| {
-                // SAFETY: only this buffer uses them, and it is not pending.
-                let rewound = unsafe { queries.rewind(device) };
-                rewound
-                    .map(|()| queries)
-                    .map_err(|error| device.note_failure(error))
-            });
-        let submit = |queries| Submit {
-            contents: contents.clone(),
-            reading: Reading::new(queue.index, queries),
-            epoch: shared.frame.0.epoch(),
-            time: shared.clock.now(),
-            is_last: false,
-        };
-        let (calls, limit) = (contents.batches.calls.len(), &shared.frame.0.limit);
-        let fits = mode.has(Switch::Measuring) && limit.take(calls) == calls;
-        if mode.has(Switch::Measuring) && !fits {
-            contents
-                .batches
-                .names()
-                .for_each(|name| limit.note_dropped(name));
-            shared
-                .losses
-                .count_many(LossCause::SectionLimit, calls as u64);
-        }
-        // After a failed rewind the values could be the last submit's, so they are not taken.
-        buffer.last_submit = LastSubmit::Unmeasured(submit(queries.clone()));
-        if fits {
-            let submits = &mut self.frames.get_or_add(mode.frame()).submits;
-            if rewound.is_ok() {
-                buffer.last_submit = LastSubmit::InFrame(mode.frame(), submits.len());
-            }
-            submits.push(submit(rewound));
-        }
     }
 
-    /// Frees the queries of a pre-recorded buffer whose handle is gone, once its last submit is over.
+    /// The handle of this pre-recorded buffer is gone.
     pub(crate) fn forget_buffer(&mut self, shared: &Shared, single_shot: &SingleShot) {
-        single_shot.discarded.store(true, Relaxed);
-        let Some(Buffer {
-            contents,
-            last_submit,
-        }) = self.buffers.remove(&single_shot.id)
-        else {
-            return;
-        };
-        let in_frame = match last_submit {
-            LastSubmit::None => None,
-            LastSubmit::InFrame(number, index) => {
-                self.frames.get(number).map(|it| &mut it.submits[index])
-            }
-            LastSubmit::Unmeasured(submit) => {
-                return self.last_submits.push(Submit {
-                    is_last: true,
-                    ..submit
-                });
-            }
-        };
-        match in_frame.filter(|submit| !submit.reading.is_done()) {
-            Some(submit) => submit.is_last = true,
-            // SAFETY: its last submit, if any, has been read, and without its handle there is no other.
-            None => unsafe { contents.release(shared) },
-        }
+        self.buffers.forget(shared, single_shot, &mut self.frames);
     }
 
     /// Gives back the pools and the memory that a few large frames needed long ago.

@@ -4,9 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::batches::Batches;
+use super::convert::{Converter, CpuTimes, Starts};
 use super::progress::Progress;
 use super::reading::{Reading, Values};
+use crate::gpu::Stream;
+use crate::model::{Calls, LossCause, Record};
 use crate::record::{Shared, SingleShot};
+use crate::results::Results;
 
 pub(super) struct PendingSingleShot {
     pub single_shot: Arc<SingleShot>,
@@ -62,5 +66,42 @@ impl PendingSingleShot {
             unsafe { queues[usize::from(reading.queue)].release(shared, queries, attempt.ran) };
         }
         reading.is_done()
+    }
+
+    /// Sends one that is whole as a record.
+    pub(super) fn pass_on(
+        &self,
+        shared: &Shared,
+        results: &Results,
+        starts: &mut Starts,
+        queues: &mut [Progress],
+        values: &Values,
+    ) {
+        shared.pending_single_shots.fetch_sub(1, Relaxed);
+        shared.most_calls.note(0, self.batches.calls.len() as u32);
+
+        let single_shot = &self.single_shot;
+        let clock_jumped = single_shot.clock_jumps != shared.clock.jumps();
+        let began = if clock_jumped { 0 } else { single_shot.began };
+        let mut record = Box::<Calls>::default();
+        let mut calls = Converter::new(shared, queues, values, starts, &mut record, began);
+        if let Some(path) = &single_shot.context {
+            calls.add_context(path);
+        }
+        calls.add(
+            &self.batches,
+            self.reading.as_slice(),
+            CpuTimes::of(shared, clock_jumped, began),
+        );
+        if let Some(dropped) = single_shot.limit.restart(0) {
+            calls.mark_partial(LossCause::SectionLimit, true, |name| {
+                dropped.may_contain(name)
+            });
+        }
+
+        if calls.finish(results.has_sinks().then_some(Stream::SingleShots)) {
+            results.send(Record::ClearSingleShots);
+        }
+        results.send(Record::SingleShot(record));
     }
 }

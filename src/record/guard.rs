@@ -1,4 +1,4 @@
-//! What a section must undo in its command buffer when it ends, whatever has become of its frame.
+//! What a section opens in its command buffer, and must close when it ends, whatever has become of its frame.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use ash::vk::{self, Handle};
 
 use super::label::Until;
 use super::mode::Mode;
+use super::place::Level;
 use super::stack::{Adopts, Entry};
 use super::{Request, Shared, Switch};
 use crate::gpu::Query;
@@ -43,6 +44,58 @@ impl Guard {
             moved: false,
             reads_clock: shared.settings.cpu_times || request.options.waits,
         }
+    }
+
+    /// # Safety
+    /// If there is a target, its buffer is recording. `text` is the name and a NUL.
+    #[inline(always)]
+    pub(super) unsafe fn open_label(
+        &mut self,
+        shared: &Shared,
+        request: &Request<'_>,
+        mode: Mode,
+        text: &[u8],
+    ) {
+        if let Some(labels) = &shared.device.labels
+            && request.target.is_some()
+            && mode.has(Switch::Labels)
+        {
+            self.has_label = !shared.barred_buffers.contains(self.cmd, mode.frame());
+            match self.has_label {
+                // SAFETY: the buffer is recording, and `text` is the name and a NUL.
+                true => unsafe {
+                    labels.begin(self.cmd, request.name, text, request.options.color)
+                },
+                false => shared.losses.count(LossCause::LabelSkipped),
+            }
+        }
+    }
+
+    /// Gives the position of the query from `take`, and the number of its views.
+    ///
+    /// # Safety
+    /// Unless one of ours is active, a pipeline statistics query may begin in its buffer.
+    pub(super) unsafe fn begin_statistics(
+        &mut self,
+        shared: &Shared,
+        level: Level,
+        take: impl FnOnce() -> Result<(Query, u32), LossCause>,
+    ) -> Option<(u32, u8)> {
+        if !level.is_in_statistics() && shared.active_statistics.add(self.cmd) {
+            if let Ok((query, position)) = take() {
+                self.has_statistics = true;
+                shared.active_statistics.set_query(self.cmd, query);
+                let flags = vk::QueryControlFlags::empty();
+                // SAFETY: no other is active here, and the query is reset along with the timestamps.
+                unsafe {
+                    (shared.device.raw).cmd_begin_query(self.cmd, query.pool, query.index, flags)
+                };
+                return Some((position, level.views()));
+            }
+            shared.active_statistics.remove(self.cmd);
+        }
+        shared.losses.count(LossCause::NoStatistics);
+        None
     }
 
     #[inline(always)]

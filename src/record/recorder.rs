@@ -14,7 +14,7 @@ use super::place::{Level, Owner, Place};
 use super::placing::{Placed, place};
 use super::stack::{Entry, Stack};
 use super::{FrameEnd, Kind, Parent, Request, SectionId, Shared, SingleShot, Switch};
-use crate::gpu::{Query, Queue};
+use crate::gpu::Query;
 use crate::model::{CPU_ONLY, LossCause};
 
 pub(crate) struct Recorder {
@@ -196,21 +196,15 @@ impl Recorder {
     unsafe fn open_label(&mut self, shared: &Shared, request: &Request<'_>, serial: u64) -> Guard {
         let mut guard = Guard::new(shared, request, serial, self.mode);
         self.batch.make_room_for(request.name);
-        let text = self.batch.write_name(request.name);
-        if let Some(labels) = &shared.device.labels
-            && request.target.is_some()
-            && self.mode.has(Switch::Labels)
-        {
-            guard.has_label = !shared.barred_buffers.contains(guard.cmd, self.mode.frame());
-
-            match guard.has_label {
-                // SAFETY: the buffer is recording, and `text` is the name and a NUL.
-                true => unsafe {
-                    labels.begin(guard.cmd, request.name, text, request.options.color)
-                },
-                false => shared.losses.count(LossCause::LabelSkipped),
-            }
-        }
+        // SAFETY: its buffer is recording, and the copy is its name and a NUL.
+        unsafe {
+            guard.open_label(
+                shared,
+                request,
+                self.mode,
+                self.batch.write_name(request.name),
+            )
+        };
         guard
     }
 
@@ -405,7 +399,10 @@ impl Recorder {
                 .filter(|_| options.statistics && first.is_some());
             // SAFETY: a section that asks for statistics begins where their query may.
             let statistics = queue.and_then(|(_, queue)| unsafe {
-                self.begin_statistics(shared, queue, level, &mut guard)
+                guard.begin_statistics(shared, level, || {
+                    self.allowance
+                        .take_statistics(shared, &self.batch, queue, level.views().into())
+                })
             });
             let (bytes, items) = (options.bytes, options.items);
             self.batch.extras.push(Extra {
@@ -422,36 +419,6 @@ impl Recorder {
             call.cpu_begin = shared.clock.now();
         }
         guard
-    }
-
-    /// Gives the position of the section's query, and the number of its views.
-    ///
-    /// # Safety
-    /// Unless one of ours is active, a pipeline statistics query may begin in the guard's buffer.
-    unsafe fn begin_statistics(
-        &mut self,
-        shared: &Shared,
-        queue: &Queue,
-        level: Level,
-        guard: &mut Guard,
-    ) -> Option<(u32, u8)> {
-        if !level.is_in_statistics() && shared.active_statistics.add(guard.cmd) {
-            let taken =
-                (self.allowance).take_statistics(shared, &self.batch, queue, level.views().into());
-            if let Ok((query, position)) = taken {
-                guard.has_statistics = true;
-                shared.active_statistics.set_query(guard.cmd, query);
-                let flags = vk::QueryControlFlags::empty();
-                // SAFETY: no other is active here, and the query is reset along with the timestamps.
-                unsafe {
-                    (shared.device.raw).cmd_begin_query(guard.cmd, query.pool, query.index, flags)
-                };
-                return Some((position, level.views()));
-            }
-            shared.active_statistics.remove(guard.cmd);
-        }
-        shared.losses.count(LossCause::NoStatistics);
-        None
     }
 
     /// # Safety
