@@ -12,21 +12,27 @@ use arc_swap::ArcSwapOption;
 use crate::lock::Lock;
 
 pub struct Mailbox<T> {
-    newest: ArcSwapOption<Letter<T>>,
+    newest: ArcSwapOption<Lock<Letter<T>>>,
     /// Never less than the number of letters, and cheaper to look at.
     count: AtomicUsize,
 }
 
-/// An item and the letter before it. Nobody waits for the lock: the sender is done with it before
+/// Nobody waits for its lock: the sender is done with it before
 /// anyone else can see the letter.
-struct Letter<T>(Lock<(Option<T>, Option<Arc<Letter<T>>>)>);
+struct Letter<T> {
+    item: Option<T>,
+    earlier: Option<Arc<Lock<Self>>>,
+}
 
 impl<T> Mailbox<T> {
     pub fn post(&self, item: T) {
         self.count.fetch_add(1, SeqCst);
-        let letter = Arc::new(Letter(Lock::new((Some(item), None))));
+        let letter = Arc::new(Lock::new(Letter {
+            item: Some(item),
+            earlier: None,
+        }));
         self.newest.rcu(|earlier| {
-            letter.0.lock().1.clone_from(earlier);
+            letter.lock().earlier.clone_from(earlier);
             Some(letter.clone())
         });
     }
@@ -43,9 +49,9 @@ impl<T> Mailbox<T> {
         if self.count() > 0 {
             let mut next = self.newest.swap(None);
             while let Some(letter) = next {
-                let (item, earlier) = std::mem::take(&mut *letter.0.lock());
-                items.extend(item);
-                next = earlier;
+                let mut letter = letter.lock();
+                items.extend(letter.item.take());
+                next = letter.earlier.take();
             }
             self.count.fetch_sub(items.len(), SeqCst);
         }

@@ -168,7 +168,7 @@ impl Histogram {
     pub(super) fn distribution(&self, pool: &mut HistogramPool) -> Distribution {
         let shared = self.spread(pool);
         let used = shared.iter().filter(|bucket| bucket.count() > 0);
-        let counts = used.map(|it| (time_of(&it), it.count().into()));
+        let counts = used.map(|it| (time_of(&it), it.count()));
         let distribution = counts.collect();
         shared.reset();
         distribution

@@ -24,7 +24,7 @@ pub(crate) use feedback::{CreateInfo, Feedback};
 pub(crate) use headroom::{Headroom, Peak, Room};
 pub(crate) use queries::{Counters, FRAME_MARKS, Queries, Reset};
 pub(crate) use query_set::{Cursor, MAX_VIEWS, Query};
-pub(crate) use queue::Queue;
+pub(crate) use queue::{Queue, TakenQueries};
 pub use quirks::Quirks;
 pub use ticks::Ticks;
 pub use timeline::{Stream, Timeline};

@@ -16,8 +16,8 @@ use crate::model::LossCause;
 /// Enough that a GPU whose lag varies causes no allocation.
 const SPARE_QUERIES: usize = 16;
 
-/// A frame's queries on one queue, or why it has none.
-type FrameQueries = Result<Arc<Queries>, LossCause>;
+/// The queries of a frame or single-shot on one queue, or why it has none.
+pub(crate) type TakenQueries = Result<Arc<Queries>, LossCause>;
 
 pub(crate) struct Queue {
     pub index: u8,
@@ -36,7 +36,7 @@ pub(crate) struct Queue {
     untimed: Option<LossCause>,
     /// One more than the number of the last frame begun on it.
     begun: AtomicU64,
-    frame: Latest<(u64, FrameQueries)>,
+    frame: Latest<(u64, TakenQueries)>,
     /// Released, and kept for their memory. The lock is only ever tried.
     spare: Lock<VecDeque<Arc<Queries>>>,
 }
@@ -104,7 +104,7 @@ impl Queue {
         cmd: vk::CommandBuffer,
         room: Room,
         reset: Reset,
-    ) -> Result<Arc<Queries>, LossCause> {
+    ) -> TakenQueries {
         self.can_time(device)?;
         let mut shared = self.take_spare().unwrap_or_default();
         let queries = Arc::get_mut(&mut shared).ok_or(LossCause::OutOfQueries)?;
@@ -153,7 +153,7 @@ impl Queue {
             // SAFETY: `cmd` is outside a render pass, on our family.
             unsafe { self.take_queries(device, cmd, room, Reset::Dirty) }
         } else {
-            // SAFETY: as above.
+            // SAFETY: `cmd` is outside a render pass, on our family.
             unsafe { self.record_probe(device, cmd, frame) };
             Err(LossCause::PendingFrameLimit)
         };
@@ -194,7 +194,7 @@ impl Queue {
         })
     }
 
-    pub(crate) fn queries_of(&self, frame: u64) -> FrameQueries {
+    pub(crate) fn queries_of(&self, frame: u64) -> TakenQueries {
         match self.frame.get() {
             Some((open, queries)) if open == frame => queries,
             _ => Err(self.untimed.unwrap_or(LossCause::OutsideFrame)),

@@ -20,7 +20,7 @@ const LAVAPIPE: u32 = 0x10005;
 /// give wrong values.
 const METAL_POOLS: usize = 32;
 
-const LAVAPIPE_NOTE: &str = "lavapipe charges a dispatch to the render pass before it, and cannot \
+const LAVAPIPE_NOTE: &str = "lavapipe can miss the time of a dispatch after a render pass, and cannot \
     time the parts of a pass. Isolate such a dispatch, and time whole passes.";
 const TILER_NOTE: &str = "This GPU is tile-based, so times inside a render pass mean little. Time \
     whole passes.";
@@ -50,7 +50,7 @@ impl Quirks {
         let (major, minor) = (version >> 22, vk::api_version_minor(version));
         // Mesa numbers its drivers by year, and so by chance does Arm. Older lavapipe has no number.
         let mesa = vendor == LAVAPIPE || (17..40).contains(&major);
-        let molten_vk = (vendor == APPLE && !mesa) || (cfg!(target_vendor = "apple") && !mesa);
+        let molten_vk = !mesa && (vendor == APPLE || cfg!(target_vendor = "apple"));
         let notes = [
             (vendor == LAVAPIPE, LAVAPIPE_NOTE),
             (
@@ -85,7 +85,8 @@ impl Quirks {
             device,
             driver,
             notes: (notes.into_iter())
-                .filter_map(|(applies, note)| applies.then(|| note.to_owned()))
+                .filter(|&(applies, _)| applies)
+                .map(|(_, note)| note.to_owned())
                 .collect(),
             fragile_labels: mesa && (major, minor) < (26, 1),
             max_pools: molten_vk.then_some(METAL_POOLS),

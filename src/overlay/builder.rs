@@ -165,7 +165,7 @@ impl OverlayBuilder<'_> {
             samples,
         };
         let renderer = crate::ENABLED
-            // SAFETY: the caller vouches for the handles and the target.
+            // SAFETY: the handles are alive and belong together, and the format and samples were checked.
             .then(|| unsafe {
                 Renderer::new(
                     instance,

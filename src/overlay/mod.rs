@@ -87,7 +87,7 @@ impl Overlay {
     pub unsafe fn draw(&self, cmd: vk::CommandBuffer, extent: vk::Extent2D) {
         let state = &mut *self.state.lock();
         if let Some(painter) = &mut state.painter {
-            // SAFETY: the caller's promises are the same.
+            // SAFETY: a painter exists only until `destroy`, and `cmd` is in the pass that it was made for.
             unsafe { painter.draw(cmd, extent, state.settings) };
         }
     }
@@ -136,7 +136,7 @@ impl Overlay {
     pub unsafe fn destroy(&self) {
         let painter = self.state.lock().painter.take();
         if let Some(painter) = painter {
-            // SAFETY: the caller's promises are the same.
+            // SAFETY: no pending buffer uses its objects, and `take` left nobody else with them.
             unsafe { painter.renderer.destroy() };
         }
     }

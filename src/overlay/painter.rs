@@ -67,7 +67,7 @@ impl Painter {
         self.profiler.update_recent_frames(&mut self.frames);
         self.panel.scroll(&self.frames);
         self.quads.set_moving(&self.panel.moving);
-        // SAFETY: the caller's promises are the same, and the area is inside the extent.
+        // SAFETY: `cmd` is in the target pass, the next buffer is idle, and the area is inside the extent.
         unsafe { self.renderer.draw(cmd, area, &self.quads) };
     }
 }

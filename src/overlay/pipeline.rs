@@ -56,7 +56,7 @@ impl<'a> Shader<'a> {
     unsafe fn new(device: &'a ash::Device, spirv: &[u8]) -> VkResult<Self> {
         let code = ash::util::read_spv(&mut Cursor::new(spirv)).expect("the shaders are SPIR-V");
         let info = vk::ShaderModuleCreateInfo::default().code(&code);
-        // SAFETY: the caller vouches for the code.
+        // SAFETY: the code is a valid module for this device, and `read_spv` has aligned it.
         let module = unsafe { device.create_shader_module(&info, None)? };
         Ok(Self { device, module })
     }
@@ -151,7 +151,7 @@ pub(super) unsafe fn create(
             info.push_next(&mut rendering)
         }
     };
-    // SAFETY: the caller vouches for the layout and the target, and the rest needs no feature.
+    // SAFETY: the layout fits the shaders, the target is this device's, and the rest needs no feature.
     let pipelines =
         unsafe { device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
     pipelines

@@ -70,7 +70,7 @@ impl Renderer {
             slots: vec![SlotContents::default(); frames_in_flight],
             next_slot: 0,
         };
-        // SAFETY: the caller vouches for the target, and nothing has used the objects yet.
+        // SAFETY: the target is this device's, and nothing has used the objects yet.
         unsafe {
             match renderer.create_objects(target) {
                 Ok(()) => Ok(renderer),
@@ -175,8 +175,8 @@ impl Renderer {
             },
         };
         let (device, graphics) = (&self.device, vk::PipelineBindPoint::GRAPHICS);
-        // SAFETY: the caller vouches for the pass. The memory is coherent, so submitting `cmd` makes
-        // the writes above visible without a barrier.
+        // SAFETY: `cmd` is in the pass that the pipeline was made for. The memory is coherent, so
+        // submitting `cmd` makes the writes above visible without a barrier.
         unsafe {
             device.cmd_bind_pipeline(cmd, graphics, self.pipeline);
             device.cmd_bind_descriptor_sets(

@@ -36,6 +36,13 @@ impl CpuTimes {
     }
 }
 
+struct QueueScale {
+    queue: u8,
+    scale: Scale,
+    /// The times of `begin_frame` and `end_frame_in`.
+    marks: [Option<i64>; 2],
+}
+
 /// Fills in the calls of one frame or single-shot.
 pub(super) struct Converter<'a> {
     shared: &'a Shared,
@@ -45,7 +52,7 @@ pub(super) struct Converter<'a> {
     out: &'a mut Calls,
     /// None of the work was recorded before this time.
     recorded: u64,
-    scales: SmallVec<[(u8, Scale, [Option<i64>; 2]); 1]>,
+    scales: SmallVec<[QueueScale; 1]>,
     /// The parent of the batches that name none.
     root: u32,
 }
@@ -96,21 +103,25 @@ impl<'a> Converter<'a> {
             let view = view_of(reading, self.values);
             if let Some(tick) = view.ok().and_then(|view| view.tick(mark)) {
                 let index = self.scale_of(reading.queue);
-                let (_, scale, marks) = &mut self.scales[index];
+                let QueueScale { scale, marks, .. } = &mut self.scales[index];
                 marks[mark as usize] = scale.time(tick, tick).ok().map(|(time, _)| time);
             }
         }
     }
 
     fn scale_of(&mut self, queue: u8) -> usize {
-        let known = self.scales.iter().position(|scale| scale.0 == queue);
+        let known = self.scales.iter().position(|scale| scale.queue == queue);
         known.unwrap_or_else(|| {
             let (check, now) = (
                 &mut self.queues[usize::from(queue)].clock_check,
                 self.shared.clock.now(),
             );
             let scale = check.begin(self.recorded, now, || self.shared.device.period());
-            self.scales.push((queue, scale, [None; 2]));
+            self.scales.push(QueueScale {
+                queue,
+                scale,
+                marks: [None; 2],
+            });
             self.scales.len() - 1
         })
     }
@@ -153,7 +164,7 @@ impl<'a> Converter<'a> {
                 ..BLANK
             };
             let gpu = view.map(|view| (view, self.scale_of(batch.queue)));
-            let gpu = gpu.map(|(view, index)| (view, &mut self.scales[index].1));
+            let gpu = gpu.map(|(view, index)| (view, &mut self.scales[index].scale));
             add_calls(&mut self.out.list, calls, common, gpu, &shared.losses);
             if !batch.extras.is_empty() {
                 self.add_metrics(batches, batch, view.ok(), first);
@@ -261,7 +272,12 @@ impl<'a> Converter<'a> {
             ..
         } = self;
         let mut earlier_were_wrong = false;
-        for (queue, scale, [begin, end]) in scales {
+        for QueueScale {
+            queue,
+            scale,
+            marks: [begin, end],
+        } in scales
+        {
             let Progress {
                 clock_check,
                 timeline,

@@ -82,7 +82,7 @@ pub(super) unsafe fn place(
         _ if !shared.is_measuring() && request.kind != Kind::Prerecorded => Err(None),
         Ok(_) if outer.is_some() && single_shot.is_none() => Err(ended),
         start => start.and_then(|Start { path, depth, .. }| {
-            // SAFETY: the request is passed on as it came.
+            // SAFETY: nothing has been recorded yet, so the section may still begin in its buffer.
             let single_shot = unsafe { shared.start_single_shot(id, request, path.clone()) }?;
             Ok(Start {
                 parent: None,

@@ -163,7 +163,7 @@ impl Recorder {
         let placed = match self.place_as_usual(shared, &request) {
             Some(level) => Ok(level),
             None if request.kind == Kind::Plain && self.mode.is_labels_only() => Err(UNLISTED),
-            // SAFETY: the request is passed on as it came.
+            // SAFETY: nothing has been recorded yet, so the section may still begin in its buffer.
             None => unsafe { self.place_in_general(shared, request) },
         };
         let level = match placed {
@@ -261,7 +261,7 @@ impl Recorder {
         self.hand_over();
         self.stack.forget_those_ended_elsewhere();
         let (owner, level, cause) = loop {
-            // SAFETY: the request is passed on as it came.
+            // SAFETY: nothing has been recorded yet, so the section may still begin in its buffer.
             let Placed {
                 owner,
                 level,

@@ -104,7 +104,7 @@ impl Section {
             return Self::INERT;
         };
         request.name = shared.limit_name(request.name);
-        // SAFETY: the request is passed on as it came, but for a shorter name.
+        // SAFETY: its buffer, if it has one, is recording where this kind of section may begin.
         let guard = unsafe { local.recorder.borrow_mut().begin(shared, request) };
         Self(Some((local, guard)))
     }
@@ -186,7 +186,7 @@ impl Drop for Section {
 fn end(Local { shared, recorder }: &Local, guard: &mut Guard) {
     // The recorder is taken only if a debug callback drops a guard from outside it.
     if let Ok(mut recorder) = recorder.try_borrow_mut() {
-        // SAFETY: whoever began the section promised that it may end in its buffer now.
+        // SAFETY: a guard drops while its buffer is recording, at a place where a timestamp is legal.
         unsafe { recorder.end(shared, guard) };
     }
 }
@@ -232,7 +232,7 @@ impl SendSection {
 impl Drop for SendSection {
     fn drop(&mut self) {
         if let Some((shared, guard)) = &mut self.open {
-            // SAFETY: whoever made this guard promised that the section may end on this thread.
+            // SAFETY: its buffer is recording where a timestamp is legal, and no other thread uses it.
             let end = |it: &mut Recorder| unsafe { it.end_apart(shared, guard, self.entry.take()) };
             this_thread::with_recorder(shared, end);
         }

@@ -7,8 +7,7 @@ use arc_swap::ArcSwapOption;
 
 use super::limit::SectionLimit;
 use super::place::CallKey;
-use crate::gpu::{Queries, Queue};
-use crate::model::LossCause;
+use crate::gpu::{Queue, TakenQueries};
 
 const CLOSED: u64 = 1 << 63;
 const SHELVES: usize = 64;
@@ -24,7 +23,7 @@ pub(crate) struct SingleShot {
     pub id: u64,
     pub prerecorded: bool,
     /// `None` if it is CPU-only.
-    pub gpu: Option<(Arc<Queue>, Result<Arc<Queries>, LossCause>)>,
+    pub gpu: Option<(Arc<Queue>, TakenQueries)>,
     /// The sections of other single-shots that it began in.
     pub context: Option<Arc<Path>>,
     pub limit: SectionLimit,

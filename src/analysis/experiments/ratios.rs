@@ -52,7 +52,7 @@ impl Ratios {
         let find = |side: &Histogram32, rank: u64| {
             let mut seen = 0;
             let bucket = side.iter().find(|bucket| {
-                seen += u64::from(bucket.count());
+                seen += bucket.count();
                 seen > rank
             })?;
             Some([bucket.start() as f64 - 0.5, bucket.end() as f64 + 0.5])

@@ -95,7 +95,9 @@ fn the_verdict_follows_the_work_of_each_side_and_gives_its_figures() {
         for _ in 0..40 {
             run.frame(100 * US, |list| {
                 gpu.map(|percent| list.pass("pass", percent * US));
-                waiting.map(|percent| list.wait(percent * US));
+                if let Some(percent) = waiting {
+                    list.wait(percent * US);
+                }
             });
         }
         for report in [run.report(), run.run_report()] {

@@ -28,7 +28,7 @@ fn a_pass_in_every_nth_frame_is_no_hitch_and_a_true_one_among_them_is() {
         for side in [Side::Gpu, Side::Cpu] {
             let mut run = Run::new();
             let rise = |frame, on| u64::from(frame == true_one && side == on) * 6 * MS;
-            let probe = |frame: u64| u64::from(frame % period == 0) * 7 * MS;
+            let probe = |frame: u64| u64::from(frame.is_multiple_of(period)) * 7 * MS;
             for frame in 0..2_000_u64 {
                 let waited = frame
                     .checked_sub(lag)
