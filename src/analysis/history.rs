@@ -324,7 +324,7 @@ fn add_slowly(node: &mut Node, call: &Call, self_time: Time, frame_end: u64, win
     if call.partial {
         times = [Time::MISSING; 3];
         if node.frame_end == frame_end {
-            node.lost = Some(LossCause::SectionLimit);
+            node.lost = call.lost.or(Some(LossCause::SectionLimit));
         }
     }
     node.series.add(times, 1, window);

@@ -87,6 +87,37 @@ fn a_section_open_on_another_thread_is_not_a_parent() {
 }
 
 #[test]
+fn a_path_gives_no_partial_sum_while_another_thread_has_not_handed_its_call_over() {
+    // A thread's first root of a frame and its later ones begin in different ways.
+    for earlier_roots in [0, 40] {
+        let rig = Rig::new(Config::default());
+        let turn = Barrier::new(2);
+        thread::scope(|scope| {
+            rig.frame(|primary| {
+                rig.pass(primary, "job", ms(1));
+                rig.pass(primary, "other", ms(2));
+                let (rig, turn, cmd) = (&rig, &turn, rig.gpu.begin_secondary(primary));
+                scope.spawn(move || {
+                    (0..earlier_roots).for_each(|_| rig.pass(cmd, "earlier", us(1)));
+                    let job = rig.open(cmd, "job");
+                    turn.wait();
+                    turn.wait();
+                    job.end();
+                });
+                turn.wait();
+            });
+            rig.frames_of(20, "later", ms(1));
+            let report = rig.report();
+            turn.wait();
+            assert_eq!(gpu(&report, "other"), (1, ms(2)));
+            let job = node(&report, "job");
+            assert_eq!((job.gpu, job.lost), (None, Some(LossCause::LeftOpen)));
+        });
+        assert!(losses(&rig.settle()).contains(&(LossCause::LeftOpen, 1)));
+    }
+}
+
+#[test]
 fn frames_begin_and_end_on_different_threads() {
     for rig in Rig::both() {
         for _ in 0..10 {
