@@ -92,9 +92,9 @@ impl Device {
     pub unsafe fn destroy(&self) {
         // The worker reads the queues' memory.
         self.worker.finish();
-        self.buffers.clear();
         // SAFETY: everything of ours was submitted before or with something of the program's.
         unsafe {
+            self.buffers.clear();
             for (_, queue) in lock(&self.queues).drain() {
                 queue.destroy(&self.raw);
             }

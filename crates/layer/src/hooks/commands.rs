@@ -49,7 +49,7 @@ pub unsafe fn create_pool(
 /// # Safety
 /// See the module.
 pub unsafe fn destroy_pool(device: vk::Device, down: impl FnOnce(&Device), pool: vk::CommandPool) {
-    // SAFETY: the device is live.
+    // SAFETY: the device is live, and the pool is being destroyed.
     unsafe { super::objects::before(device, down, |device| device.buffers.remove_pool(pool)) }
 }
 
@@ -115,7 +115,7 @@ pub unsafe fn end_buffer(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device) -> vk::Result,
 ) -> vk::Result {
-    // SAFETY: the buffer is live.
+    // SAFETY: the buffer is live, and is being ended.
     unsafe { super::objects::before(cmd, down, |device| device.buffers.end(cmd)) }
 }
 
@@ -224,7 +224,6 @@ pub unsafe fn execute(
 ) {
     // SAFETY: the buffer is live, and there are that many secondaries.
     unsafe {
-        // Not under the primary's lock, which comes after the table's.
         let look_up = |&secondary| with_device(cmd, |device| device.buffers.recorded(secondary));
         let secondaries: Vec<_> = slice(buffers, count).iter().map(look_up).collect();
         let execute = |it: &mut Recorder| secondaries.into_iter().for_each(|one| it.execute(one));

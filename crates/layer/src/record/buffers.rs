@@ -1,13 +1,12 @@
 //! The program's command pools and buffers.
 
-use std::cell::Cell;
+use std::cell::{RefCell, UnsafeCell};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
 use ash_profiler::LossCause;
 use foldhash::{HashMap, HashSet};
-use spin::mutex::SpinMutex;
-use spin::relax::Yield;
 
 use super::writer::Writer;
 use super::{Inside, Recorded, Recorder};
@@ -33,19 +32,19 @@ struct Buffer {
     handle: vk::CommandBuffer,
     family: Family,
     secondary: bool,
-    /// Vulkan lets only one thread record into a buffer, so this is the cheapest lock there is.
-    state: SpinMutex<State, Yield>,
+    /// Its handle may belong to another buffer by now.
+    freed: AtomicBool,
+    recorder: UnsafeCell<Option<Recorder>>,
+    recorded: Mutex<Option<Arc<Recorded>>>,
 }
 
-#[derive(Default)]
-struct State {
-    recorder: Option<Recorder>,
-    recorded: Option<Arc<Recorded>>,
-}
+// SAFETY: the recorder is touched only in calls that record into the buffer or free it, and Vulkan
+// has the program keep those apart. So a command takes no lock.
+unsafe impl Sync for Buffer {}
 
 thread_local! {
     /// The buffer that this thread last recorded into, which saves two look-ups a command.
-    static LATEST: Cell<Option<Arc<Buffer>>> = const { Cell::new(None) };
+    static LATEST: RefCell<Option<Arc<Buffer>>> = const { RefCell::new(None) };
 }
 
 impl Buffers {
@@ -54,10 +53,14 @@ impl Buffers {
         lock(&self.0).pools.insert(handle, Pool { family, buffers });
     }
 
-    pub fn remove_pool(&self, handle: vk::CommandPool) {
-        let mut tables = lock(&self.0);
-        if let Some(pool) = tables.pools.remove(&handle) {
-            pool.buffers.into_iter().for_each(|cmd| tables.forget(cmd));
+    /// # Safety
+    /// The program is destroying the pool.
+    pub unsafe fn remove_pool(&self, handle: vk::CommandPool) {
+        let Tables { pools, buffers } = &mut *lock(&self.0);
+        let handles = pools.remove(&handle).into_iter().flat_map(|it| it.buffers);
+        for buffer in handles.filter_map(|cmd| buffers.remove(&cmd)) {
+            // SAFETY: it goes with its pool.
+            unsafe { buffer.free() };
         }
     }
 
@@ -72,25 +75,35 @@ impl Buffers {
                 handle,
                 family: pool.family,
                 secondary,
-                state: SpinMutex::default(),
+                freed: false.into(),
+                recorder: None.into(),
+                recorded: None.into(),
             };
             buffers.insert(handle, Arc::new(buffer));
         }
     }
 
-    pub fn remove(&self, pool: vk::CommandPool, handles: &[vk::CommandBuffer]) {
-        let mut tables = lock(&self.0);
+    /// # Safety
+    /// The program is freeing the buffers.
+    pub unsafe fn remove(&self, pool: vk::CommandPool, handles: &[vk::CommandBuffer]) {
+        let Tables { pools, buffers } = &mut *lock(&self.0);
         for handle in handles {
-            if let Some(pool) = tables.pools.get_mut(&pool) {
+            if let Some(pool) = pools.get_mut(&pool) {
                 pool.buffers.remove(handle);
             }
-            tables.forget(*handle);
+            if let Some(buffer) = buffers.remove(handle) {
+                // SAFETY: the same contract.
+                unsafe { buffer.free() };
+            }
         }
     }
 
-    pub fn clear(&self) {
+    /// # Safety
+    /// The program is destroying the device.
+    pub unsafe fn clear(&self) {
         let Tables { buffers, .. } = std::mem::take(&mut *lock(&self.0));
-        buffers.values().for_each(|buffer| buffer.empty());
+        // SAFETY: they go with their device.
+        buffers.values().for_each(|buffer| unsafe { buffer.free() });
     }
 
     /// Starts following a buffer. `inherited` is asked only for a secondary: it gives the subpass
@@ -118,39 +131,35 @@ impl Buffers {
             // SAFETY: the buffer is recording, and that driver's only family has graphics.
             unsafe { device.raw.cmd_bind_pipeline(cmd, point, stand_in.pipeline) };
         }
-        let state = &mut *buffer.state.lock();
-        let last = state.recorded.take();
+        let last = lock(&buffer.recorded).take();
         let like = last.as_ref().map(|last| &*last.script);
         // SAFETY: the recorder knows what is legal where, and is gone by the buffer's end.
         let writer = unsafe { Writer::new(device.clone(), cmd, untimed) };
         let mut recorder = Recorder::new(writer, simultaneous, inside, like);
         recorder.program_is_counting = counting;
-        state.recorder = Some(recorder);
+        // SAFETY: this call records into it.
+        unsafe { *buffer.recorder.get() = Some(recorder) };
     }
 
-    /// Call it just before `vkEndCommandBuffer` goes down.
-    pub fn end(&self, cmd: vk::CommandBuffer) {
+    /// # Safety
+    /// The program's `vkEndCommandBuffer` is about to go down.
+    pub unsafe fn end(&self, cmd: vk::CommandBuffer) {
         if let Some(buffer) = self.get(cmd) {
-            let state = &mut *buffer.state.lock();
-            let recorded = state.recorder.take().map(Recorder::finish);
-            state.recorded = recorded.map(Arc::new);
+            // SAFETY: this call records into it.
+            let recorder = unsafe { buffer.recorder.get().replace(None) };
+            let recorded = recorder.map(|recorder| Arc::new(recorder.finish()));
+            *lock(&buffer.recorded) = recorded;
         }
     }
 
     pub fn recorded(&self, cmd: vk::CommandBuffer) -> Option<Arc<Recorded>> {
-        lock(&self.0)
-            .buffers
-            .get(&cmd)?
-            .state
-            .lock()
-            .recorded
-            .clone()
+        lock(&lock(&self.0).buffers.get(&cmd)?.recorded).clone()
     }
 
     /// Passes a command on with `down`, whatever becomes of the bookkeeping `before` and `after` it.
     ///
     /// # Safety
-    /// `cmd` is a live command buffer.
+    /// The program is recording a command into `cmd`.
     #[inline]
     pub unsafe fn follow(
         cmd: vk::CommandBuffer,
@@ -158,19 +167,9 @@ impl Buffers {
         down: impl FnOnce(&Device),
         after: impl FnOnce(&mut Recorder),
     ) {
-        let mut latest = LATEST.try_with(Cell::take).ok().flatten();
-        let mut state = (latest.as_ref())
-            .filter(|buffer| buffer.handle == cmd)
-            .map(|buffer| buffer.state.lock())
-            // It may have been freed, and its handle given to another.
-            .filter(|state| state.recorder.is_some());
-        if state.is_none() {
-            drop(state);
-            // SAFETY: it is live.
-            latest = unsafe { DEVICES.get(cmd) }.and_then(|device| device.buffers.get(cmd));
-            state = latest.as_ref().map(|buffer| buffer.state.lock());
-        }
-        if let Some(recorder) = state.as_mut().and_then(|state| state.recorder.as_mut()) {
+        // SAFETY: the buffer is live, and this call records into it.
+        let recorder = unsafe { Self::recorder_of(cmd).and_then(|it| (*it).as_mut()) };
+        if let Some(recorder) = recorder {
             let began = contained(|| before(recorder));
             down(recorder.device());
             if began.and(contained(|| after(recorder))).is_none() {
@@ -180,8 +179,32 @@ impl Buffers {
         } else if let Some(device) = unsafe { DEVICES.get(cmd) } {
             down(&device);
         }
-        drop(state);
-        _ = LATEST.try_with(|cell| cell.set(latest));
+    }
+
+    /// The pointer is good until the buffer is freed, because the table keeps it until then.
+    ///
+    /// # Safety
+    /// `cmd` is a live command buffer.
+    #[inline]
+    unsafe fn recorder_of(cmd: vk::CommandBuffer) -> Option<*mut Option<Recorder>> {
+        let if_latest = |latest: &RefCell<Option<Arc<Buffer>>>| {
+            let latest = latest.try_borrow().ok()?;
+            let buffer = latest.as_ref()?;
+            (buffer.handle == cmd && !buffer.freed.load(Relaxed)).then(|| buffer.recorder.get())
+        };
+        let found = LATEST.try_with(if_latest).ok().flatten();
+        // SAFETY: the same contract.
+        found.or_else(|| Some(unsafe { Self::make_latest(cmd) }?.recorder.get()))
+    }
+
+    /// # Safety
+    /// `cmd` is a live command buffer.
+    #[cold]
+    unsafe fn make_latest(cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
+        // SAFETY: the same contract.
+        let buffer = unsafe { DEVICES.get(cmd) }?.buffers.get(cmd)?;
+        _ = LATEST.try_with(|latest| latest.replace(Some(buffer.clone())));
+        Some(buffer)
     }
 
     fn get(&self, cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
@@ -189,17 +212,15 @@ impl Buffers {
     }
 }
 
-impl Tables {
-    fn forget(&mut self, cmd: vk::CommandBuffer) {
-        if let Some(buffer) = self.buffers.remove(&cmd) {
-            buffer.empty();
-        }
-    }
-}
-
 impl Buffer {
-    /// Some thread may still have it as its latest.
-    fn empty(&self) {
-        *self.state.lock() = State::default();
+    /// Lets go of all that it holds, as some thread may still have it as its latest.
+    ///
+    /// # Safety
+    /// The program is freeing it.
+    unsafe fn free(&self) {
+        self.freed.store(true, Relaxed);
+        // SAFETY: so nobody is recording into it.
+        unsafe { *self.recorder.get() = None };
+        *lock(&self.recorded) = None;
     }
 }
