@@ -86,12 +86,22 @@ impl Island {
     /// # Safety
     /// `cmd` is in a render pass, with a pipeline bound that draws pillars.
     pub unsafe fn draw(&self, cmd: vk::CommandBuffer) {
+        // SAFETY: the caller's promise.
+        unsafe { self.draw_part(cmd, 100) };
+    }
+
+    /// Draws this percentage of the pillars, from the middle of the island.
+    ///
+    /// # Safety
+    /// As for [`draw`](Self::draw), and `percent` is at most 100.
+    pub unsafe fn draw_part(&self, cmd: vk::CommandBuffer, percent: u32) {
+        let count = (self.count * percent + 50) / 100;
         let device = &self.indices.raw.gpu.device;
         let index_count = (self.indices.size / size_of::<u16>()) as u32;
         // SAFETY: the caller's promise.
         unsafe {
             device.cmd_bind_index_buffer(cmd, *self.indices.raw, 0, vk::IndexType::UINT16);
-            device.cmd_draw_indexed(cmd, index_count, self.count, 0, 0, 0);
+            device.cmd_draw_indexed(cmd, index_count, count, 0, 0, (self.count - count) / 2);
         }
     }
 }

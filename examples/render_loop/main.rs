@@ -31,6 +31,9 @@ struct Flags {
     /// Compile a new pipeline variant on the render thread every N frames
     #[arg(long, value_name = "N")]
     compile_every: Option<NonZeroU64>,
+    /// Draw this share of the pillars into the shadows twice: a slowdown for `compare` to find
+    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100))]
+    extra_shadows: u32,
 }
 
 struct RenderLoop {
@@ -38,27 +41,35 @@ struct RenderLoop {
     scene: Scene,
     bloom: Bloom,
     compile_every: Option<NonZeroU64>,
+    extra_shadows: u32,
 }
 
 fn main() -> ExitCode {
-    common::main(|Flags { run, compile_every }| {
-        common::run(
-            "render_loop",
-            &run,
-            |context, screen: &RenderPass, extent| {
-                let _loading = context.profiler.cpu_single_shot("load");
-                let island = Island::upload(context)?;
-                let scene = Scene::new(context, &island, extent)?;
-                let bloom = Bloom::new(context, screen, scene.picture())?;
-                Ok(RenderLoop {
-                    island,
-                    scene,
-                    bloom,
-                    compile_every,
-                })
-            },
-        )
-    })
+    common::main(
+        |Flags {
+             run,
+             compile_every,
+             extra_shadows,
+         }| {
+            common::run(
+                "render_loop",
+                &run,
+                |context, screen: &RenderPass, extent| {
+                    let _loading = context.profiler.cpu_single_shot("load");
+                    let island = Island::upload(context)?;
+                    let scene = Scene::new(context, &island, extent)?;
+                    let bloom = Bloom::new(context, screen, scene.picture())?;
+                    Ok(RenderLoop {
+                        island,
+                        scene,
+                        bloom,
+                        compile_every,
+                        extra_shadows,
+                    })
+                },
+            )
+        },
+    )
 }
 
 impl App for RenderLoop {
@@ -73,6 +84,7 @@ impl App for RenderLoop {
             scene,
             bloom,
             compile_every,
+            extra_shadows,
         } = self;
         let &Frame {
             profiler,
@@ -106,7 +118,7 @@ impl App for RenderLoop {
                 let _shadows = profiler.section(cmd, "shadows");
                 for cascade in 0..CASCADES {
                     let _cascade = profiler.section(cmd, &format!("cascade {cascade}"));
-                    scene.draw_shadows(cmd, island, cascade);
+                    scene.draw_shadows(cmd, island, cascade, *extra_shadows);
                 }
             }
             {

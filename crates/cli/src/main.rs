@@ -1,6 +1,7 @@
 //! The `ash-profiler` command. Each subcommand has a folder, with its flags and a `run`.
 
 mod check;
+mod compare;
 mod completions;
 mod doctor;
 mod export;
@@ -23,6 +24,7 @@ enum Command {
     Show(show::Args),
     Export(export::Args),
     Check(check::Args),
+    Compare(compare::Args),
     Doctor(doctor::Args),
     Completions(completions::Args),
 }
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         Command::Show(args) => show::run(args),
         Command::Export(args) => export::run(args),
         Command::Check(args) => check::run(args),
+        Command::Compare(args) => compare::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     };

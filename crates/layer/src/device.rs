@@ -16,7 +16,8 @@ use crate::queries::Pools;
 use crate::record::Buffers;
 use crate::stand_in::StandIn;
 use crate::submit::Queue;
-use crate::worker::Worker;
+use crate::turns::{Sign, Turns};
+use crate::worker::{Message, Worker};
 
 pub static DEVICES: Registry<Device> = Registry::new();
 
@@ -41,6 +42,7 @@ pub struct Device {
     pub pools: Arc<Pools>,
     pub buffers: Buffers,
     pub queues: Mutex<HashMap<vk::Queue, Arc<Queue>>>,
+    pub turns: Option<Turns>,
     pub worker: Worker,
 }
 
@@ -79,6 +81,15 @@ impl Device {
     #[inline]
     pub fn sees_all_commands(&self) -> bool {
         !self.has_unknown_commands.load(Relaxed)
+    }
+
+    /// Tells the worker of something that may start or end a frame, and counts it towards the turn.
+    pub fn note(&self, sign: Sign, message: impl FnOnce() -> Message) {
+        if let Some(turns) = &self.turns {
+            turns.note(sign);
+        }
+        // Only now is the time read, as the turn may just have come back.
+        self.worker.send(message());
     }
 
     pub fn queue(&self, handle: vk::Queue) -> Option<Arc<Queue>> {

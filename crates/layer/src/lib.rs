@@ -6,7 +6,8 @@
 //!       -> worker (a thread: tree, frames, recording)
 //! ```
 //!
-//! Results arrive in mapped memory, so no thread ever waits for the GPU on our account.
+//! Results arrive in mapped memory, so no thread ever waits for the GPU on our account. Only
+//! `compare` makes one wait, for its turn.
 
 mod chain;
 mod device;
@@ -18,6 +19,7 @@ mod queries;
 mod record;
 mod stand_in;
 mod submit;
+mod turns;
 mod worker;
 
 use ash::vk;

@@ -19,6 +19,8 @@ pub struct Options {
     pub folder: PathBuf,
     /// `ash-profiler run` is reading that folder, and does the talking.
     pub watched: bool,
+    /// The socket on which `ash-profiler compare` gives out turns.
+    pub turns: Option<PathBuf>,
     pub frames: Option<u64>,
     pub frame_end: Option<FrameEnd>,
     pub draws: bool,
@@ -30,12 +32,17 @@ impl Options {
     pub fn from_environment() -> Self {
         let switch =
             |name| env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
-        let folder = env::var_os("ASH_PROFILER_FOLDER").filter(|folder| !folder.is_empty());
-        let folder = PathBuf::from(folder.unwrap_or(".".into()));
+        let path = |name| {
+            Some(PathBuf::from(
+                env::var_os(name).filter(|it| !it.is_empty())?,
+            ))
+        };
+        let folder = path("ASH_PROFILER_FOLDER").unwrap_or(".".into());
         let mut options = Self {
             // The program may change its directory.
             folder: std::path::absolute(&folder).unwrap_or(folder),
             watched: switch("ASH_PROFILER_WATCHED"),
+            turns: path("ASH_PROFILER_TURNS"),
             draws: switch("ASH_PROFILER_DRAWS"),
             isolate: switch("ASH_PROFILER_ISOLATE"),
             statistics: switch("ASH_PROFILER_STATISTICS"),

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ash_profiler::Report;
 
-use self::frame_choice::FrameChoice;
+pub use self::frame_choice::FrameChoice;
 pub use self::playback::{CUT, Playback, Played};
 
 #[derive(clap::Args)]

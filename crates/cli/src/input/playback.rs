@@ -17,6 +17,7 @@ pub struct Playback {
     pub collector: Collector,
     path: PathBuf,
     pub choice: FrameChoice,
+    pub warns_if_cut: bool,
 }
 
 /// What comes out of a recording.
@@ -36,6 +37,7 @@ impl Playback {
             reader,
             path: path.to_owned(),
             choice,
+            warns_if_cut: true,
         })
     }
 
@@ -66,7 +68,7 @@ impl Playback {
         drop(progress);
 
         let (path, choice) = (&self.path, &self.choice);
-        if self.reader.is_cut() {
+        if self.reader.is_cut() && self.warns_if_cut {
             terminal::warn(format_args!("{path:?} {CUT}"));
         }
         match seen {

@@ -1,6 +1,7 @@
 //! Running the program to its end, with a status line.
 
-use std::io::ErrorKind;
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
 use std::process::{Child, Command, ExitStatus};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -18,16 +19,9 @@ const GRACE: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(3)
 
 /// Gives the status to exit with.
 pub fn run(command: &mut Command, folder: &Folder, quiet: bool) -> Result<i32> {
-    let mut child = command.spawn().map_err(|error| {
-        let program = command.get_program();
-        match error.kind() {
-            ErrorKind::NotFound => anyhow!(
-                "cannot run {program:?}: no such program was found. For one in this folder, put ./ \
-                 before its name."
-            ),
-            _ => anyhow!("cannot run {program:?}: {error}"),
-        }
-    })?;
+    let mut child = command
+        .spawn()
+        .map_err(|error| cannot_run(command.get_program(), &error))?;
     // Only now, so that the program inherits what we were started with, as under `nohup`.
     let mut signals = system::Signals::catch()?;
     let mut line = StatusLine::new(quiet);
@@ -51,6 +45,16 @@ pub fn run(command: &mut Command, folder: &Folder, quiet: bool) -> Result<i32> {
         signals.pass_on(&child);
         line.update(recordings.first());
         sleep(POLL_INTERVAL);
+    }
+}
+
+pub fn cannot_run(program: &OsStr, error: &io::Error) -> anyhow::Error {
+    match error.kind() {
+        ErrorKind::NotFound => anyhow!(
+            "cannot run {program:?}: no such program was found. For one in this folder, put ./ \
+             before its name."
+        ),
+        _ => anyhow!("cannot run {program:?}: {error}"),
     }
 }
 

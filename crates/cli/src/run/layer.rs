@@ -25,7 +25,12 @@ impl Layer {
         Self::install_in(&cache.join("ash-profiler"))
     }
 
-    pub fn install_in(parent: &Path) -> Result<Self> {
+    /// Without a home, a private temporary folder will do.
+    pub fn install_or_use(folder: &Folder) -> Result<Self> {
+        Self::install().or_else(|_| Self::install_in(folder.path()))
+    }
+
+    fn install_in(parent: &Path) -> Result<Self> {
         // Each build has its own folder, so that none replaces a library that is in use.
         let mut hasher = DefaultHasher::new();
         hasher.write(LIBRARY);
@@ -55,14 +60,37 @@ impl Layer {
 
     /// The loader's variables, with the layer added to what the user has set.
     pub fn variables(&self) -> Result<[(&'static str, OsString); 2]> {
+        self.variables_over(|name| env::var_os(name))
+    }
+
+    /// Switches the layer on for `command`, which may have variables of its own.
+    pub fn add_to(&self, command: &mut Command) -> Result<()> {
+        let variables = self.variables_over(|name| {
+            match command.get_envs().find(|&(other, _)| other == name) {
+                Some((_, value)) => value.map(OsString::from),
+                None => env::var_os(name),
+            }
+        })?;
+        command.envs(variables);
+        Ok(())
+    }
+
+    fn variables_over(
+        &self,
+        get: impl Fn(&str) -> Option<OsString>,
+    ) -> Result<[(&'static str, OsString); 2]> {
         // The first makes the loader ignore the second.
-        let paths = match env::var_os("VK_LAYER_PATH") {
+        let paths = match get("VK_LAYER_PATH") {
             Some(_) => "VK_LAYER_PATH",
             None => "VK_ADD_LAYER_PATH",
         };
         Ok([
-            put_first(paths, &self.0)?,
-            put_first("VK_INSTANCE_LAYERS", NAME.as_ref())?,
+            put_first(paths, get(paths), &self.0)?,
+            put_first(
+                "VK_INSTANCE_LAYERS",
+                get("VK_INSTANCE_LAYERS"),
+                NAME.as_ref(),
+            )?,
         ])
     }
 
@@ -121,8 +149,12 @@ fn place(folder: &Path, name: &str, contents: &[u8]) -> std::io::Result<()> {
 }
 
 /// First is nearest to the program. If the user has given it a place, it keeps that.
-fn put_first(name: &'static str, item: &Path) -> Result<(&'static str, OsString)> {
-    let list = env::var_os(name).unwrap_or_default();
+fn put_first(
+    name: &'static str,
+    list: Option<OsString>,
+    item: &Path,
+) -> Result<(&'static str, OsString)> {
+    let list = list.unwrap_or_default();
     let mut items = Vec::from_iter(env::split_paths(&list).filter(|it| it != Path::new("")));
     if !items.iter().any(|other| other == item) {
         items.insert(0, item.into());

@@ -3,16 +3,20 @@
 mod child;
 mod layer;
 mod recordings;
+mod settings;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, anyhow};
 use ash_profiler::{LossCause, Recording};
 
-use self::layer::Layer;
-use self::recordings::{Destination, Folder};
+pub use self::child::cannot_run;
+pub use self::layer::Layer;
+use self::recordings::Destination;
+pub use self::recordings::Folder;
+pub use self::settings::{Settings, Timing};
 use crate::{show, terminal};
 
 /// Profile any Vulkan program, with no change to it
@@ -25,15 +29,8 @@ pub struct Args {
     /// End the program once N frames are recorded
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
-    /// What ends a frame [default: the first of these that the program has]
-    #[arg(long, value_name = "SIGN", value_parser = ["present", "label", "submit"])]
-    frame_end: Option<String>,
-    /// Time each draw too, under its pipeline's name
-    #[arg(long)]
-    draws: bool,
-    /// Keep passes, dispatches and copies from overlapping, so that each shows its own cost
-    #[arg(long)]
-    isolate: bool,
+    #[command(flatten)]
+    timing: Timing,
     /// Count vertex, fragment and compute invocations
     #[arg(long)]
     statistics: bool,
@@ -73,13 +70,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let destination = Destination::claim(args.output.clone().unwrap_or_else(default_output))?;
     let folder = Folder::new()?;
-    // Without a home, a private temporary folder will do.
-    let layer = Layer::install().or_else(|_| Layer::install_in(folder.path()))?;
+    let layer = Layer::install_or_use(&folder)?;
     let mut command = Command::new(program);
     command
         .args(arguments)
-        .envs(args.variables(folder.path(), true));
-    let ending = child::run(command.envs(layer.variables()?), &folder, args.quiet)?;
+        .envs(args.settings(folder.path(), true).variables());
+    layer.add_to(&mut command)?;
+    let ending = child::run(&mut command, &folder, args.quiet)?;
 
     let warnings = folder.warnings();
     warnings
@@ -103,22 +100,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 impl Args {
-    /// The layer's settings. An empty one is unset, whatever our own environment has.
-    fn variables(&self, folder: &Path, watched: bool) -> [(&'static str, OsString); 7] {
-        let switch = |on| OsString::from(if on { "1" } else { "" });
-        let frames = self.frames.map(|frames| frames.to_string());
-        [
-            ("ASH_PROFILER_FOLDER", folder.into()),
-            ("ASH_PROFILER_WATCHED", switch(watched)),
-            ("ASH_PROFILER_FRAMES", frames.unwrap_or_default().into()),
-            (
-                "ASH_PROFILER_FRAME_END",
-                self.frame_end.clone().unwrap_or_default().into(),
-            ),
-            ("ASH_PROFILER_DRAWS", switch(self.draws)),
-            ("ASH_PROFILER_ISOLATE", switch(self.isolate)),
-            ("ASH_PROFILER_STATISTICS", switch(self.statistics)),
-        ]
+    fn settings<'a>(&'a self, folder: &'a Path, watched: bool) -> Settings<'a> {
+        Settings {
+            folder,
+            watched,
+            turns: None,
+            frames: self.frames,
+            timing: &self.timing,
+            statistics: self.statistics,
+        }
     }
 }
 
@@ -127,7 +117,7 @@ fn print_environment(args: &Args, folder: &Path) -> Result<ExitCode> {
     std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {folder:?}"))?;
     let variables = Layer::install()?.variables()?.into_iter();
     let mut words = Vec::new();
-    for (name, value) in variables.chain(args.variables(&folder, false)) {
+    for (name, value) in variables.chain(args.settings(&folder, false).variables()) {
         let value = value
             .to_str()
             .with_context(|| format!("{value:?} is not UTF-8"))?;
@@ -179,7 +169,7 @@ fn save_and_show(args: &Args, folder: Folder, mut destination: Destination) -> R
     terminal::print(&text)
 }
 
-fn why_nothing_was_recorded(program: &OsString, folder: &Folder, layer: &Layer) -> anyhow::Error {
+pub fn why_nothing_was_recorded(program: &OsStr, folder: &Folder, layer: &Layer) -> anyhow::Error {
     if folder.layer_has_loaded() {
         return anyhow!(
             "nothing was recorded: {program:?} started Vulkan, but submitted no GPU work"
@@ -189,9 +179,9 @@ fn why_nothing_was_recorded(program: &OsString, folder: &Folder, layer: &Layer) 
         Some(obstacle) => anyhow!("nothing was recorded, and the layer never loaded: {obstacle}"),
         None => anyhow!(
             "nothing was recorded: {program:?} did not use Vulkan.\nIf it did, the layer never \
-             loaded: that happens in a sandbox, in a 32-bit program, and when a launcher clears the \
-             environment or hands the work to a process that was already running. For a launcher, \
-             see `ash-profiler run --print-env`."
+             loaded: that happens in a sandbox, in a 32-bit program, in one that loads its driver \
+             without the Vulkan loader, and when a launcher clears the environment or hands the \
+             work to a process that was already running. For a launcher, see `ash-profiler run --print-env`."
         ),
     }
 }

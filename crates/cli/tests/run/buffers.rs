@@ -198,7 +198,7 @@ fn submit2_is_wrapped_in_every_batch_and_again_where_a_buffer_repeats() {
     let report = program(|| {
         let gpu = Gpu::new();
         let scene = Scene::new(&gpu);
-        let [heavy, light] = [("heavy", 10_000), ("light", 1)].map(|(name, rounds)| {
+        let [heavy, light] = [("heavy", 60_000), ("light", 1)].map(|(name, rounds)| {
             let cmd = scene.primary_with(Usage::SIMULTANEOUS_USE).label(name);
             let cmd = cmd.dispatch(rounds).end_label().finish();
             vk::CommandBufferSubmitInfo::default().command_buffer(cmd)

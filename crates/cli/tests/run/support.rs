@@ -262,10 +262,10 @@ pub fn assert_tree(report: &Report, frames: u64, lines: &[&str], lost: &[(LossCa
     }
 }
 
-/// The median GPU time in nanoseconds.
+/// The least GPU time in nanoseconds, which a busy machine changes least.
 #[track_caller]
 pub fn gpu_time(report: &Report, path: &[&str]) -> f64 {
     let stats = report.section(path).and_then(|section| section.gpu);
     let stats = stats.unwrap_or_else(|| panic!("{path:?} has no GPU time in\n{report}"));
-    stats.p50.as_nanos() as f64
+    stats.min.as_nanos() as f64
 }

@@ -17,6 +17,7 @@ use crate::options::Options;
 use crate::process::{self, contained};
 use crate::queries::Pools;
 use crate::stand_in::StandIn;
+use crate::turns::Turns;
 use crate::worker::{About, Worker};
 
 pub static INSTANCES: Registry<Instance> = Registry::new();
@@ -265,6 +266,7 @@ impl Instance {
                 pools: Pools::new(quirks.max_pools).into(),
                 buffers: Default::default(),
                 queues: Default::default(),
+                turns: Turns::new(&self.options),
                 worker: Worker::new(About {
                     options: self.options.clone(),
                     quirks,

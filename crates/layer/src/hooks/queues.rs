@@ -14,6 +14,7 @@ use crate::device::Device;
 use crate::objects::{Detail, Object};
 use crate::process::lock;
 use crate::submit::{self, Batch, Queue, QueueInfo};
+use crate::turns::Sign;
 use crate::worker::{Message, Wait};
 
 thread_local! {
@@ -96,11 +97,8 @@ pub unsafe fn begin_label(
         let (text, color) = read_label(info);
         before(queue, down, |device| {
             if let Some(queue) = device.queue(queue) {
-                (device.worker).send(Message::LabelBegin(
-                    queue.info.clone(),
-                    text.to_vec(),
-                    color,
-                ));
+                let message = || Message::LabelBegin(queue.info.clone(), text.to_vec(), color);
+                device.note(Sign::LabelBegin, message);
             }
         });
     }
@@ -111,7 +109,8 @@ pub unsafe fn begin_label(
 pub unsafe fn end_label(queue: vk::Queue, down: impl FnOnce(&Device)) {
     let note = |device: &Device| {
         if let Some(queue) = device.queue(queue) {
-            (device.worker).send(Message::LabelEnd(queue.info.clone(), device.worker.now()));
+            let message = || Message::LabelEnd(queue.info.clone(), device.worker.now());
+            device.note(Sign::LabelEnd, message);
         }
     };
     // SAFETY: the queue is live.
@@ -143,7 +142,7 @@ pub unsafe fn acquire(device: vk::Device, down: impl FnOnce(&Device) -> vk::Resu
     // SAFETY: the device is live.
     unsafe {
         with_device(device, |device| {
-            device.keep(|| device.worker.send(Message::Acquire));
+            device.keep(|| device.note(Sign::Acquire, || Message::Acquire));
             timed(device, down, "wait for image")
         })
     }
@@ -157,7 +156,7 @@ pub unsafe fn present(queue: vk::Queue, down: impl FnOnce(&Device) -> vk::Result
     unsafe {
         with_device(queue, |device| {
             let result = timed(device, down, "wait in present");
-            device.keep(|| device.worker.send(Message::Present(device.worker.now())));
+            device.keep(|| device.note(Sign::Present, || Message::Present(device.worker.now())));
             result
         })
     }

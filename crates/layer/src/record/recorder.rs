@@ -155,13 +155,7 @@ impl Recorder {
     /// After any command that starts a subpass.
     pub fn enter_subpass(&mut self, inside: Inside, resuming: bool) {
         if resuming && self.place == Place::BeforeAnyWork {
-            self.resumes = true;
-            // If it were repeated, there might be no legal place to reset its queries in between.
-            if self.simultaneous {
-                self.writer
-                    .untimed
-                    .get_or_insert(LossCause::SimultaneousUse);
-            }
+            self.start_by_resuming();
         }
         self.place = Place::Inside(inside);
         if resuming {
@@ -211,7 +205,9 @@ impl Recorder {
         if let Some(edges) = secondary.edges
             && !matches!(self.place, Place::Inside(_))
         {
-            self.resumes |= self.place == Place::BeforeAnyWork && edges.resumes;
+            if self.place == Place::BeforeAnyWork && edges.resumes {
+                self.start_by_resuming();
+            }
             self.place = match edges.suspends {
                 true => Place::Suspended,
                 false => Place::Outside,
@@ -321,6 +317,14 @@ impl Recorder {
     fn end(&mut self, scope: Scope) {
         self.tell_time(Since::Barriers);
         self.script.events.push(Event::End(scope));
+    }
+
+    fn start_by_resuming(&mut self) {
+        self.resumes = true;
+        // If it were repeated, there might be no legal place to reset its queries in between.
+        if self.simultaneous {
+            (self.writer.untimed).get_or_insert(LossCause::SimultaneousUse);
+        }
     }
 
     /// Work other than a resumption proves that no pass is suspended.

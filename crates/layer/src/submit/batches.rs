@@ -77,6 +77,10 @@ pub unsafe fn submit<B: Batch>(
     batches: &[B],
     down: impl FnOnce(&[B]) -> vk::Result,
 ) -> vk::Result {
+    let has_work = |batch: &B| *{ *batch }.entries().1 > 0;
+    if let Some(turns) = (device.turns.as_ref()).filter(|_| batches.iter().any(has_work)) {
+        device.keep(|| turns.before_submit(device));
+    }
     let began = device.worker.now();
     // SAFETY: the same contract.
     let Some(Some(mut plan)) = device.keep(|| unsafe { Plan::new(device, queue, batches) }) else {

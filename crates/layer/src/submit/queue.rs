@@ -120,6 +120,13 @@ impl Additions {
         Ok(())
     }
 
+    /// Whether all the timed work so far has run.
+    pub fn is_drained(&self) -> bool {
+        let fenced = self.fenced.iter().map(|(_, in_use)| in_use);
+        let mut all = fenced.chain([&self.unfenced]).flat_map(|it| &it.readbacks);
+        all.next_back().is_none_or(|last| last.words().is_some())
+    }
+
     pub fn reserve(&mut self, device: &Device, words: usize) -> VkResult<Readback> {
         let readback = self.chunks.reserve(&device.raw, &device.memory, words)?;
         self.unfenced.readbacks.push(readback.clone());

@@ -129,6 +129,8 @@ impl Frames {
                 cache_hits: 0,
                 cache_hit: None,
             }))),
+            // The frame counts as having started that much later.
+            Message::Parked(time) => self.previous_end = self.previous_end.map(|end| end + time),
             Message::LeftOut => {
                 for queue in &mut self.queues {
                     queue.track.forget(&mut self.draft);

@@ -29,6 +29,8 @@ pub enum Message {
         thread: ThreadInfo,
         declined: u64,
     },
+    /// The program has waited this long for its turn.
+    Parked(u64),
     /// Messages before this one were left out.
     LeftOut,
 }

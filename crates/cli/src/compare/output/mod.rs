@@ -1,0 +1,10 @@
+//! A comparison as text, Markdown or JSON.
+
+mod json;
+mod markdown;
+mod table;
+mod text;
+
+pub use self::json::json;
+pub use self::markdown::markdown;
+pub use self::text::text;

@@ -1,0 +1,199 @@
+//! One run of one command, from its start to its recording.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use ash_profiler::Recording;
+use ash_profiler::internal::ShortTime;
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+use super::Flags;
+use super::command_line::CommandLine;
+use crate::run::{Folder, Layer, Settings, cannot_run, why_nothing_was_recorded};
+
+/// How long a program has to end by itself once it is asked to.
+#[cfg(unix)]
+const GRACE: Duration = Duration::from_secs(1);
+const OUTPUT_FILE: &str = "output";
+const OUTPUT_BYTES: u64 = 4096;
+const OUTPUT_LINES: usize = 30;
+
+pub struct Program<'a> {
+    name: &'static str,
+    line: &'a CommandLine,
+    layer: &'a Layer,
+    /// It is gone when the program is, and ends before the folder is removed.
+    group: Option<Group>,
+    folder: Folder,
+    frames: u64,
+    timeout: Duration,
+    last_sign_of_life: Instant,
+}
+
+pub struct Finished {
+    pub recording: PathBuf,
+    pub frames: u64,
+    pub warnings: Vec<String>,
+    /// To end a message with.
+    pub last_output: String,
+    _folder: Folder,
+}
+
+impl<'a> Program<'a> {
+    pub fn start(
+        name: &'static str,
+        line: &'a CommandLine,
+        flags: &Flags,
+        layer: &'a Layer,
+        socket: Option<PathBuf>,
+    ) -> Result<Self> {
+        let folder = Folder::new()?;
+        let settings = Settings {
+            folder: folder.path(),
+            watched: true,
+            turns: socket.as_deref(),
+            frames: Some(flags.frame_limit()),
+            timing: &flags.timing,
+            statistics: false,
+        };
+        let mut command = line.command();
+        layer.add_to(command.envs(settings.variables()))?;
+        let output = File::create(folder.path().join(OUTPUT_FILE))?;
+        command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output);
+        let group = Group::spawn(command)
+            .map_err(|error| cannot_run(line.program.as_ref(), &error))
+            .with_context(|| format!("the {name} program"))?;
+        Ok(Self {
+            name,
+            line,
+            layer,
+            group: Some(group),
+            folder,
+            frames: 0,
+            timeout: flags.timeout,
+            last_sign_of_life: Instant::now(),
+        })
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.group.is_some()
+    }
+
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// Ends the program if it has done enough, and gives an error if it has failed or hangs.
+    pub fn watch(&mut self, is_waiting_for_turn: bool) -> Result<()> {
+        let Some(group) = &mut self.group else {
+            return Ok(());
+        };
+        // In this order, since the layer ends a program only after saying that it has enough.
+        let (status, recordings) = (group.0.try_wait()?, self.folder.recordings());
+        let frames = recordings.first().map_or(0, |it| it.frames);
+        if is_waiting_for_turn || frames != self.frames {
+            (self.frames, self.last_sign_of_life) = (frames, Instant::now());
+        }
+        match status {
+            _ if recordings.iter().any(|it| it.has_enough) => {}
+            Some(status) if !status.success() => return Err(self.failure(status)),
+            Some(_) if recordings.is_empty() => return Err(self.without_recording()),
+            Some(_) => {}
+            None if self.last_sign_of_life.elapsed() > self.timeout => return Err(self.hang()),
+            None => return Ok(()),
+        }
+        self.group = None;
+        Ok(())
+    }
+
+    /// Where several processes or devices did work, the one with the most GPU time counts.
+    pub fn finish(self) -> Result<Finished> {
+        let recordings = self.folder.recordings();
+        let busiest = recordings.first().ok_or_else(|| self.without_recording())?;
+        let mut recording = Recording::open(&busiest.path)?;
+        let (frames, mut warnings) = (recording.run_report()?.frames, self.folder.warnings());
+        if recording.is_cut() {
+            warnings.push("it ended abruptly, so its last frames are missing".into());
+        }
+        if recordings.len() > 1 {
+            warnings.push("of its processes and devices, only the busiest is compared".into());
+        }
+        Ok(Finished {
+            recording: busiest.path.clone(),
+            frames,
+            warnings,
+            last_output: self.last_output(),
+            _folder: self.folder,
+        })
+    }
+
+    fn failure(&self, status: ExitStatus) -> anyhow::Error {
+        let (name, program, output) = (self.name, &self.line.program, self.last_output());
+        anyhow!("the {name} program, {program:?}, failed ({status}).{output}")
+    }
+
+    fn hang(&self) -> anyhow::Error {
+        let (name, program, output) = (self.name, &self.line.program, self.last_output());
+        anyhow!(
+            "the {name} program, {program:?}, seems to hang: after {} frames, it made none for {}. \
+             If it is only slow, raise --timeout.{output}",
+            self.frames,
+            ShortTime(self.timeout)
+        )
+    }
+
+    fn without_recording(&self) -> anyhow::Error {
+        let why = why_nothing_was_recorded(self.line.program.as_ref(), &self.folder, self.layer);
+        anyhow!("the {} program: {why}{}", self.name, self.last_output())
+    }
+
+    /// The last lines that it printed, and the layer's warnings.
+    fn last_output(&self) -> String {
+        let mut bytes = Vec::new();
+        _ = File::open(self.folder.path().join(OUTPUT_FILE)).and_then(|mut file| {
+            let start = file.metadata()?.len().saturating_sub(OUTPUT_BYTES);
+            file.seek(SeekFrom::Start(start))?;
+            file.take(OUTPUT_BYTES).read_to_end(&mut bytes)
+        });
+        let (text, warnings) = (String::from_utf8_lossy(&bytes), self.folder.warnings());
+        let lines = text.lines().chain(warnings.iter().map(String::as_str));
+        let lines = Vec::from_iter(lines.filter(|line| !line.trim().is_empty()));
+        match &lines[lines.len().saturating_sub(OUTPUT_LINES)..] {
+            [] => String::new(),
+            last => format!("\nIts last output:\n  {}", last.join("\n  ")),
+        }
+    }
+}
+
+/// A process and all that it starts. They end when this drops.
+struct Group(Box<dyn ChildWrapper>);
+
+impl Group {
+    fn spawn(command: Command) -> io::Result<Self> {
+        #[cfg(unix)]
+        let group = process_wrap::std::ProcessGroup::leader();
+        #[cfg(windows)]
+        let group = process_wrap::std::JobObject;
+        CommandWrap::from(command).wrap(group).spawn().map(Self)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if self.0.signal(libc::SIGTERM).is_ok() {
+            let asked = Instant::now();
+            while matches!(self.0.try_wait(), Ok(None)) && asked.elapsed() < GRACE {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+        }
+        _ = self.0.kill();
+    }
+}
