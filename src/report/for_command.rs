@@ -5,7 +5,7 @@ pub use super::data::outside_sections;
 pub use super::text::{
     EXPERIMENT_COLUMNS, conclusion, printable, section_notes, variant_cells, verdict, with_prefix,
 };
-pub use super::units::ShortTime;
+pub use super::units::{Change, ShortTime};
 use crate::model::LossCause;
 
 /// A loss that was read from a saved report.

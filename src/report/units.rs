@@ -46,7 +46,7 @@ impl fmt::Display for ShortTime {
 
 /// Displays a ratio as a change, such as `-3.0%`, `+250%` or `×12.5`, in at most 7 characters.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Change(pub f64);
+pub struct Change(pub f64);
 
 impl fmt::Display for Change {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

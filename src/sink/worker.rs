@@ -155,7 +155,10 @@ fn serve(
     records: &Receiver<Arc<Record>>,
     queued_bytes: &AtomicUsize,
 ) -> io::Result<()> {
-    let mut unflushed_since = Some(Instant::now());
+    let started = Instant::now();
+    let mut unflushed_since = Some(started);
+    // A run that crashes early would else lose all that it did.
+    let interval = |since: Instant| FLUSH_INTERVAL.min((since - started) / 4 + POLL_INTERVAL);
     loop {
         match records.try_recv() {
             Ok(record) => {
@@ -167,7 +170,7 @@ fn serve(
             Err(TryRecvError::Disconnected) => return feed.finish(),
         }
         if unflushed_since
-            .take_if(|since| since.elapsed() >= FLUSH_INTERVAL)
+            .take_if(|since| since.elapsed() >= interval(*since))
             .is_some()
         {
             feed.flush()?;

@@ -1,10 +1,10 @@
 //! Taking turns on the GPU with another program, under `ash-profiler compare`.
 //!
 //! We send how far the program has come, as a `u64` that sorts, and `compare` answers with one byte
-//! when the turn is ours: the number of frames in it.
+//! when the turn is ours.
 //!
-//! A turn ends just before a frame's first submit, and not at the end of the frame before. So the
-//! GPU has work as soon as the next turn starts, and the frames take as long as they would alone.
+//! A turn is one frame, from just before its first submit until just before that of the next. So the
+//! CPU records the next frame while the GPU works on this one, as it would without turns.
 
 use std::io::{self, Read, Write};
 #[cfg(unix)]
@@ -49,9 +49,10 @@ struct State {
     rule_is_given: bool,
     frames: u64,
     open_labels: u32,
-    has_work: bool,
-    /// The value of `frames` at which the turn is over.
-    turn_end: u64,
+    /// The frame has submitted work.
+    has_turn: bool,
+    /// `compare` is gone.
+    is_cut_off: bool,
     patience: Duration,
 }
 
@@ -64,8 +65,8 @@ impl Turns {
             rule_is_given: options.frame_end.is_some(),
             frames: 0,
             open_labels: 0,
-            has_work: false,
-            turn_end: 0,
+            has_turn: false,
+            is_cut_off: false,
             patience: PATIENCE,
         })))
     }
@@ -79,7 +80,7 @@ impl Turns {
             }
             Sign::LabelEnd => {
                 state.open_labels = state.open_labels.saturating_sub(1);
-                if state.open_labels == 0 && state.has_work {
+                if state.open_labels == 0 && state.has_turn {
                     state.end_frame(FrameEnd::Label);
                 }
             }
@@ -94,26 +95,23 @@ impl Turns {
     /// Returns when it is the program's turn.
     pub fn before_submit(&self, device: &Device) {
         let state = &mut *lock(&self.0);
-        if state.frames >= state.turn_end {
+        if !state.has_turn && !state.is_cut_off {
             let before_draining = device.worker.now();
             // Waiting for its own work is a part of the program's time. Waiting in vain is not.
             let since = match state.drain(device) {
                 true => device.worker.now(),
                 false => before_draining,
             };
-            match state.wait_for_turn() {
-                Ok(frames) => state.turn_end = state.frames + u64::from(frames),
-                Err(error) => {
-                    (state.turn_end, state.rule_is_given) = (u64::MAX, true);
-                    (device.options).warn(&format!("cannot take turns: {error}"));
-                    // If `compare` was killed, nobody else will end the program.
-                    process::end();
-                }
+            if let Err(error) = state.wait_for_turn() {
+                state.is_cut_off = true;
+                (device.options).warn(&format!("cannot take turns: {error}"));
+                // If `compare` was killed, nobody else will end the program.
+                process::end();
             }
             let parked = device.worker.now().saturating_sub(since);
             device.worker.send(Message::Parked(parked));
         }
-        state.has_work = true;
+        state.has_turn = true;
         state.end_frame(FrameEnd::Submit);
     }
 }
@@ -121,13 +119,13 @@ impl Turns {
 impl State {
     fn see(&mut self, sign: FrameEnd) {
         if sign > self.rule && !self.rule_is_given {
-            (self.rule, self.frames, self.turn_end) = (sign, 0, 0);
+            (self.rule, self.frames, self.has_turn) = (sign, 0, false);
         }
     }
 
     fn end_frame(&mut self, sign: FrameEnd) {
         if sign == self.rule {
-            (self.frames, self.has_work) = (self.frames + 1, false);
+            (self.frames, self.has_turn) = (self.frames + 1, false);
         }
     }
 
@@ -149,15 +147,13 @@ impl State {
         true
     }
 
-    fn wait_for_turn(&mut self) -> io::Result<u8> {
+    fn wait_for_turn(&mut self) -> io::Result<()> {
         let connection = match &mut self.connection {
             Some(connection) => connection,
             none => none.insert(UnixStream::connect(&self.socket)?),
         };
         let progress = (self.rule as u64) << 56 | self.frames;
         connection.write_all(&progress.to_le_bytes())?;
-        let mut frames = [0];
-        connection.read_exact(&mut frames)?;
-        Ok(frames[0])
+        connection.read_exact(&mut [0])
     }
 }

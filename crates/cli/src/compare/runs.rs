@@ -18,8 +18,8 @@ pub const FRAME: usize = 0;
 pub const FRAME_ON_GPU: usize = 1;
 pub const SINGLE_SHOTS: usize = 2;
 
-/// Frames are averaged in blocks as long as a turn, in which the CPU first runs ahead and then waits.
-pub const BLOCK: u8 = 4;
+/// Whole frames are first averaged in blocks, because a long one is often paid for by a short one.
+const BLOCK: usize = 4;
 
 /// Both sides, and how their runs were made.
 pub struct Measured {
@@ -146,7 +146,7 @@ impl Runs {
     pub fn end_run(&mut self) {
         for (index, node) in self.nodes.iter_mut().enumerate() {
             let mut samples = std::mem::take(&mut node.samples);
-            let block = samples.len().min(BLOCK.into());
+            let block = samples.len().min(BLOCK);
             if [FRAME, FRAME_ON_GPU].contains(&index) && block > 0 {
                 let mean = |times: &[f64]| times.iter().sum::<f64>() / block as f64;
                 samples = samples.rchunks_exact(block).map(mean).collect();

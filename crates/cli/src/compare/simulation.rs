@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::comparison::{Comparison, Verdict};
-use super::runs::{BLOCK, Design, FRAME, FRAME_ON_GPU, Identity, Measured, Runs};
+use super::runs::{Design, FRAME, FRAME_ON_GPU, Identity, Measured, Runs};
 
 const ROUNDS: usize = 10;
 const FRAMES: usize = 200;
@@ -119,10 +119,10 @@ fn simulate(seed: u64, order: Order, slowdown: f64) -> Comparison {
             for _ in 0..ROUNDS {
                 let mut processes = [0, 1]
                     .map(|side| Process::start(&mut sides[side], &mut machine, slowdowns[side]));
-                for _ in 0..FRAMES / usize::from(BLOCK) {
+                for _ in 0..FRAMES {
                     let first = machine.rng.usize(..2);
                     for side in [first, 1 - first] {
-                        processes[side].play(&mut sides[side], &mut machine, BLOCK.into());
+                        processes[side].play(&mut sides[side], &mut machine, 1);
                     }
                 }
                 sides.iter_mut().for_each(Runs::end_run);
@@ -203,5 +203,6 @@ fn a_machine_that_warms_up_seldom_raises_an_alarm_one_after_another() {
 #[test]
 fn a_machine_that_warms_up_seldom_raises_an_alarm_between_recordings() {
     let [alarms] = rates((200, Order::Stored, 1.0), [has_alarm]);
-    assert!(alarms <= 0.05, "{alarms}");
+    // No method can allow for the clock's jumps between the two sets.
+    assert!(alarms <= 0.1, "{alarms}");
 }

@@ -13,6 +13,8 @@ use tempfile::NamedTempFile;
 use super::recordings::Folder;
 
 const NAME: &str = "VK_LAYER_ASH_profiler";
+/// With this variable set, `run` only calls [`probe`].
+pub const PROBE: &str = "ASH_PROFILER_PROBE";
 const LIBRARY: &[u8] = include_bytes!(env!("LAYER_PATH"));
 
 /// The folder with the library and its manifest.
@@ -97,7 +99,8 @@ impl Layer {
     /// Why no program can load the layer here, if that is so. The loader itself says nothing.
     pub fn obstacle(&self, folder: &Folder) -> Option<String> {
         let status = Command::new(env::current_exe().ok()?)
-            .args(["run", "--probe"])
+            .args(["run", "probe"])
+            .env(PROBE, "1")
             .envs(self.variables().ok()?)
             .env("ASH_PROFILER_FOLDER", folder.path())
             .env("ASH_PROFILER_WATCHED", "1")

@@ -40,11 +40,8 @@ pub struct Args {
     /// Run nothing, and print the variables that make a program record into FOLDER
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["output", "program"])]
     print_env: Option<PathBuf>,
-    /// Create a Vulkan instance and exit, to see whether the layer loads
-    #[arg(long, hide = true, exclusive = true)]
-    probe: bool,
     /// The program and its arguments
-    #[arg(trailing_var_arg = true, required_unless_present_any = ["print_env", "probe"])]
+    #[arg(trailing_var_arg = true, required_unless_present = "print_env")]
     program: Vec<OsString>,
 }
 
@@ -56,7 +53,7 @@ const EXAMPLES: &str = "Examples:
 The exit status is the program's, or 128 plus its signal, or 2 if it succeeded but left no recording.";
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    if args.probe {
+    if std::env::var_os(layer::PROBE).is_some() {
         return Ok(layer::probe());
     }
     if let Some(folder) = &args.print_env {

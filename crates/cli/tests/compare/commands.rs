@@ -140,10 +140,10 @@ fn they_take_turns_in_random_order_however_long_each_loads() {
     );
     let log = fs::read_to_string(program.path("log")).unwrap();
     // One of them may be ended during its last turn.
-    let mut pairs = Vec::from_iter(log.as_bytes().chunks(8).take(49));
+    let mut pairs = Vec::from_iter(log.as_bytes().chunks(2).take(199));
     pairs.sort();
     pairs.dedup();
-    assert_eq!(pairs, [b"nnnnoooo", b"oooonnnn"], "{log}");
+    assert_eq!(pairs, [b"no", b"on"], "{log}");
 }
 
 #[test]

@@ -287,7 +287,7 @@ fn a_long_tree_shows_its_changes() {
         });
     });
     let text = sides.compare(&[]).exits(0);
-    assert_has(&text, "same └─ small 10.0 µs 20.0 µs ×2.0");
+    assert_has(&text, "same └─ small 10.0 µs 20.0 µs +100%");
     assert_has(&text, "300 rows are left out");
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ash_profiler::internal::{ShortTime, printable};
+use ash_profiler::internal::{Change, ShortTime, printable};
 
 use crate::compare::comparison::{Comparison, Row, Verdict};
 use crate::compare::runs::Place;
@@ -112,11 +112,11 @@ fn name(row: &Row) -> String {
 
 fn line(comparison: &Comparison, row: &Row, name: String) -> Line {
     let time = |nanos: f64| ShortTime(Duration::from_nanos(nanos.round() as u64)).to_string();
-    let interval = |[low, high]: [f64; 2]| format!("{} to {}", change(low), change(high));
+    let interval = |[low, high]: [f64; 2]| format!("{} to {}", Change(low), Change(high));
     let numbers = [
         row.times[0].map(time),
         row.times[1].map(time),
-        row.ratio.map(change),
+        row.ratio.map(|ratio| Change(ratio).to_string()),
         row.interval.map(interval),
     ];
     let words = match &row.reason {
@@ -131,14 +131,6 @@ fn line(comparison: &Comparison, row: &Row, name: String) -> Line {
         numbers: numbers.map(|number| number.unwrap_or("-".into())),
         verdict: row.verdict,
         words,
-    }
-}
-
-fn change(ratio: f64) -> String {
-    match 100.0 * (ratio - 1.0) {
-        ..99.95 => format!("{:+.1}%", 100.0 * (ratio - 1.0)),
-        ..99_900.0 => format!("×{ratio:.1}"),
-        _ => "over ×1000".into(),
     }
 }
 

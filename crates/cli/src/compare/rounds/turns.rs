@@ -14,7 +14,6 @@ use anyhow::{Context, Result};
 #[cfg(windows)]
 use uds_windows::{UnixListener, UnixStream};
 
-use crate::compare::runs::BLOCK;
 use crate::run::Folder;
 
 /// A program has a connection for each device that it uses.
@@ -94,7 +93,7 @@ impl Turns {
         if let Some(next) = players().min_by_key(|&player| (progress(player), player != favoured)) {
             for request in self.waiting[next].drain(..) {
                 // If the process has died, watching the program will tell.
-                _ = (&*request.connection).write_all(&[BLOCK]);
+                _ = (&*request.connection).write_all(&[1]);
             }
         }
     }
