@@ -24,6 +24,9 @@ use self::real::{Gpu, OURS, Scene, Setup};
 const SECTIONS: usize = 1000;
 const ROUNDS: usize = 30;
 
+/// Prints some rows. It is given a folder for recordings.
+type Group = fn(&Path);
+
 fn main() {
     let filter = std::env::args().skip(1).find(|it| !it.starts_with('-'));
     let folder = tempfile::tempdir().expect("there is room for a temporary folder");
@@ -32,8 +35,7 @@ fn main() {
         "{:<62} {:>6} {:>6} {:>11} {:>11}",
         "measure", "ratio", "target", "ours, ns", "against, ns"
     );
-    let groups: [(&str, fn(&Path)); 3] =
-        [("sections", sections), ("draws", draws), ("frames", frames)];
+    let groups: [(_, Group); 3] = [("sections", sections), ("draws", draws), ("frames", frames)];
     for (name, group) in groups {
         if filter.as_ref().is_none_or(|filter| name.contains(filter)) {
             group(folder.path());

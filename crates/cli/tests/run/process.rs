@@ -171,7 +171,7 @@ fn each_device_and_process_that_did_work_has_a_recording_and_the_busiest_is_firs
         work(&heavy, "heavy", 60_000);
     })
     .inside(&["sh", "-c", "VARIANT=child \"$@\" && \"$@\"", "launcher"]);
-    let text = program.run(&[]).exits(0).is_valid().text;
+    let text = program.run(&[]).exits(0).passes_validation().text;
     let first_line = |name: &str| outline(&program.load(name).sections).remove(0);
     assert_eq!(first_line(RECORDING), "heavy");
     let names = program.recordings();
@@ -203,7 +203,7 @@ fn the_printed_variables_switch_the_layer_on_without_the_command() {
         .exits(0)
         .text;
     let program = program.inside(&["sh", "-c", &format!("{} \"$@\"", line.trim()), "launcher"]);
-    Ended::of(&mut program.alone()).exits(0).is_valid();
+    Ended::of(&mut program.alone()).exits(0).passes_validation();
     let files = Vec::from_iter(fs::read_dir(program.path("my files")).unwrap().flatten());
     assert_eq!(files.len(), 1);
     assert_tree(
@@ -216,7 +216,7 @@ fn the_printed_variables_switch_the_layer_on_without_the_command() {
     fs::remove_dir_all(program.path("my files")).unwrap();
     Ended::of(&mut program.alone())
         .exits(0)
-        .is_valid()
+        .passes_validation()
         .says("cannot write a recording");
 }
 

@@ -130,7 +130,7 @@ impl Program {
     /// The report of a run that succeeded, and of which validation had nothing to say.
     #[track_caller]
     pub fn report(&self, flags: &[&str]) -> Report {
-        self.run(flags).exits(0).is_valid();
+        self.run(flags).exits(0).passes_validation();
         self.load(RECORDING)
     }
 
@@ -174,7 +174,7 @@ impl Ended {
     }
 
     #[track_caller]
-    pub fn is_valid(self) -> Self {
+    pub fn passes_validation(self) -> Self {
         assert!(!self.text.contains("Validation "), "{}", self.text);
         self
     }

@@ -240,7 +240,7 @@ fn pictures_and_results_are_the_same_with_every_flag() {
         std::fs::remove_file(program.path("contents")).unwrap();
         contents
     };
-    Ended::of(&mut program.alone()).exits(0).is_valid();
+    Ended::of(&mut program.alone()).exits(0).passes_validation();
     let expected = take_contents();
     assert!(expected[..4] != [0x3f; 4] && expected[8192..].contains(&0xff));
     for flags in [&[][..], &["--draws", "--isolate", "--statistics"]] {

@@ -28,7 +28,7 @@ macro_rules! hooks {
         $pfn:ident $(+ $suffix:ident)* ($handle:ident: $handle_type:ty $(, $arg:ident: $type:ty)*)
         $(-> $result:ty)? => $handler:path[$($extra:expr),*];
     )*) => {
-        #[expect(non_camel_case_types, clippy::enum_variant_names)]
+        #[expect(non_camel_case_types)]
         enum Entry {
             $($pfn,)*
         }

@@ -60,6 +60,7 @@ struct Buffer {
     commands: RefCell<Vec<Command>>,
 }
 
+#[expect(clippy::vec_box, reason = "a buffer's address is its handle")]
 struct CommandPool(bool, RefCell<Vec<Box<Buffer>>>);
 struct QueryPool(Vec<Cell<u64>>);
 struct Memory(Vec<AtomicU64>);
@@ -162,7 +163,7 @@ functions! {
         assert!(info.enabled_extension_count <= 1 && info.p_enabled_features.is_null());
         create(out, &TABLES[1])
     }
-    "vkDestroyInstance" | "vkDestroyDevice" => fn(it: Option<Box<&u8>>) { destroy(it) }
+    "vkDestroyInstance" | "vkDestroyDevice" => fn(it: Option<Box<usize>>) { destroy(it) }
     "vkGetPhysicalDeviceProperties" => fn(_: Any, properties: &mut vk::PhysicalDeviceProperties) {
         *properties = vk::PhysicalDeviceProperties::default().device_name(c"Fake GPU").unwrap();
         properties.limits.timestamp_period = 1.0;
