@@ -26,6 +26,8 @@ pub struct Collector {
     compiles: Compiles,
     experiments: Experiments,
     taken_in: u64,
+    /// When the latest single-shot was recorded. Without frames, nothing else tells the time.
+    latest_single_shot: u64,
     /// Frames before this one were recorded before the last reset, or are warm-up.
     first_frame: u64,
     calls_without_room: u64,
@@ -45,6 +47,7 @@ impl Collector {
             compiles: Compiles::default(),
             experiments: Experiments::default(),
             taken_in: 0,
+            latest_single_shot: 0,
             first_frame: 0,
             calls_without_room: 0,
             queue_totals: Vec::new(),
@@ -62,6 +65,8 @@ impl Collector {
             Record::SingleShot(calls) => {
                 self.single_shots.take_in(calls, When::default());
                 self.experiments.take_in(calls, Source::SingleShots);
+                let recorded = calls.list.last().map_or(0, |call| call.cpu_begin);
+                self.latest_single_shot = self.latest_single_shot.max(recorded);
                 self.calls_without_room += self.single_shots.without_room;
             }
             Record::CompileStart {
@@ -133,7 +138,8 @@ impl Collector {
 
     /// Writes the whole run likewise. It depends on nothing but the records.
     pub fn write_run_report(&mut self, out: &mut Report) {
-        self.write(out, Period::WholeRun, self.frames.history.newest_end);
+        let end = self.frames.history.newest_end.max(self.latest_single_shot);
+        self.write(out, Period::WholeRun, end);
         out.worst_frames = self.frames.worst.write(&self.frames.history.tree);
     }
 

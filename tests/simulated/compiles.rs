@@ -174,3 +174,14 @@ fn each_frames_share_matches_brute_force() {
         }
     });
 }
+
+#[test]
+fn in_a_run_without_frames_an_old_compile_leaves_the_last_second() {
+    let rig = Rig::new(Config::default());
+    rig.compile("early").end();
+    rig.gpu.sleep(ms(5_000));
+    rig.cpu_single_shot("job").end();
+    rig.flush();
+    let pipelines = rig.run_report().pipelines;
+    assert_eq!((pipelines.total, pipelines.per_second), (1, 0.0));
+}

@@ -17,6 +17,10 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
         ("CPU".to_owned(), frame.cpu, None),
         ("GPU".to_owned(), frame.gpu, frame.gpu_busy),
     ];
+    // Under the layer no frame has a `begin_frame`, and a line of dashes would look like a loss.
+    if frame.cpu.is_none() {
+        lines.remove(1);
+    }
     lines.extend(report.queues.iter().map(|queue| {
         let label = format!("GPU {}", printable(&queue.name, QUEUE_NAME_WIDTH));
         (label, queue.gpu, queue.gpu_busy)

@@ -241,3 +241,10 @@ fn a_huge_sweep_with_unruly_names_stays_on_the_page() {
         "{text}"
     );
 }
+
+#[test]
+fn frames_that_were_never_begun_have_no_line_for_the_cpu() {
+    let mut report = full_report();
+    report.frame.cpu = None;
+    assert!(!report.to_string().contains("\n  CPU "), "{report}");
+}

@@ -267,7 +267,7 @@ fn runs_with_little_in_them_make_pages_too() {
         &folder,
         &folder.record(DEVICE, |run| run.single_shot("bake", 10)),
     );
-    assert_has(&page.text("main"), "No verdict");
+    assert!(page.texts("#summary").is_empty());
     assert_has(&page.text("#single-shots tbody"), "bake 10.0 µs");
 
     let file = folder.record(DEVICE, |run| {
