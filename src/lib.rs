@@ -143,6 +143,10 @@ const ENABLED: bool = cfg!(feature = "enabled");
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/slow-frames.md")]
+    struct SlowFrames;
+    #[doc = include_str!("../docs/experiments.md")]
+    struct Experiments;
     #[doc = include_str!("../docs/recipes.md")]
     struct Recipes;
     #[doc = include_str!("../docs/reports.md")]

@@ -298,3 +298,39 @@ mod json {
         }
     }
 }
+
+#[cfg(all(
+    feature = "overlay",
+    feature = "perfetto",
+    feature = "recording",
+    feature = "serde"
+))]
+#[test]
+fn every_example_that_the_manual_starts_runs_with_its_flags() {
+    let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+    let pages = docs.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok());
+    let manual: String = pages.collect();
+    let mut runs = 0;
+    for line in manual.lines().filter(|line| line.contains("cargo run ")) {
+        let line = line.split(" #").next().unwrap().trim_end();
+        let (for_cargo, flags) = line.split_once(" -- ").unwrap_or((line, ""));
+        let after = |flag| for_cargo.split(' ').skip_while(|word| *word != flag).nth(1);
+        let Some(name) = after("--example") else {
+            continue;
+        };
+        for feature in after("--features").iter().flat_map(|list| list.split(',')) {
+            let manifest = include_str!("../../Cargo.toml");
+            assert!(manifest.contains(&format!("\n{feature} = [")), "{line}");
+        }
+        let mut example = Example::new(format!("{name} {flags}").trim_end());
+        match name {
+            _ if flags.contains("--frames") => {}
+            "render_loop" | "compute_stages" => _ = example.command.args(["--frames", "2"]),
+            "workgroup_sweep" => _ = example.command.args(["--seconds", "0.1"]),
+            _ => {}
+        }
+        example.succeeds();
+        runs += 1;
+    }
+    assert!(runs >= 5, "only {runs} lines were found");
+}

@@ -6,6 +6,7 @@ mod devices;
 #[expect(dead_code, reason = "some is for the benchmark")]
 mod fake;
 mod frames;
+mod manual;
 mod process;
 mod programs;
 #[expect(dead_code, reason = "some is for the benchmark")]
