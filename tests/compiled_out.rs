@@ -103,7 +103,7 @@ fn the_pipeline_wrappers_still_create_pipelines() {
         ..Creation::default()
     };
     gpu.script(|script| script.creations.push_back(refused));
-    // SAFETY: as above.
+    // SAFETY: the simulated device reads only the chain of each info.
     let created =
         unsafe { profiler.create_compute_pipelines(&["blur"], cache, &[Default::default()], None) };
     assert_eq!(created, Err((vec![vk::Pipeline::null()], refused.result)));

@@ -87,7 +87,7 @@ impl Timer for ByHand {
         inside(self);
         self.cpu_times.push(Instant::now() - start);
         self.write_timestamp();
-        // SAFETY: as above.
+        // SAFETY: the null device takes any call that it has.
         unsafe { self.labels.cmd_end_debug_utils_label(command_buffer(0)) };
     }
 }

@@ -45,7 +45,7 @@ impl Hud {
             extent,
             ..
         } = frame;
-        // SAFETY: the caller's promise. Every screen's pass is compatible with the first one's.
+        // SAFETY: the target is prepared, and every screen's pass is compatible with the first one's.
         unsafe {
             let _overlay = profiler.options().color(YELLOW).section(cmd, "overlay");
             let framebuffer = &screen.targets[target].framebuffer;

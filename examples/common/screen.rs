@@ -105,7 +105,7 @@ impl Screen {
     /// `cmd` is recording, outside a render pass.
     pub unsafe fn prepare(&self, cmd: vk::CommandBuffer, target: usize) {
         let layouts = [vk::ImageLayout::UNDEFINED, vk::ImageLayout::GENERAL];
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and any image may leave `UNDEFINED`.
         unsafe {
             self.gpu.transition(
                 cmd,
@@ -130,7 +130,7 @@ impl Screen {
     ) -> Result {
         let (cmd, image) = (commands.cmd, self.targets[target].image);
         if last && let Some(pixels) = &self.pixels {
-            // SAFETY: the caller's promise; the buffer was made for an image of this size.
+            // SAFETY: the frame left the image in `GENERAL`, and the buffer was made for its size.
             unsafe { pixels.copy_from_image(cmd, image, self.extent) };
         }
         let Backing::Swapchain(chain) = &mut self.backing else {
@@ -138,7 +138,7 @@ impl Screen {
             return commands.submit();
         };
         let layouts = [vk::ImageLayout::GENERAL, vk::ImageLayout::PRESENT_SRC_KHR];
-        // SAFETY: the caller's promise.
+        // SAFETY: the frame has ended its passes, and left the image in `GENERAL`.
         unsafe {
             self.gpu
                 .transition(cmd, image, vk::ImageAspectFlags::COLOR, layouts)

@@ -117,7 +117,7 @@ impl Beamformer {
         for (stage, color) in self.stages.iter().zip(STAGE_COLORS) {
             // Isolated, so that no stage's time holds any of its neighbours' work.
             let options = profiler.options().isolated(true).color(color);
-            // SAFETY: the caller's promise, and the bindings were made for the shader.
+            // SAFETY: the guard ends outside a render pass too, and the bindings were made for this shader.
             unsafe {
                 let _stage = options.items(stage.items).section(cmd, stage.name);
                 stage

@@ -82,7 +82,7 @@ impl App for Scanner {
             let shots = self.phantom.acquire(&phantom::targets(frame.seconds));
             self.beamformer.shots.mapped().copy_from_slice(shots);
             acquiring.end();
-            // SAFETY: the caller's promise.
+            // SAFETY: the frame has begun, and no render pass has.
             unsafe { self.beamformer.record(frame.profiler, frame.cmd) };
         }
         Ok(())
@@ -90,7 +90,7 @@ impl App for Scanner {
 
     unsafe fn display(&mut self, frame: &Frame<'_>) {
         let size = [frame.extent.width as f32, frame.extent.height as f32];
-        // SAFETY: the caller's promise, and the bindings were made for the shader.
+        // SAFETY: the pipeline was made for the screen's pass, and the bindings for its shader.
         unsafe {
             self.display
                 .draw_fullscreen(frame.cmd, &self.bindings, &size)

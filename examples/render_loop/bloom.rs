@@ -92,7 +92,7 @@ impl Bloom {
     /// # Safety
     /// `cmd` is recording, outside a render pass.
     pub unsafe fn extract(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and the bindings were made for this shader.
         unsafe {
             self.extract
                 .dispatch(cmd, &self.targets.extract, &(), self.targets.groups)
@@ -102,7 +102,7 @@ impl Bloom {
     /// # Safety
     /// `cmd` is recording, outside a render pass.
     pub unsafe fn blur_horizontally(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and the bindings were made for this shader.
         unsafe {
             self.blur
                 .dispatch(cmd, &self.targets.horizontal, &Vec2::X, self.targets.groups)
@@ -112,7 +112,7 @@ impl Bloom {
     /// # Safety
     /// `cmd` is recording, outside a render pass.
     pub unsafe fn blur_vertically(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and the bindings were made for this shader.
         unsafe {
             self.blur
                 .dispatch(cmd, &self.targets.vertical, &Vec2::Y, self.targets.groups)
@@ -122,7 +122,7 @@ impl Bloom {
     /// # Safety
     /// `cmd` is recording, inside the screen's render pass.
     pub unsafe fn tone_map(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the pipeline was made for the screen's pass, and the bindings for its shader.
         unsafe {
             self.tone_map
                 .draw_fullscreen(cmd, &self.targets.tone_map, &())

@@ -72,7 +72,7 @@ impl Island {
     /// # Safety
     /// `cmd` is recording, outside a render pass.
     pub unsafe fn animate(&self, cmd: vk::CommandBuffer, seconds: f32) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and the bindings were made for this shader.
         unsafe {
             self.animate.dispatch(
                 cmd,
@@ -86,7 +86,7 @@ impl Island {
     /// # Safety
     /// `cmd` is in a render pass, with a pipeline bound that draws pillars.
     pub unsafe fn draw(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the pipeline is bound, and 100% is within the limit.
         unsafe { self.draw_part(cmd, 100) };
     }
 
@@ -98,7 +98,7 @@ impl Island {
         let count = (self.count * percent + 50) / 100;
         let device = &self.indices.raw.gpu.device;
         let index_count = (self.indices.size / size_of::<u16>()) as u32;
-        // SAFETY: the caller's promise.
+        // SAFETY: the indices fill their buffer, and the instances are among the pillars.
         unsafe {
             device.cmd_bind_index_buffer(cmd, *self.indices.raw, 0, vk::IndexType::UINT16);
             device.cmd_draw_indexed(cmd, index_count, count, 0, 0, (self.count - count) / 2);

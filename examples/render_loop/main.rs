@@ -141,7 +141,7 @@ impl App for RenderLoop {
     }
 
     unsafe fn display(&mut self, frame: &Frame<'_>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `display` is called inside the screen's render pass.
         unsafe { self.bloom.tone_map(frame.cmd) };
     }
 }

@@ -230,7 +230,7 @@ impl Scene {
     /// `cmd` is recording, outside a render pass.
     pub unsafe fn paint_sky(&self, cmd: vk::CommandBuffer, seconds: f32) {
         let groups = [SKY_SIZE.width / 8, SKY_SIZE.height / 8, 1];
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and the bindings were made for this shader.
         unsafe {
             self.paint_sky
                 .dispatch(cmd, &self.sky_bindings, &seconds, groups)
@@ -260,7 +260,7 @@ impl Scene {
                 height: CASCADE_SIDE,
             },
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: each cascade's area lies in the shadow map, and the pipeline was made for this pass.
         unsafe {
             shadows
                 .pass
@@ -282,7 +282,7 @@ impl Scene {
             bindings,
             ..
         } = &self.targets;
-        // SAFETY: the caller's promise.
+        // SAFETY: the framebuffer and the pipeline were made for this pass.
         unsafe {
             reflection.pass.record(cmd, &reflection.framebuffer, || {
                 self.reflection.bind(cmd, bindings, &camera.mirrored());
@@ -299,7 +299,7 @@ impl Scene {
             matrix: camera.matrix.inverse(),
             ..camera
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: the framebuffer and both pipelines were made for this pass.
         unsafe {
             main.pass.record(cmd, &main.framebuffer, || {
                 self.pillars.bind(cmd, bindings, &camera);

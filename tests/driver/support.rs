@@ -93,7 +93,7 @@ impl EmptyPass {
             .render_pass(*self.pass)
             .framebuffer(*self.framebuffer)
             .render_area(EXTENT.into());
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and the framebuffer was made for this one.
         unsafe {
             device.cmd_begin_render_pass(cmd, &info, contents);
             inside();

@@ -134,7 +134,7 @@ unsafe extern "system" fn collect(
     data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
     messages: *mut c_void,
 ) -> vk::Bool32 {
-    // SAFETY: the caller's promise.
+    // SAFETY: the layer lends `data` for this call, and the list outlives the messenger.
     let (text, messages) = unsafe {
         (
             (*data).message_as_c_str(),

@@ -24,17 +24,17 @@ pub fn builder_on(gpu: &Gpu, family: u32) -> ProfilerBuilder<'_> {
 }
 
 pub fn build(builder: ProfilerBuilder<'_>) -> Result<Profiler, Error> {
-    // SAFETY: see the module's comment.
+    // SAFETY: the simulated device checks every handle and state.
     unsafe { builder.build() }
 }
 
 pub fn before_submit(prerecorded: &Prerecorded) {
-    // SAFETY: see the module's comment.
+    // SAFETY: the simulated device checks every handle and state.
     unsafe { prerecorded.before_submit() }
 }
 
 pub fn continue_in(section: &mut Section, cmd: vk::CommandBuffer) {
-    // SAFETY: see the module's comment.
+    // SAFETY: the simulated device checks every handle and state.
     unsafe { section.continue_in(cmd) }
 }
 
@@ -49,12 +49,12 @@ macro_rules! impl_open {
     ($($type:ty),*) => {$(
         impl Open for $type {
             fn open(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
-                // SAFETY: see the module's comment.
+                // SAFETY: the simulated device checks every handle and state.
                 unsafe { self.section(cmd, name) }
             }
 
             fn open_single_shot(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
-                // SAFETY: see the module's comment.
+                // SAFETY: the simulated device checks every handle and state.
                 unsafe { self.single_shot(cmd, name) }
             }
 
@@ -63,7 +63,7 @@ macro_rules! impl_open {
                 cmd: vk::CommandBuffer,
                 name: &str,
             ) -> (Section, Prerecorded) {
-                // SAFETY: see the module's comment.
+                // SAFETY: the simulated device checks every handle and state.
                 unsafe { self.prerecorded(cmd, name) }
             }
         }
@@ -81,22 +81,22 @@ pub trait Control {
 
 impl Control for Profiler {
     fn start_frame(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: see the module's comment.
+        // SAFETY: the simulated device checks every handle and state.
         unsafe { self.begin_frame(cmd) }
     }
 
     fn close_frame(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: see the module's comment.
+        // SAFETY: the simulated device checks every handle and state.
         unsafe { self.end_frame_in(cmd) }
     }
 
     fn give_up(&self, single_shot: SectionId) {
-        // SAFETY: see the module's comment.
+        // SAFETY: the simulated device checks every handle and state.
         unsafe { self.discard_single_shot(single_shot) }
     }
 
     fn shut_down(&self) {
-        // SAFETY: see the module's comment.
+        // SAFETY: the simulated device checks every handle and state.
         unsafe { self.destroy() }
     }
 }

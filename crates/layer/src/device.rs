@@ -126,7 +126,7 @@ impl<T> Registry<T> {
     /// # Safety
     /// `handle` is a live dispatchable handle.
     pub unsafe fn insert(&self, handle: impl Handle, item: T) {
-        // SAFETY: the same contract.
+        // SAFETY: a live dispatchable object starts with its key.
         let key = unsafe { dispatch_key(handle) };
         let mut items = self.0.write().unwrap_or_else(PoisonError::into_inner);
         items.retain(|&(other, _)| other != key);
@@ -136,7 +136,7 @@ impl<T> Registry<T> {
     /// # Safety
     /// `handle` is null or a live dispatchable handle.
     pub unsafe fn get(&self, handle: impl Handle) -> Option<Arc<T>> {
-        // SAFETY: the same contract.
+        // SAFETY: null is not read, and a live dispatchable object starts with its key.
         let key = unsafe { dispatch_key(handle) };
         let items = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let (_, item) = items.iter().find(|&&(other, _)| other == key)?;
@@ -146,7 +146,7 @@ impl<T> Registry<T> {
     /// # Safety
     /// `handle` is null or a live dispatchable handle.
     pub unsafe fn remove(&self, handle: impl Handle) -> Option<Arc<T>> {
-        // SAFETY: the same contract.
+        // SAFETY: null is not read, and a live dispatchable object starts with its key.
         let key = unsafe { dispatch_key(handle) };
         let mut items = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let index = items.iter().position(|&(other, _)| other == key)?;

@@ -143,7 +143,7 @@ impl Gpu {
             .src_access_mask(WRITES)
             .dst_access_mask(READS_AND_WRITES | vk::AccessFlags::HOST_READ);
         let later = ALL_STAGES | vk::PipelineStageFlags::HOST;
-        // SAFETY: the caller's promise.
+        // SAFETY: outside a render pass, a memory barrier may name any stage.
         unsafe {
             self.device.cmd_pipeline_barrier(
                 cmd,
@@ -175,7 +175,7 @@ impl Gpu {
             .new_layout(to)
             .src_access_mask(WRITES)
             .dst_access_mask(READS_AND_WRITES);
-        // SAFETY: the caller's promise.
+        // SAFETY: the image is in the layout `from`, and the barrier is outside a render pass.
         unsafe {
             self.device.cmd_pipeline_barrier(
                 cmd,

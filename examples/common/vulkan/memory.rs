@@ -102,7 +102,7 @@ impl Buffer {
     /// `cmd` is recording, outside a render pass, and `target` is at least as large.
     pub unsafe fn copy_to(&self, cmd: vk::CommandBuffer, target: &Self) {
         let region = vk::BufferCopy::default().size(self.size as u64);
-        // SAFETY: the caller's promise.
+        // SAFETY: the region fits both buffers, and the copy is outside a render pass.
         unsafe {
             self.raw
                 .gpu
@@ -133,7 +133,7 @@ impl Buffer {
         let region = vk::BufferImageCopy::default()
             .image_subresource(layers)
             .image_extent(extent.into());
-        // SAFETY: the caller's promise.
+        // SAFETY: the image fits the buffer, and is in a copy's layout for just the copy.
         unsafe {
             gpu.transition(cmd, image, color, [general, source]);
             gpu.device
@@ -214,7 +214,7 @@ impl Gpu {
             .view_type(vk::ImageViewType::TYPE_2D)
             .format(format)
             .subresource_range(whole_image(aspect(format)));
-        // SAFETY: the caller's promise.
+        // SAFETY: the view has the image's own format, and is destroyed before the device.
         Ok(unsafe {
             self.own(
                 self.device.create_image_view(&info, None)?,

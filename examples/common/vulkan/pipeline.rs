@@ -172,7 +172,7 @@ impl Pipeline {
     pub unsafe fn bind(&self, cmd: vk::CommandBuffer, bindings: &Bindings, constants: &impl Pod) {
         let device = &self.raw.gpu.device;
         let constants = bytemuck::bytes_of(constants);
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording, and the layout is the pipeline's own.
         unsafe {
             device.cmd_bind_pipeline(cmd, self.bind_point, *self.raw);
             device.cmd_bind_descriptor_sets(
@@ -207,7 +207,7 @@ impl Pipeline {
         [x, y, z]: [u32; 3],
     ) {
         let gpu = &self.raw.gpu;
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and all is bound before the dispatch.
         unsafe {
             gpu.barrier(cmd);
             self.bind(cmd, bindings, constants);
@@ -225,7 +225,7 @@ impl Pipeline {
         bindings: &Bindings,
         constants: &impl Pod,
     ) {
-        // SAFETY: the caller's promise.
+        // SAFETY: all is bound before the draw, whose vertices need no buffer.
         unsafe {
             self.bind(cmd, bindings, constants);
             self.raw.gpu.device.cmd_draw(cmd, 3, 1, 0, 0);

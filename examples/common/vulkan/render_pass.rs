@@ -120,7 +120,7 @@ impl RenderPass {
         target: &Framebuffer,
         draw: impl FnOnce() -> T,
     ) -> T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the whole of a target lies inside it.
         unsafe { self.record_area(cmd, target, target.extent.into(), draw) }
     }
 
@@ -159,7 +159,7 @@ impl RenderPass {
             .framebuffer(*target.raw)
             .render_area(area)
             .clear_values(&clear);
-        // SAFETY: the caller's promise.
+        // SAFETY: the target fits the pass and the area, and each attachment has a clear value.
         unsafe {
             gpu.barrier(cmd);
             gpu.device

@@ -42,7 +42,7 @@ impl Workload {
     /// `cmd` is recording, outside a render pass.
     pub unsafe fn record(&self, cmd: vk::CommandBuffer, units: u32) {
         let rounds = units * ROUNDS_PER_UNIT;
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is recording outside a render pass, and the bindings were made for this shader.
         unsafe {
             self.pipeline
                 .dispatch(cmd, &self.bindings, &rounds, [GROUPS, 1, 1])

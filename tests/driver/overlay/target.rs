@@ -140,7 +140,7 @@ impl Target {
                 .image_layout(vk::ImageLayout::GENERAL)
                 .load_op(vk::AttachmentLoadOp::CLEAR)
         };
-        // SAFETY: the caller's promise, and the attachments are those that the overlay was built for.
+        // SAFETY: the buffer is recording, and the attachments are those that the overlay was built for.
         unsafe {
             let draw = || {
                 gpu.device

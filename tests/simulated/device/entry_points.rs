@@ -101,7 +101,7 @@ fn record(cmd: vk::CommandBuffer, kind: Call, command: Command) {
 /// # Safety
 /// `out` can be written.
 unsafe fn hand_over<T>(result: VkResult<T>, out: *mut T) -> vk::Result {
-    // SAFETY: the caller's promise.
+    // SAFETY: `out` has room for one `T`, and nothing there needs dropping.
     let written = result.map(|value| unsafe { out.write(value) });
     written.err().unwrap_or(vk::Result::SUCCESS)
 }
@@ -125,7 +125,7 @@ unsafe fn create_pipelines(
                 layout,
                 chain: Vec::new(),
             };
-            // SAFETY: the caller's promise.
+            // SAFETY: the chain is valid, and `index` is below the number of infos.
             unsafe {
                 let (pipeline, result) = state.create_pipeline(request, stages, next);
                 pipelines.add(index).write(pipeline);

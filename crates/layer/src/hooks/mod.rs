@@ -133,7 +133,7 @@ unsafe fn with_device<R: Default>(
     handle: impl vk::Handle,
     work: impl FnOnce(&std::sync::Arc<Device>) -> R,
 ) -> R {
-    // SAFETY: the same contract.
+    // SAFETY: devices, queues and command buffers are dispatchable, and this one is live.
     unsafe { DEVICES.get(handle) }.map_or_else(R::default, |device| work(&device))
 }
 

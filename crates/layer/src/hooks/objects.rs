@@ -27,7 +27,7 @@ pub unsafe fn before<R: Default>(
         device.keep(|| note(device));
         down(device)
     };
-    // SAFETY: the same contract.
+    // SAFETY: the handle stays live until `down`, which comes after the look-up.
     unsafe { with_device(handle, both) }
 }
 
@@ -45,7 +45,7 @@ pub unsafe fn after_success(
         }
         result
     };
-    // SAFETY: the same contract.
+    // SAFETY: the handle stays live until `down`, which comes after the look-up.
     unsafe { with_device(handle, both) }
 }
 

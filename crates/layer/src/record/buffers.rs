@@ -92,7 +92,7 @@ impl Buffers {
                 pool.buffers.remove(handle);
             }
             if let Some(buffer) = buffers.remove(handle) {
-                // SAFETY: the same contract.
+                // SAFETY: it is among the buffers that this call frees.
                 unsafe { buffer.free() };
             }
         }
@@ -193,7 +193,7 @@ impl Buffers {
             (buffer.handle == cmd && !buffer.freed.load(Relaxed)).then(|| buffer.recorder.get())
         };
         let found = LATEST.try_with(if_latest).ok().flatten();
-        // SAFETY: the same contract.
+        // SAFETY: a buffer is live while a command is recorded into it.
         found.or_else(|| Some(unsafe { Self::make_latest(cmd) }?.recorder.get()))
     }
 
@@ -201,7 +201,7 @@ impl Buffers {
     /// `cmd` is a live command buffer.
     #[cold]
     unsafe fn make_latest(cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
-        // SAFETY: the same contract.
+        // SAFETY: a command buffer is dispatchable, and this one is live.
         let buffer = unsafe { DEVICES.get(cmd) }?.buffers.get(cmd)?;
         _ = LATEST.try_with(|latest| latest.replace(Some(buffer.clone())));
         Some(buffer)

@@ -82,7 +82,7 @@ pub unsafe fn submit<B: Batch>(
         device.keep(|| turns.before_submit(device));
     }
     let began = device.worker.now();
-    // SAFETY: the same contract.
+    // SAFETY: the batches are untouched, and the queue is ours for the length of the program's submit.
     let Some(Some(mut plan)) = device.keep(|| unsafe { Plan::new(device, queue, batches) }) else {
         return down(batches);
     };

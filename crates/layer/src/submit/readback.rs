@@ -176,7 +176,7 @@ impl Chunks {
     /// The queue is idle, and the worker has stopped.
     pub unsafe fn destroy(&mut self, device: &ash::Device) {
         for chunk in self.all.drain(..) {
-            // SAFETY: so nothing uses it.
+            // SAFETY: only the queue writes to it, and only the worker reads it.
             unsafe { chunk.destroy(device) };
         }
     }

@@ -225,7 +225,7 @@ macro_rules! functions {
             $($pattern $(if $guard)? => {
                 #[allow(unused_unsafe)]
                 unsafe extern "system" fn function($($argument: $type),*) $(-> $result)? {
-                    // SAFETY: the caller's pointers are valid, as Vulkan requires.
+                    // SAFETY: doctor makes valid calls, so each pointer leads to what Vulkan says it does.
                     unsafe { $body }
                 }
                 function as *const ()

@@ -341,6 +341,6 @@ pub unsafe extern "system" fn get_device_proc_addr(
     _: vk::Device,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
-    // SAFETY: the same contract.
+    // SAFETY: the name is a C string, and the look-up ignores the instance.
     unsafe { get_instance_proc_addr(vk::Instance::null(), name) }
 }

@@ -147,7 +147,7 @@ impl Gpu {
     }
 
     pub fn submit(&self, batches: &[vk::SubmitInfo<'_>], fence: vk::Fence) {
-        // SAFETY: see the module.
+        // SAFETY: only this thread uses the queue, and the batches name ended buffers of its device.
         unsafe { self.device.queue_submit(self.queue, batches, fence) }.unwrap();
     }
 
