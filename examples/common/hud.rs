@@ -58,7 +58,7 @@ impl Hud {
 
 impl Drop for Hud {
     fn drop(&mut self) {
-        // SAFETY: promised to `new`.
+        // SAFETY: the caller of `new` waits for the device before this drop, so the overlay is idle.
         unsafe { self.overlay.destroy() };
     }
 }

@@ -39,7 +39,7 @@ impl<T: Copy> Deref for Owned<T> {
 
 impl<T: Copy> Drop for Owned<T> {
     fn drop(&mut self) {
-        // SAFETY: promised to `Gpu::own`.
+        // SAFETY: `self.gpu` keeps the device alive, and nothing uses the handle past its owner.
         unsafe { (self.destroy)(&self.gpu.device, self.handle, None) };
     }
 }
