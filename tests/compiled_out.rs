@@ -68,6 +68,7 @@ fn a_whole_program_makes_no_vulkan_call_and_the_report_says_why() {
         profiler.compile("shader").end();
         profiler.counter("draws", 1.0);
         profiler.async_event("disk", "io", "read", Instant::now(), Duration::ZERO);
+        profiler.close_frame(cmd);
         profiler.end_frame();
         gpu.submit(cmd);
         gpu.run();

@@ -223,6 +223,8 @@ macro_rules! functions {
     ($name:expr; $($pattern:pat $(if $guard:expr)? => ($($argument:tt: $type:ty),*) $(-> $result:ty)? $body:block)*) => {
         match $name {
             $($pattern $(if $guard)? => {
+                /// # Safety
+                /// As for the Vulkan function of this name.
                 #[allow(unused_unsafe)]
                 unsafe extern "system" fn function($($argument: $type),*) $(-> $result)? {
                     // SAFETY: doctor makes valid calls, so each pointer leads to what Vulkan says it does.
@@ -234,6 +236,8 @@ macro_rules! functions {
     };
 }
 
+/// # Safety
+/// `name` points to a string that ends in a NUL.
 unsafe extern "system" fn look_up<T>(_: T, name: *const c_char) -> vk::PFN_vkVoidFunction {
     type Any = usize;
     // SAFETY: Vulkan requires a string.
