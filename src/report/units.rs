@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 /// Displays a time to three digits, such as `850 ns`, `12.3 µs` or `1.20 ms`, in at most
-/// [`ShortTime::WIDTH`] characters. It doesn't allocate, and it ignores the format's width.
+/// `WIDTH` characters. It doesn't allocate, and it ignores the format's width.
 #[derive(Clone, Copy, Debug)]
 pub struct ShortTime(pub Duration);
 
