@@ -31,8 +31,9 @@ pub fn serve(name: &str, size: &str) -> Fallible {
         "changing" => changing(builder, size),
         "off" => switched_off(builder, size, false),
         "labels-only" => switched_off(builder, size, true),
-        "report" => reading(builder, size, |it| drop(black_box(it.report()))),
-        "summary" => reading(builder, size, summary_updater()),
+        "report" => reading(builder, size, 8, |it| drop(black_box(it.report()))),
+        "summary" => reading(builder, size, 1, summary_updater()),
+        "rare-summary" => reading(builder, size, 8, summary_updater()),
         "allocations" => allocations(builder, size),
         "open-buffers" => growth::open_buffers(builder, size),
         "prerecorded" => growth::prerecorded(builder, size),
@@ -95,13 +96,18 @@ fn with_sink(builder: ProfilerBuilder, sections: usize) -> Fallible {
     Ok(())
 }
 
-/// Times one call of `read` in a round.
-fn reading(builder: ProfilerBuilder, sections: usize, mut read: impl FnMut(&Profiler)) {
+/// A round has some `frames`, and then times one call of `read`.
+fn reading(
+    builder: ProfilerBuilder,
+    sections: usize,
+    frames: usize,
+    mut read: impl FnMut(&Profiler),
+) {
     let (mut ours, tree) = (Ours::new(builder), steady_tree(sections));
     (0..WARM_UP_FRAMES).for_each(|_| ours.long_frame(&tree));
     play(|_| {
         // New numbers each time, or the branch predictor would learn them.
-        (0..8).for_each(|_| ours.long_frame(&tree));
+        (0..frames).for_each(|_| ours.long_frame(&tree));
         nanos(&mut || read(&ours.profiler)) / sections as f64
     });
     ours.assert_nothing_was_lost();

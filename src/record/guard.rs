@@ -98,6 +98,15 @@ impl Guard {
         None
     }
 
+    /// Whether it has nothing to end but a label, in the buffer and the frame that it began in.
+    #[inline(always)]
+    pub(super) fn is_only_a_label(&self, shared: &Shared) -> bool {
+        self.serial == UNLISTED && !(self.moved || self.states_views) && {
+            let mode = shared.mode.get();
+            mode.is_labels_only() && mode.frame() as u32 == self.frame
+        }
+    }
+
     #[inline(always)]
     pub(super) fn cpu_time(&self, shared: &Shared) -> u64 {
         if self.reads_clock {

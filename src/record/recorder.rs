@@ -38,7 +38,7 @@ impl Recorder {
         }
     }
 
-    /// Whether a plain section needs nothing that is not at hand. Most don't, so the two shortcuts
+    /// Whether a plain section needs nothing that is not at hand. Most don't, so the shortcuts
     /// to [`Self::begin`] that follow are kept free of all else.
     #[inline(always)]
     fn is_ready_for(&self, shared: &Shared, name: &str) -> bool {
@@ -101,6 +101,24 @@ impl Recorder {
         (self.batch.owner, self.batch.queue) = (Owner::Frame(frame), queue);
         // SAFETY: the section may begin in its buffer now.
         Some(unsafe { self.add_plain_call(shared, &request, Level::ROOT, 0) })
+    }
+
+    /// Begins a plain section, if a label is all that it needs.
+    ///
+    /// # Safety
+    /// As for [`Profiler::section`](crate::Profiler::section).
+    #[inline(always)]
+    pub(super) unsafe fn begin_label(
+        &mut self,
+        shared: &Shared,
+        request: Request<'_>,
+    ) -> Option<Guard> {
+        let is_only_a_label = shared.mode.get() == self.mode
+            && self.mode.is_labels_only()
+            && self.batch.open.is_empty()
+            && request.name.len() <= shared.settings.max_name_bytes;
+        // SAFETY: its buffer is recording.
+        is_only_a_label.then(|| unsafe { self.open_label(shared, &request, UNLISTED) })
     }
 
     /// # Safety

@@ -27,7 +27,7 @@ pub struct Section(Option<(Rc<Local>, Guard)>);
 impl Section {
     pub(crate) const INERT: Self = Self(None);
 
-    /// Begins a plain section by the first of three ways that will do. Each has a function of its own,
+    /// Begins a plain section by the quickest way that will do. Each has a function of its own,
     /// so that it pays for nothing that only the next needs.
     ///
     /// # Safety
@@ -39,10 +39,13 @@ impl Section {
         name: &str,
     ) -> Self {
         let request = Request::plain(cmd, queue, name);
-        // SAFETY: both ways need only what `section` asks for.
+        // SAFETY: each way needs only what `section` asks for.
         unsafe {
             match Self::by_shortcut(shared, |it| it.begin_nested(shared, request)) {
                 Some(open) => Self(Some(open)),
+                None if shared.mode.get().is_labels_only() => {
+                    Self::begin_label(shared, queue, cmd, name)
+                }
                 None => Self::begin_root(shared, queue, cmd, name),
             }
         }
@@ -58,9 +61,28 @@ impl Section {
         name: &str,
     ) -> Self {
         let request = Request::plain(cmd, queue, name);
-        // SAFETY: both ways need only what `section` asks for.
+        // SAFETY: each way needs only what `section` asks for.
         unsafe {
             match Self::by_shortcut(shared, |it| it.begin_root(shared, request)) {
+                Some(open) => Self(Some(open)),
+                None => Self::begin_any_plain(shared, queue, cmd, name),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::begin_plain`].
+    #[inline(never)]
+    unsafe fn begin_label(
+        shared: &Arc<Shared>,
+        queue: &Arc<Queue>,
+        cmd: vk::CommandBuffer,
+        name: &str,
+    ) -> Self {
+        let request = Request::plain(cmd, queue, name);
+        // SAFETY: each way needs only what `section` asks for.
+        unsafe {
+            match Self::by_shortcut(shared, |it| it.begin_label(shared, request)) {
                 Some(open) => Self(Some(open)),
                 None => Self::begin_any_plain(shared, queue, cmd, name),
             }
@@ -184,6 +206,10 @@ impl Drop for Section {
 }
 
 fn end(Local { shared, recorder }: &Local, guard: &mut Guard) {
+    if guard.is_only_a_label(shared) {
+        // SAFETY: a guard drops while its buffer is recording, and this one opened its label there.
+        return unsafe { guard.close_label(shared) };
+    }
     // The recorder is taken only if a debug callback drops a guard from outside it.
     if let Ok(mut recorder) = recorder.try_borrow_mut() {
         // SAFETY: a guard drops while its buffer is recording, at a place where a timestamp is legal.
