@@ -1,4 +1,4 @@
-//! The size of a recording, and the cost of making and reading one. See `docs/recordings.md`.
+//! The size of a recording, and the cost of making and reading one. See `docs/performance.md`.
 //!
 //! An argument picks one of the groups `size`, `sink`, `read` and `memory`.
 

@@ -1,4 +1,4 @@
-//! What the layer costs, as ratios within one run. See `docs/layer.md`.
+//! What the layer costs, as ratios within one run. See `docs/performance.md`.
 //!
 //! An argument picks the rows whose group name contains it.
 #![cfg_attr(not(target_os = "linux"), no_main)]
@@ -226,31 +226,52 @@ fn three_devices() -> [Gpu; 3] {
     })
 }
 
-/// Through the real loader, on the real driver.
+/// Runs the three devices' work in turn, so that noise hits all alike. Gives each one's times after
+/// a warm-up.
+fn take_turns(rounds: usize, work: [impl Fn() -> Duration; 3]) -> [Vec<f64>; 3] {
+    let mut times = [const { Vec::new() }; 3];
+    for round in 0..50 + rounds {
+        for index in (0..3).map(|turn| (round + turn) % 3) {
+            times[index].push(work[index]().as_nanos() as f64);
+        }
+    }
+    times.map(|mut times| times.split_off(50))
+}
+
+/// Through the real loader, on the real driver. A layer adds far less than the driver's own cost varies
+/// by, so the rounds are short and many.
 fn draws(_: &Path) {
-    const DRAWS: usize = 50_000;
+    const DRAWS: usize = 200;
     let gpus = three_devices();
     let scenes = gpus.each_ref().map(Scene::new);
-    let [mut plain, mut ours, mut mesa] = scenes.each_ref().map(|scene| {
+    let passes = scenes.each_ref().map(|scene| {
         let (target, buffer) = (scene.target(1, false), scene.primary().finish());
         move || {
             let cmd = scene.record_into(buffer, Default::default(), None);
             cmd.pass(&target, Default::default()).draw(&target);
+            let start = Instant::now();
             // SAFETY: it is recording, with all that a draw needs bound.
             (0..DRAWS).for_each(|_| unsafe { cmd.device.cmd_draw(buffer, 3, 1, 0, 0) });
+            let time = start.elapsed();
             cmd.end_pass(&target).finish();
+            time
         }
     });
-    let [_, ours, mesa] = race(DRAWS, [&mut plain, &mut ours, &mut mesa]);
+    let [plain, ours, mesa] = take_turns(30_000, passes);
+    let [ours, mesa] = [ours, mesa].map(|times| {
+        let mut added = Vec::from_iter(times.iter().zip(&plain).map(|(time, plain)| time - plain));
+        added.sort_by(f64::total_cmp);
+        added[added.len() / 2] / DRAWS as f64
+    });
     row(
         "a draw that isn't timed / Mesa's overlay layer",
-        ours[0],
-        mesa[0],
+        ours,
+        mesa,
         0.5,
     );
 }
 
-/// Frames of 8 labels, 4 passes and 4 dispatches, taken in turn so that noise hits all alike.
+/// Frames of 8 labels, 4 passes and 4 dispatches.
 fn frames(_: &Path) {
     let gpus = three_devices();
     let scenes = gpus.each_ref().map(Scene::new);
@@ -268,18 +289,12 @@ fn frames(_: &Path) {
                 cmd.label(format!("draw {step}")).paint(&target).end_label();
             }
             scene.gpu.run(&[cmd.finish()]);
-            start.elapsed().as_nanos() as f64
+            start.elapsed()
         }
     });
-    let mut times = [const { Vec::new() }; 3];
-    for round in 0..600 {
-        for index in (0..3).map(|turn| (round + turn) % 3) {
-            times[index].push(frames[index]());
-        }
-    }
     // The mean, since a median would hide what the layer's threads do now and then.
     let [plain, ours, mesa] =
-        times.map(|times| times[50..].iter().sum::<f64>() / times[50..].len() as f64);
+        take_turns(600, frames).map(|times| times.iter().sum::<f64>() / times.len() as f64);
     // SAFETY: the handle is live.
     let properties = unsafe {
         gpus[0]
