@@ -86,16 +86,16 @@ impl Island {
     /// # Safety
     /// `cmd` is in a render pass, with a pipeline bound that draws pillars.
     pub unsafe fn draw(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the pipeline is bound, and 100% is within the limit.
-        unsafe { self.draw_part(cmd, 100) };
+        // SAFETY: it is in a render pass, with the pipeline bound.
+        unsafe { self.draw_part(cmd, self.count) };
     }
 
-    /// Draws this percentage of the pillars, from the middle of the island.
+    /// Draws up to this many of the pillars, from the middle of the island.
     ///
     /// # Safety
-    /// As for [`draw`](Self::draw), and `percent` is at most 100.
-    pub unsafe fn draw_part(&self, cmd: vk::CommandBuffer, percent: u32) {
-        let count = (self.count * percent + 50) / 100;
+    /// As for [`draw`](Self::draw).
+    pub unsafe fn draw_part(&self, cmd: vk::CommandBuffer, most: u32) {
+        let count = self.count.min(most);
         let device = &self.indices.raw.gpu.device;
         let index_count = (self.indices.size / size_of::<u16>()) as u32;
         // SAFETY: the indices fill their buffer, and the instances are among the pillars.

@@ -31,8 +31,8 @@ struct Flags {
     /// Compile a new pipeline variant on the render thread every N frames
     #[arg(long, value_name = "N")]
     compile_every: Option<NonZeroU64>,
-    /// Draw this share of the pillars into the shadows twice: a slowdown for `compare` to find
-    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100))]
+    /// Draw this many of the pillars into the shadows twice: a slowdown for `compare` to find
+    #[arg(long, value_name = "PILLARS", default_value_t = 0)]
     extra_shadows: u32,
 }
 

@@ -239,13 +239,13 @@ impl Scene {
 
     /// # Safety
     /// `cmd` is recording, outside a render pass, and `cascade` is below [`CASCADES`].
-    /// `extra_percent` is at most 100.
+    /// `extra_pillars` is at most 100.
     pub unsafe fn draw_shadows(
         &self,
         cmd: vk::CommandBuffer,
         island: &Island,
         cascade: u32,
-        extra_percent: u32,
+        extra_pillars: u32,
     ) {
         let Targets {
             shadows, bindings, ..
@@ -267,8 +267,8 @@ impl Scene {
                 .record_area(cmd, &shadows.framebuffer, area, || {
                     self.shadows.bind(cmd, bindings, &(cascade as f32));
                     island.draw(cmd);
-                    if extra_percent > 0 {
-                        island.draw_part(cmd, extra_percent);
+                    if extra_pillars > 0 {
+                        island.draw_part(cmd, extra_pillars);
                     }
                 });
         }

@@ -7,6 +7,7 @@ use statrs::statistics::Statistics;
 use super::SIDES;
 use super::drift::{Drift, fit_drift};
 use super::estimate::{Estimate, LEAST_RUNS};
+use super::figure::Figure;
 use super::matching::match_siblings;
 use super::runs::{Design, FRAME, FRAME_ON_GPU, Identity, Measured, Node, SINGLE_SHOTS};
 
@@ -143,10 +144,11 @@ impl Row {
         let old_name = nodes[0].map(|old| old.identity.name.clone());
         row.old_name = old_name.filter(|name| *name != row.identity.name);
 
-        let mut figures = nodes.map(|node| node.map_or(Vec::new(), |it| it.figures.clone()));
-        if matches!(measured.design, Design::Rounds) && figures.iter().all(|it| !it.is_empty()) {
-            figures = [0, 1].map(|side| in_common(&figures[side], &figures[1 - side]));
-        }
+        let sides = nodes.map(|node| node.map_or(&[][..], |it| &it.figures));
+        let figures = match measured.design {
+            Design::Rounds if sides.iter().all(|it| !it.is_empty()) => common_rounds(sides),
+            _ => sides.map(|side| Vec::from_iter(side.iter().map(|it| (it.run, it.time)))),
+        };
         let times = figures
             .each_ref()
             .map(|it| it.iter().map(|&(_, time)| time));
@@ -281,10 +283,13 @@ fn nodes(measured: &Measured, indices: [Option<usize>; 2]) -> [Option<&Node>; 2]
     [0, 1].map(|side| indices[side].map(|index| &measured.sides[side].nodes[index]))
 }
 
-/// Those of `figures` whose round also timed the other side.
-fn in_common(figures: &[(usize, f64)], others: &[(usize, f64)]) -> Vec<(usize, f64)> {
-    let is_common = |&(run, _): &(usize, f64)| others.binary_search_by_key(&run, |it| it.0).is_ok();
-    figures.iter().copied().filter(is_common).collect()
+/// Each side's number and time for the rounds that timed both.
+fn common_rounds([old, new]: [&[Figure]; 2]) -> [Vec<(usize, f64)>; 2] {
+    let rounds = Vec::from_iter(old.iter().filter_map(|old| {
+        let partner = new.binary_search_by_key(&old.run, |it| it.run).ok()?;
+        Some((old.run, Figure::times_of_round(old, &new[partner])))
+    }));
+    [0, 1].map(|side| Vec::from_iter(rounds.iter().map(|&(run, times)| (run, times[side]))))
 }
 
 fn add_children(

@@ -7,6 +7,7 @@
 mod comparison;
 mod drift;
 mod estimate;
+mod figure;
 mod matching;
 mod output;
 mod rounds;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use ash_profiler::internal::{CPU_ONLY, CallKind, Calls, FrameRecord, Record};
 
-use super::estimate::typical;
+use super::figure::{Figure, Sample};
 use crate::input::{Playback, Played};
 
 /// Where the tree's roots are among the nodes. The first is above the frames' sections.
@@ -57,10 +57,10 @@ pub struct Node {
     pub identity: Identity,
     /// In the order in which they were first seen.
     pub children: Vec<usize>,
-    /// The number of each run that timed it, and its typical time there in nanoseconds.
-    pub figures: Vec<(usize, f64)>,
+    /// One for each run that timed it.
+    pub figures: Vec<Figure>,
     /// Its times in the run that is being read.
-    samples: Vec<f64>,
+    samples: Vec<Sample>,
 }
 
 pub struct Runs {
@@ -96,7 +96,7 @@ impl Runs {
                     self.add_frame(frame, &queues);
                 }
                 Played::Record(Record::SingleShot(calls)) => {
-                    self.add_calls(SINGLE_SHOTS, calls, &queues);
+                    self.add_calls(None, calls, &queues);
                 }
                 Played::Record(Record::Reset { first_frame }) => {
                     start = *first_frame;
@@ -121,7 +121,7 @@ impl Runs {
     /// `run` is the latest.
     pub fn has_times_of(&self, run: usize) -> bool {
         let mut latest = self.nodes.iter().filter_map(|node| node.figures.last());
-        latest.any(|&(other, _)| other == run)
+        latest.any(|figure| figure.run == run)
     }
 
     pub fn child(&mut self, parent: usize, identity: Identity) -> usize {
@@ -139,8 +139,8 @@ impl Runs {
         }
     }
 
-    pub fn add_sample(&mut self, node: usize, nanos: f64) {
-        self.nodes[node].samples.push(nanos);
+    pub fn add_sample(&mut self, node: usize, frame: u64, nanos: f64) {
+        self.nodes[node].samples.push((frame, nanos));
     }
 
     pub fn end_run(&mut self) {
@@ -148,28 +148,37 @@ impl Runs {
             let mut samples = std::mem::take(&mut node.samples);
             let block = samples.len().min(BLOCK);
             if [FRAME, FRAME_ON_GPU].contains(&index) && block > 0 {
-                let mean = |times: &[f64]| times.iter().sum::<f64>() / block as f64;
+                let mean = |frames: &[Sample]| {
+                    let sum: f64 = frames.iter().map(|&(_, time)| time).sum();
+                    (frames[0].0 / BLOCK as u64, sum / block as f64)
+                };
                 samples = samples.rchunks_exact(block).map(mean).collect();
             }
-            (node.figures).extend(typical(&mut samples).map(|time| (self.count, time)));
+            node.figures.extend(Figure::new(self.count, samples));
         }
         self.count += 1;
     }
 
     fn add_frame(&mut self, frame: &FrameRecord, queues: &[Arc<str>]) {
         if let Some(start) = frame.start {
-            self.add_sample(FRAME, frame.end.saturating_sub(start) as f64);
+            self.add_sample(FRAME, frame.number, frame.end.saturating_sub(start) as f64);
         }
         if let Some(times) = frame.calls.queue_times(0)
             && let Some(span) = times.span
         {
-            self.add_sample(FRAME_ON_GPU, span.saturating_sub(times.idle) as f64);
+            self.add_sample(
+                FRAME_ON_GPU,
+                frame.number,
+                span.saturating_sub(times.idle) as f64,
+            );
         }
-        self.add_calls(FRAME, &frame.calls, queues);
+        self.add_calls(Some(frame.number), &frame.calls, queues);
     }
 
     /// As in a report, a path's calls add up to one sample, and give none if one of them is missing.
-    fn add_calls(&mut self, root: usize, calls: &Calls, queues: &[Arc<str>]) {
+    /// Calls without a `frame` are a single-shot's.
+    fn add_calls(&mut self, frame: Option<u64>, calls: &Calls, queues: &[Arc<str>]) {
+        let root = frame.map_or(SINGLE_SHOTS, |_| FRAME);
         let mut nodes = Vec::with_capacity(calls.list.len());
         let mut sums = HashMap::new();
         for call in &calls.list {
@@ -194,7 +203,9 @@ impl Runs {
             }
         }
         for (node, sum) in sums {
-            self.nodes[node].samples.extend(sum);
+            let samples = &mut self.nodes[node].samples;
+            let number = frame.unwrap_or(samples.len() as u64);
+            samples.extend(sum.map(|sum| (number, sum)));
         }
     }
 

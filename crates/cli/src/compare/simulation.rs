@@ -60,7 +60,9 @@ impl Machine {
 struct Process {
     /// Each section's node and true time, with the bias that the process has for it.
     sections: [(usize, f64); SECTIONS.len()],
-    frame: usize,
+    frame: u64,
+    /// Where its rhythm starts.
+    phase: usize,
 }
 
 impl Process {
@@ -75,23 +77,28 @@ impl Process {
             let time = 1e6 * SECTIONS[index] * change * (bias * normal(&mut machine.rng)).exp();
             (runs.child(FRAME, identity), time)
         });
-        let frame = machine.rng.usize(..8);
-        Self { sections, frame }
+        let (frame, phase) = (0, machine.rng.usize(..8));
+        Self {
+            sections,
+            frame,
+            phase,
+        }
     }
 
     /// Every other frame is heavier, and every eighth much heavier.
     fn play(&mut self, runs: &mut Runs, machine: &mut Machine, frames: usize) {
         for _ in 0..frames {
             self.frame += 1;
-            let rhythm = [1.5, 1.0, 1.1, 1.0, 1.1, 1.0, 1.1, 1.0][self.frame % 8];
+            let rhythm =
+                [1.5, 1.0, 1.1, 1.0, 1.1, 1.0, 1.1, 1.0][(self.phase + self.frame as usize) % 8];
             let (slowness, mut sum) = (rhythm * machine.next_frame(), 0.0);
             for (node, time) in self.sections {
                 let time = machine.disturb(time * slowness);
-                runs.add_sample(node, time);
+                runs.add_sample(node, self.frame, time);
                 sum += time;
             }
-            runs.add_sample(FRAME_ON_GPU, sum);
-            runs.add_sample(FRAME, sum + machine.disturb(1e6));
+            runs.add_sample(FRAME_ON_GPU, self.frame, sum);
+            runs.add_sample(FRAME, self.frame, sum + machine.disturb(1e6));
         }
     }
 }
