@@ -44,9 +44,9 @@ impl Section {
             match Self::by_shortcut(shared, |it| it.begin_nested(shared, request)) {
                 Some(open) => Self(Some(open)),
                 None if shared.mode.get().is_labels_only() => {
-                    Self::begin_label(shared, queue, cmd, name)
+                    Self::begin_unnested::<true>(shared, queue, cmd, name)
                 }
-                None => Self::begin_root(shared, queue, cmd, name),
+                None => Self::begin_unnested::<false>(shared, queue, cmd, name),
             }
         }
     }
@@ -54,7 +54,7 @@ impl Section {
     /// # Safety
     /// As for [`Self::begin_plain`].
     #[inline(never)]
-    unsafe fn begin_root(
+    unsafe fn begin_unnested<const LABELS_ONLY: bool>(
         shared: &Arc<Shared>,
         queue: &Arc<Queue>,
         cmd: vk::CommandBuffer,
@@ -63,26 +63,11 @@ impl Section {
         let request = Request::plain(cmd, queue, name);
         // SAFETY: each way needs only what `section` asks for.
         unsafe {
-            match Self::by_shortcut(shared, |it| it.begin_root(shared, request)) {
-                Some(open) => Self(Some(open)),
-                None => Self::begin_any_plain(shared, queue, cmd, name),
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`Self::begin_plain`].
-    #[inline(never)]
-    unsafe fn begin_label(
-        shared: &Arc<Shared>,
-        queue: &Arc<Queue>,
-        cmd: vk::CommandBuffer,
-        name: &str,
-    ) -> Self {
-        let request = Request::plain(cmd, queue, name);
-        // SAFETY: each way needs only what `section` asks for.
-        unsafe {
-            match Self::by_shortcut(shared, |it| it.begin_label(shared, request)) {
+            let shortcut = |recorder: &mut Recorder| match LABELS_ONLY {
+                true => recorder.begin_label(shared, request),
+                false => recorder.begin_root(shared, request),
+            };
+            match Self::by_shortcut(shared, shortcut) {
                 Some(open) => Self(Some(open)),
                 None => Self::begin_any_plain(shared, queue, cmd, name),
             }
