@@ -153,6 +153,9 @@ mod system {
 
 #[cfg(windows)]
 mod system {
+    use std::sync::Arc;
+    use std::sync::atomic::AtomicBool;
+
     use super::{Child, ExitStatus};
 
     /// We outlive the program, to save what it recorded.
@@ -160,8 +163,8 @@ mod system {
 
     impl Signals {
         pub fn catch() -> std::io::Result<Self> {
-            signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())
-                .map(|_| Self)
+            let unread = Arc::<AtomicBool>::default();
+            signal_hook::flag::register(signal_hook::consts::SIGINT, unread).map(|_| Self)
         }
 
         /// The console sends Ctrl-C to the program too.
