@@ -146,7 +146,8 @@ fn the_layer_finds_every_section_of_the_library_and_agrees_with_it() {
     ))
     .with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     let (layer, library) = (program.report(&[]), program.load("own.ashprof"));
-    let frame = library.frame.gpu.unwrap().mean;
+    // Medians, as one slow first frame can make any section's mean large.
+    let frame = library.frame.gpu.unwrap().p50;
     let found = sections(&layer.sections);
     let mut large = 0;
     for (path, section) in sections(&library.sections) {
@@ -164,7 +165,7 @@ fn the_layer_finds_every_section_of_the_library_and_agrees_with_it() {
             .and_then(|(_, it)| it.gpu);
         let ours = ours.unwrap_or_else(|| panic!("{path} is not in\n{layer}"));
         assert_eq!(ours.samples, theirs.samples, "{path}");
-        if theirs.mean > frame / 10 {
+        if theirs.p50 > frame / 10 {
             let ratio = ours.p50.div_duration_f64(theirs.p50);
             assert!(
                 (0.9..1.1).contains(&ratio),
