@@ -36,6 +36,7 @@ macro_rules! loss_causes {
     };
 }
 
+// A new cause goes last, as a program can cast one to its number.
 loss_causes! {
     NoTimestamps "no_timestamps"
         "The queue family has no timestamps (`timestampValidBits` is 0). For GPU times, use \
@@ -101,6 +102,12 @@ loss_causes! {
          the new device.",
     UsedAfterDestroy "used_after_destroy"
         "The profiler was asked to record after `destroy`, and did nothing. Destroy it last.",
+    SinkOverflow "sink_overflow"
+        "A sink could not keep up, so whole frames or events were left out of it. Write to a \
+         faster disk, or time fewer sections.",
+    SinkFailed "sink_failed"
+        "A sink returned an error or panicked, and was stopped. `detach` returns the error; mend \
+         that and attach a new sink.",
     ReportBacklog "report_backlog"
         "Frames or events piled up behind a thread that was making a report, and some were left \
          out. Ask for reports less often, or from a thread that is not starved.",
@@ -122,12 +129,6 @@ loss_causes! {
     BadExperiment "bad_experiment"
         "An experiment or its margin was refused. Give it 2 to 256 variants, at most 4,096 over all \
          experiments, and a margin from 0 to below 1, and use it only on its own profiler.",
-    SinkOverflow "sink_overflow"
-        "A sink could not keep up, so whole frames or events were left out of it. Write to a \
-         faster disk, or time fewer sections.",
-    SinkFailed "sink_failed"
-        "A sink returned an error or panicked, and was stopped. `detach` returns the error; mend \
-         that and attach a new sink.",
     UntimedQueue "untimed_queue"
         "The layer cannot read timestamps back from a transfer-only or video queue, from protected \
          work or from a group of GPUs. To time such work, use the library.",
@@ -275,6 +276,11 @@ impl Losses {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_last_cause_of_the_first_release_keeps_its_number() {
+        assert_eq!(LossCause::SinkFailed as u8, 23);
+    }
 
     #[test]
     fn the_manual_explains_every_cause() {
