@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use histogram::{Bucket, Histogram32};
 
-use super::ring::{Packed, gather};
+use super::floats::Extremes;
 use super::stats::{PERCENTS, Ranks};
 
 /// The middle of a bucket is then within 0.8% of every time in it.
@@ -15,6 +15,10 @@ const OCTAVE_BITS: u8 = 6;
 const OCTAVE: usize = 1 << OCTAVE_BITS;
 /// The octaves of times that fit in a packed sample.
 const OCTAVES: usize = 32;
+/// As a float's bits have it.
+const EXPONENT_OF_OCTAVE_0: usize = 126;
+/// An octave with a count of this much is moved to the overflow.
+const NEARLY_FULL: u16 = 1 << 15;
 /// The octaves put by for each series, so that a warm frame has no need to allocate.
 const SPARE_PER_SERIES: usize = 8;
 const SPARE_AT_FIRST: usize = 256;
@@ -24,12 +28,23 @@ pub type Distribution = Vec<(u64, u64)>;
 
 type Octave = Box<[u16; OCTAVE]>;
 
-#[derive(Default)]
 pub(super) struct HistogramPool {
-    /// Empty between uses.
+    /// These two are empty between uses.
     shared: Option<Histogram32>,
+    tally: Box<[[u8; OCTAVE]; OCTAVES]>,
     spare: Vec<Octave>,
     series: usize,
+}
+
+impl Default for HistogramPool {
+    fn default() -> Self {
+        Self {
+            shared: None,
+            tally: Box::new([[0; OCTAVE]; OCTAVES]),
+            spare: Vec::new(),
+            series: 0,
+        }
+    }
 }
 
 impl HistogramPool {
@@ -49,6 +64,19 @@ fn empty_octave() -> Octave {
     Box::new([0; OCTAVE])
 }
 
+fn take_octave(spare: &mut Vec<Octave>) -> Octave {
+    spare.pop().unwrap_or_else(empty_octave)
+}
+
+/// Gives the bits that any of the new counts has.
+#[inline(never)]
+fn move_counts(from: &mut [u8; OCTAVE], to: &mut [u16; OCTAVE]) -> u16 {
+    for (to, from) in to.iter_mut().zip(from) {
+        *to += u16::from(std::mem::take(from));
+    }
+    to.iter().fold(0, |any, count| any | count)
+}
+
 fn empty_histogram() -> Histogram32 {
     Histogram32::new(OCTAVE_BITS, 64).expect("the two powers are valid")
 }
@@ -63,16 +91,8 @@ fn time_of(bucket: &Bucket) -> u64 {
     (bucket.start().midpoint(bucket.end()) >> OCTAVE_BITS).saturating_sub(1)
 }
 
-/// The bucket that `increment(scaled(time))` would find, in a fraction of its instructions: a float's
-/// exponent and first bits.
-#[inline(always)]
-fn bucket_of(time: i32) -> u32 {
-    let bits = f64::from(time.wrapping_add(1)).to_bits() >> (52 - OCTAVE_BITS);
-    (bits as u32).wrapping_sub(1022 << OCTAVE_BITS)
-}
-
-/// The same for a time of any size.
-fn bucket_of_any(time: u64) -> usize {
+/// The bucket that `increment(scaled(time))` would find.
+fn bucket_of(time: u64) -> usize {
     let scaled = scaled(time);
     let shift = scaled.ilog2() - u32::from(OCTAVE_BITS);
     shift as usize * OCTAVE + (scaled >> shift) as usize
@@ -83,7 +103,7 @@ pub(super) struct Histogram {
     min: u64,
     max: u64,
     octaves: [Option<Octave>; OCTAVES],
-    /// By bucket: the counts that outgrew 16 bits, and those of times beyond the octaves.
+    /// By bucket: the counts that would outgrow 16 bits, and those of times beyond the octaves.
     overflow: BTreeMap<usize, u32>,
 }
 
@@ -100,51 +120,63 @@ impl Default for Histogram {
 }
 
 impl Histogram {
-    /// Adds one time of some samples. At least one must have it. `times` is a buffer.
-    pub(super) fn add(
-        &mut self,
-        slots: [&[Packed]; 2],
-        which: usize,
-        large: impl Iterator<Item = u64>,
-        pool: &mut HistogramPool,
-        times: &mut Vec<i32>,
-    ) {
-        let min = gather(slots, which, times);
-        if !times.is_empty() {
-            self.min = self.min.min(min as u64);
-            self.max = self.max.max(times.iter().copied().fold(0, i32::max) as u64);
-        }
-        // Every section pays for this twice, so each step has a loop that the compiler can vectorize.
-        for time in &mut *times {
-            *time = bucket_of(*time) as i32;
-        }
-        for &bucket in &*times {
-            let bucket = bucket as usize;
-            match &mut self.octaves[bucket / OCTAVE % OCTAVES] {
-                Some(octave) if octave[bucket % OCTAVE] < u16::MAX => octave[bucket % OCTAVE] += 1,
-                _ => self.count_slowly(bucket, pool),
+    pub(super) fn add(&mut self, time: u64, pool: &mut HistogramPool) {
+        (self.last, self.min, self.max) = (time, self.min.min(time), self.max.max(time));
+        let bucket = bucket_of(time);
+        match self.octaves.get_mut(bucket / OCTAVE) {
+            Some(octave) => {
+                let octave = octave.get_or_insert_with(|| take_octave(&mut pool.spare));
+                octave[bucket % OCTAVE] += 1;
+                if octave[bucket % OCTAVE] >= NEARLY_FULL {
+                    self.move_to_overflow(bucket / OCTAVE);
+                }
             }
+            None => self.add_overflow(bucket, 1),
         }
-        for time in large {
-            (self.min, self.max) = (self.min.min(time), self.max.max(time));
-            self.count_slowly(bucket_of_any(time), pool);
+    }
+
+    /// Adds one time of some [`Floats`](super::floats::Floats). Every section pays for this twice,
+    /// so they are first counted where that needs no check.
+    pub(super) fn add_short(
+        &mut self,
+        samples: &[[f32; 4]],
+        which: usize,
+        extremes: Extremes,
+        pool: &mut HistogramPool,
+    ) {
+        let (tally, which) = (pool.tally.as_flattened_mut(), which % 2);
+        for sample in samples {
+            // A float's exponent and first bits are its octave and its bucket in that.
+            tally[(sample[which].to_bits() >> (23 - OCTAVE_BITS)) as usize % (OCTAVE * OCTAVES)] +=
+                1;
+        }
+        let [least, most] = extremes.map(u64::from);
+        (self.min, self.max) = (self.min.min(least), self.max.max(most));
+        self.last = samples.last().map_or(0, |last| last[which] as u64 - 1);
+        for index in bucket_of(least) / OCTAVE..bucket_of(most) / OCTAVE + 1 {
+            let tally = &mut pool.tally[(index + EXPONENT_OF_OCTAVE_0) % OCTAVES];
+            if tally.iter().fold(0, |any, count| any | count) > 0 {
+                let octave =
+                    self.octaves[index].get_or_insert_with(|| take_octave(&mut pool.spare));
+                if move_counts(tally, octave) >= NEARLY_FULL {
+                    self.move_to_overflow(index);
+                }
+            }
         }
     }
 
     #[cold]
-    fn count_slowly(&mut self, bucket: usize, pool: &mut HistogramPool) {
-        let mut overflow = 1;
-        if let Some(octave) = self.octaves.get_mut(bucket / OCTAVE) {
-            let octave =
-                octave.get_or_insert_with(|| pool.spare.pop().unwrap_or_else(empty_octave));
-            let count = &mut octave[bucket % OCTAVE];
-            if *count < u16::MAX {
-                return *count += 1;
-            }
-            overflow += u32::from(std::mem::take(count));
+    fn move_to_overflow(&mut self, index: usize) {
+        let counts = self.octaves[index].as_deref_mut();
+        let counts = counts.map_or([0; OCTAVE], |it| std::mem::replace(it, [0; OCTAVE]));
+        for (bucket, count) in (index * OCTAVE..).zip(counts).filter(|it| it.1 > 0) {
+            self.add_overflow(bucket, count.into());
         }
+    }
+
+    fn add_overflow(&mut self, bucket: usize, count: u32) {
         let kept = self.overflow.entry(bucket).or_default();
-        *kept = kept.saturating_add(overflow);
+        *kept = kept.saturating_add(count);
     }
 
     /// Puts the counts in the shared histogram, which the caller has to reset.
@@ -175,7 +207,7 @@ impl Histogram {
     }
 
     /// It must not be empty.
-    pub(super) fn ranks(&self, pool: &mut HistogramPool) -> Ranks<u64> {
+    pub(super) fn ranks(&self, pool: &mut HistogramPool) -> Ranks {
         let shared = self.spread(pool);
         let mut found = [const { None }; 3];
         _ = shared
@@ -189,22 +221,25 @@ impl Histogram {
 
 #[cfg(test)]
 mod tests {
+    use super::super::floats::Floats;
+    use super::super::ring::SHORT;
     use super::*;
 
     #[test]
-    fn the_quick_way_to_a_bucket_agrees_with_the_histograms_own() {
+    fn both_ways_to_a_bucket_agree_with_the_histograms_own() {
         let mut random = fastrand::Rng::with_seed(1);
-        let anywhere = (0..2_000).map(|_| random.i32(0..i32::MAX) >> random.u32(..24));
-        let mut histogram = empty_histogram();
-        for time in (0..300).chain(anywhere).chain([i32::MAX - 1]) {
-            histogram.increment(scaled(time as u64)).unwrap();
-            let count = std::mem::take(&mut histogram.as_mut_slice()[bucket_of(time) as usize]);
-            assert_eq!(count, 1, "{time}");
+        let (mut pool, mut floats) = (HistogramPool::default(), Floats::default());
+        let (mut ours, mut own) = (Histogram::default(), empty_histogram());
+        let anywhere = (0..2_000).map(|_| random.i32(0..SHORT) >> random.u32(..16));
+        for time in (0..300).chain(anywhere).chain([SHORT - 2]) {
+            let [_, extremes] = floats.load([&[], &[[-1, time, 0, 1]]]);
+            ours.add_short(floats.samples(), 1, extremes.unwrap(), &mut pool);
+            own.increment(scaled(time as u64)).unwrap();
         }
-        for time in (0..64).map(|_| random.u64(..) >> random.u32(..40)) {
-            histogram.increment(scaled(time)).unwrap();
-            let count = std::mem::take(&mut histogram.as_mut_slice()[bucket_of_any(time)]);
-            assert_eq!(count, 1, "{time}");
+        for time in (0..500).map(|_| random.u64(..) >> random.u32(..60)) {
+            ours.add(time, &mut pool);
+            own.increment(scaled(time)).unwrap();
         }
+        assert_eq!(ours.spread(&mut pool).as_slice(), own.as_slice());
     }
 }

@@ -42,6 +42,8 @@ pub(super) struct History {
     nodes: Vec<u32>,
     /// By call, and last for the root: the child that comes next, while new nodes are placed.
     following: Vec<u32>,
+    /// Each call of the latest list came after the same one as last time, so the next may repeat it.
+    was_foreseen: bool,
     repeats: Repeats,
     most_calls: usize,
 }
@@ -58,6 +60,7 @@ impl History {
             without_room: 0,
             nodes: Vec::new(),
             following: Vec::new(),
+            was_foreseen: false,
             repeats: Repeats::default(),
             most_calls: 0,
         }
@@ -76,7 +79,7 @@ impl History {
             self.repeats.expect_none();
             let is_one_each = self.add_calls(calls, when);
             self.add_the_rest(calls);
-            if may_repeat && is_one_each {
+            if may_repeat && is_one_each && self.was_foreseen {
                 self.repeats.expect(calls);
             }
         }
@@ -149,7 +152,7 @@ impl History {
     /// Gives whether each call had a node to itself.
     fn add_calls(&mut self, calls: &Calls, when: When) -> bool {
         let mut first_calls = 0;
-        self.without_room = 0;
+        (self.without_room, self.was_foreseen) = (0, true);
         self.outermost.clear();
         self.nodes.resize(calls.list.len(), NO_NODE);
         let mut start = 0;
@@ -220,6 +223,7 @@ impl History {
                 return index;
             };
             tree.heads[previous(index, nodes)].next = id;
+            self.was_foreseen &= id == guess;
             (nodes[index], index) = (id, index + 1);
         }
     }

@@ -9,6 +9,7 @@ mod causes;
 mod collector;
 mod compiles;
 mod experiments;
+mod floats;
 mod frame_times;
 mod frames;
 mod histogram;
@@ -33,6 +34,7 @@ pub use collector::Collector;
 pub(crate) use compiles::CompileRates;
 pub use frame_times::bound;
 pub use histogram::Distribution;
+#[cfg(feature = "overlay")]
 pub(crate) use sections::RowLimit;
 
 /// What a report covers.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::sums::Sums;
+use super::sums::{MOST_AT_ONCE, Sums};
 use crate::model::Time;
 
 /// What one frame or single-shot adds to a series.
@@ -18,8 +18,11 @@ pub(super) struct Sample {
 /// The three times, negative if absent, and then the calls and the gap in 16 bits each.
 pub(super) type Packed = [i32; 4];
 
-/// Stands for a sample that doesn't fit, such as one of over two seconds. It adds to no sum.
-const TOO_LARGE: Packed = [-1, -1, -1, 0];
+/// Stands for a sample that doesn't fit, such as one of over two seconds.
+const TOO_LARGE: Packed = [SHORT, SHORT, SHORT, 0];
+
+/// Times below this, which is nearly all, are summed and ranked many at once.
+pub(super) const SHORT: i32 = 1 << 24;
 
 impl Sample {
     #[inline(always)]
@@ -40,25 +43,6 @@ impl Sample {
             times: [first, second, third].map(Time::unpack),
             calls: counts as u32 & 0xffff,
             gap: u64::from(counts as u32 >> 16),
-        }
-    }
-}
-
-/// Puts the first or the second time of `slots`, where it is there, in `times`. Gives the least.
-pub(super) fn gather(slots: [&[Packed]; 2], which: usize, times: &mut Vec<i32>) -> i32 {
-    times.clear();
-    for slots in slots {
-        match which {
-            0 => times.extend(slots.iter().map(|slot| slot[0])),
-            _ => times.extend(slots.iter().map(|slot| slot[1])),
-        }
-    }
-    let least = |times: &[i32]| times.iter().copied().fold(i32::MAX, i32::min);
-    match least(times) {
-        min @ 0.. => min,
-        _ => {
-            times.retain(|&time| time >= 0);
-            least(times)
         }
     }
 }
@@ -184,35 +168,46 @@ impl Ring {
         }
     }
 
-    /// The slots of the runs from `first` on.
-    pub(super) fn slots_from(&self, first: u64) -> [&[Packed]; 2] {
-        let on_last_lap = self.lap_start.saturating_sub(first) as usize;
-        let start = first.saturating_sub(self.lap_start) as usize;
+    /// The slots of some runs that are kept.
+    #[inline(always)]
+    pub(super) fn slots(&self, runs: Range<u64>) -> [&[Packed]; 2] {
+        let on_last_lap = |run: u64| self.slots.len() - self.lap_start.saturating_sub(run) as usize;
+        let on_this_lap = |run: u64| run.saturating_sub(self.lap_start) as usize;
         [
-            &self.slots[self.slots.len() - on_last_lap..],
-            &self.slots[start..self.head],
+            &self.slots[on_last_lap(runs.start)..on_last_lap(runs.end)],
+            &self.slots[on_this_lap(runs.start)..on_this_lap(runs.end)],
         ]
     }
 
-    fn large_from(&self, first: u64) -> impl Iterator<Item = &Sample> {
-        let large = self.large.iter().filter(move |large| large.0 >= first);
-        large.map(|(_, sample)| sample)
+    /// One time of those runs that have it.
+    pub(super) fn times(&self, runs: Range<u64>, which: usize) -> impl Iterator<Item = u64> {
+        runs.filter_map(move |run| self.get(run).times[which].get())
     }
 
-    /// Adds the runs from `first` on to `sums`.
-    pub(super) fn sum_from(&self, first: u64, sums: &mut Sums) {
-        for slots in self.slots_from(first) {
-            sums.add_packed(slots);
-        }
-        for sample in self.large_from(first) {
-            sums.runs -= 1;
-            sums.add(sample);
-        }
+    #[inline]
+    pub(super) fn sums(&self, runs: Range<u64>) -> Sums {
+        Sums::of_usual(self.slots(runs.clone())).unwrap_or_else(|| self.sums_in_general(runs))
     }
 
-    /// One time of those runs from `first` on that are not in their slots.
-    pub(super) fn large_times(&self, first: u64, which: usize) -> impl Iterator<Item = u64> {
-        self.large_from(first)
-            .filter_map(move |sample| sample.times[which].get())
+    #[cold]
+    fn sums_in_general(&self, runs: Range<u64>) -> Sums {
+        let mut sums = Sums::default();
+        for runs in stretches(runs, MOST_AT_ONCE) {
+            match Sums::of_usual(self.slots(runs.clone())) {
+                Some(usual) => sums.add_all(&usual),
+                None => runs.for_each(|run| sums.add(&self.get(run))),
+            }
+        }
+        sums
     }
+}
+
+/// Cuts `runs` into parts of at most this `length`.
+pub(super) fn stretches(runs: Range<u64>, length: usize) -> impl Iterator<Item = Range<u64>> {
+    let (end, mut next) = (runs.end, runs.start);
+    std::iter::from_fn(move || {
+        let stretch = next..end.min(next + length as u64);
+        next = stretch.end;
+        (!stretch.is_empty()).then_some(stretch)
+    })
 }

@@ -3,8 +3,9 @@
 //! Every section pays for adding a sample, so that only stores it. The window's running sums catch
 //! up when they are asked for, and the whole run's histograms take a lap of the ring at a time.
 
+use super::floats::MOST_FLOATS;
 use super::histogram::{Distribution, Histogram};
-use super::ring::{Packed, Ring, Sample};
+use super::ring::{Packed, Ring, Sample, stretches};
 use super::sums::Sums;
 use super::window::{SPARE_SAMPLES, Window};
 use super::{Period, stats};
@@ -27,6 +28,8 @@ pub(super) struct Series {
     /// The intake at which they last caught up.
     summed_in: u64,
     whole_run: Option<Box<WholeRun>>,
+    /// The run before which that has to catch up.
+    due: u64,
 }
 
 /// Of all the runs before `sums.runs`.
@@ -34,8 +37,6 @@ pub(super) struct Series {
 struct WholeRun {
     sums: Sums,
     histograms: [Histogram; 2],
-    /// The run before which it has to catch up.
-    due: u64,
 }
 
 impl Series {
@@ -115,22 +116,17 @@ impl Series {
     fn make_room(&mut self, window: &mut Window) {
         let (size, runs) = (window.ring_size(), self.runs());
         if runs == FEW_SAMPLES as u64 {
-            window.values.clear();
-            window.values.reserve(size.min(1024));
             // Series take turns, so that no one frame pays for all of them.
             let turn = window.pool.add_series() % (size - FEW_SAMPLES);
-            self.whole_run = Some(Box::new(WholeRun {
-                due: runs + 1 + turn as u64,
-                ..WholeRun::default()
-            }));
+            (self.whole_run, self.due) = (Some(Box::default()), runs + 1 + turn as u64);
         }
         let mut until_due = u64::MAX;
         if let Some(whole_run) = &mut self.whole_run {
-            if whole_run.due == runs {
+            if self.due == runs {
                 whole_run.catch_up(&self.ring, window);
-                whole_run.due = runs.saturating_add(size as u64);
+                self.due = runs.saturating_add(size as u64);
             }
-            until_due = whole_run.due - runs;
+            until_due = self.due - runs;
         }
         let grown = |slots: usize| match slots {
             0 => 2,
@@ -171,10 +167,8 @@ impl Series {
     }
 
     pub(super) fn sums_of_newest(&self, runs: u64) -> Sums {
-        let mut sums = Sums::default();
         self.ring
-            .sum_from(self.runs().saturating_sub(runs), &mut sums);
-        sums
+            .sums(self.runs().saturating_sub(runs)..self.runs())
     }
 
     /// As of the latest [`catch_up`](Self::catch_up).
@@ -190,8 +184,9 @@ impl Series {
         let (kept, length) = (self.ring.kept(), window.length as u64);
         let is_near = kept.end - self.summed_until <= SPARE_SAMPLES as u64;
         if is_near && self.summed_until - self.sums.runs >= kept.start {
-            for run in self.summed_until..kept.end {
-                self.sums.add(&self.ring.get(run));
+            match kept.end - self.summed_until {
+                1 => self.sums.add(&self.ring.get(self.summed_until)),
+                _ => (self.sums).add_all(&self.ring.sums(self.summed_until..kept.end)),
             }
         } else {
             self.sums = self.sums_of_newest(length);
@@ -202,6 +197,11 @@ impl Series {
             true => sums.runs,
             false => window.intake - self.intake + sums.gaps,
         };
+        let excess = reach(sums).saturating_sub(length).min(sums.runs);
+        if excess > 1 && (window.counts_runs || sums.gaps == sums.runs) {
+            let oldest = kept.end - sums.runs;
+            sums.remove_all(&self.ring.sums(oldest..oldest + excess));
+        }
         while sums.runs > 0 && reach(sums) > length {
             let oldest = self.ring.get(kept.end - sums.runs);
             if !window.counts_runs && reach(sums) - oldest.gap < length {
@@ -217,12 +217,13 @@ impl Series {
     pub(super) fn last(&self, sums: &Sums, window: &Window) -> [Option<u64>; 2] {
         let newest =
             (sums.runs > 0 && window.is_in_order()).then(|| self.ring.get(self.runs() - 1));
-        [0, 1].map(|which| {
+        let last = |which: usize| {
             let time = newest.and_then(|newest| newest.times[which].get());
             time.or_else(|| {
                 (sums.counts[which] > 0).then(|| self.seek_last(sums.runs, which, window))?
             })
-        })
+        };
+        [last(0), last(1)]
     }
 
     #[inline(never)]
@@ -241,29 +242,26 @@ impl Series {
             .whole_run
             .as_ref()
             .filter(|_| first < self.ring.kept().start);
-        [0, 1].map(|which| {
-            let (total, count) = (
-                sums.totals[which],
-                Some(sums.counts[which]).filter(|&it| it > 0)?,
-            );
-            let (last, ranks) = match whole_run.map(|it| &it.histograms[which]) {
-                Some(histogram) => (
-                    last[which].unwrap_or(histogram.last),
-                    histogram.ranks(&mut window.pool),
-                ),
-                None => {
-                    let (slots, large) = (
-                        self.ring.slots_from(first),
-                        self.ring.large_times(first, which),
-                    );
-                    (
-                        last[which]?,
-                        stats::ranks(slots, which, large, &mut window.values),
-                    )
+        let kept = first.max(self.ring.kept().start)..self.runs();
+        let extremes = window.floats.load(self.ring.slots(kept.clone()));
+        let mut stats = |which: usize| {
+            let count = Some(sums.counts[which]).filter(|&it| it > 0)?;
+            let histogram = whole_run.map(|it| &it.histograms[which]);
+            let ranks = match (histogram, extremes[which]) {
+                (Some(histogram), _) => histogram.ranks(&mut window.pool),
+                (None, Some(extremes)) => {
+                    stats::by_bucket(window.floats.samples(), which, extremes)
+                }
+                (None, None) => {
+                    window.times.clear();
+                    window.times.extend(self.ring.times(kept.clone(), which));
+                    stats::by_selection(&mut window.times)
                 }
             };
-            Some(stats::assemble(last, ranks, total, count))
-        })
+            let last = last[which].or(histogram.map(|it| it.last))?;
+            Some(stats::assemble(last, ranks, sums.totals[which], count))
+        };
+        [stats(0), stats(1)]
     }
 
     /// All the times of the whole run.
@@ -279,21 +277,21 @@ impl Series {
 
 impl WholeRun {
     fn catch_up(&mut self, ring: &Ring, window: &mut Window) {
-        let (first, before) = (self.sums.runs, self.sums.counts);
-        ring.sum_from(first, &mut self.sums);
-        for (which, histogram) in self.histograms.iter_mut().enumerate() {
-            if self.sums.counts[which] > before[which] {
-                let large = ring.large_times(first, which);
-                histogram.add(
-                    ring.slots_from(first),
-                    which,
-                    large,
-                    &mut window.pool,
-                    &mut window.values,
-                );
-                let mut newest_first = (first..ring.runs()).rev();
-                let last = newest_first.find_map(|run| ring.get(run).times[which].get());
-                histogram.last = last.unwrap_or(histogram.last);
+        for runs in stretches(self.sums.runs..ring.runs(), MOST_FLOATS) {
+            let sums = ring.sums(runs.clone());
+            self.sums.add_all(&sums);
+            let extremes = window.floats.load(ring.slots(runs.clone()));
+            for (which, histogram) in self.histograms.iter_mut().enumerate() {
+                let pool = &mut window.pool;
+                match extremes[which] {
+                    _ if sums.counts[which] == 0 => {}
+                    Some(extremes) => {
+                        histogram.add_short(window.floats.samples(), which, extremes, pool)
+                    }
+                    None => {
+                        (ring.times(runs.clone(), which)).for_each(|time| histogram.add(time, pool))
+                    }
+                }
             }
         }
     }

@@ -2,71 +2,48 @@
 
 use std::time::Duration;
 
-use super::ring::{Packed, gather};
+use super::floats::{Extremes, MOST_FLOATS};
 use crate::report::Stats;
 
 pub(super) const PERCENTS: [usize; 3] = [50, 95, 99];
 
 /// The least, the three percentiles and the greatest.
-pub(super) type Ranks<T> = [T; 5];
+pub(super) type Ranks = [u64; 5];
 
-/// Of one time of some samples, by nearest rank. At least one must have it. `values` is a buffer.
-pub(super) fn ranks(
-    slots: [&[Packed]; 2],
-    which: usize,
-    large: impl Iterator<Item = u64>,
-    values: &mut Vec<i32>,
-) -> Ranks<u64> {
-    let min = gather(slots, which, values);
-    let mut all: Vec<u64> = large.collect();
-    match (all.is_empty(), values.len()) {
-        (true, ..=MOST_BY_BUCKET) => by_bucket(values, min).map(|time| time as u64),
-        (true, _) => by_selection(values).map(|time| time as u64),
-        (false, _) => {
-            all.extend(values.iter().map(|&time| time as u64));
-            by_selection(&mut all)
-        }
-    }
-}
-
-/// The places of the [`Ranks`] among `count` sorted values.
-fn places(count: usize) -> Ranks<usize> {
+/// The places of the [`Ranks`] among `count` sorted values, by nearest rank.
+fn places(count: usize) -> [usize; 5] {
     let [p50, p95, p99] = PERCENTS.map(|percent| (count * percent).div_ceil(100) - 1);
     [0, p50, p95, p99, count - 1]
 }
 
-fn by_selection<T: Copy + Ord>(values: &mut [T]) -> Ranks<T> {
+/// There must be at least one time.
+pub(super) fn by_selection(times: &mut [u64]) -> Ranks {
     // Each selection leaves all that is larger above it, so the next looks only there.
     let mut below = 0;
-    places(values.len()).map(|place| {
+    places(times.len()).map(|place| {
         let below = std::mem::replace(&mut below, place);
-        *values[below..].select_nth_unstable(place - below).1
+        *times[below..].select_nth_unstable(place - below).1
     })
 }
 
-/// So that a byte can hold a count or an index.
-const MOST_BY_BUCKET: usize = u8::MAX as usize;
-
-/// Several times as fast as selection, for a window of the usual size. It deals the values into
-/// buckets by their distance from `min`, 16 to an octave, and sorts only the buckets that it needs.
-fn by_bucket(values: &[i32], min: i32) -> Ranks<i32> {
+/// The same for one time of some [`Floats`](super::floats::Floats), several times as fast. It deals
+/// them into buckets by their distance from the least, 16 to an octave, and looks into only three.
+pub(super) fn by_bucket(samples: &[[f32; 4]], which: usize, [least, most]: Extremes) -> Ranks {
     const BUCKETS: usize = 512;
-    let mut buckets = [0_u16; 256];
-    for (bucket, value) in buckets.iter_mut().zip(values) {
-        // A float's exponent and first four bits.
-        *bucket = ((((value - min + 1) as f32).to_bits() - 1_f32.to_bits()) >> 19) as u16;
-    }
+    // The least is at a distance of 2, whose exponent ends in five zero bits: it is in bucket 0.
+    let (origin, which) = (least as f32 - 1.0, which % 2);
     // Each bucket is a linked list of indices.
-    let (mut counts, mut heads, mut links) = ([0_u8; BUCKETS], [0_u8; BUCKETS], [0_u8; 256]);
-    for (index, (link, &bucket)) in links.iter_mut().zip(&buckets[..values.len()]).enumerate() {
-        let bucket = usize::from(bucket) % BUCKETS;
+    let (mut counts, mut heads) = ([0_u8; BUCKETS], [0_u8; BUCKETS]);
+    let mut links = [0_u8; MOST_FLOATS + 1];
+    for (index, (link, sample)) in links.iter_mut().zip(samples).enumerate() {
+        let bucket = ((sample[which] - origin).to_bits() >> 19) as usize % BUCKETS;
         counts[bucket] += 1;
         *link = std::mem::replace(&mut heads[bucket], index as u8);
     }
 
-    let (mut ranks, mut sorted, mut sorted_bucket) = ([min; 5], [0; 256], BUCKETS);
-    let (mut bucket, mut below) = (0, 0);
-    for (rank, place) in ranks.iter_mut().zip(places(values.len())).skip(1) {
+    let (mut bucket, mut below, mut members) = (0, 0, [0; MOST_FLOATS + 1]);
+    let mut ranks = [least.into(), 0, 0, 0, most.into()];
+    for (rank, &place) in ranks[1..4].iter_mut().zip(&places(samples.len())[1..]) {
         // Eight buckets at a time: the multiplication adds their counts up in the top byte.
         while let Some(&eight) = counts[bucket..].first_chunk()
             && let count = (u64::from_le_bytes(eight).wrapping_mul(u64::MAX / 0xff) >> 56) as usize
@@ -77,20 +54,18 @@ fn by_bucket(values: &[i32], min: i32) -> Ranks<i32> {
         while below + usize::from(counts[bucket]) <= place {
             (bucket, below) = (bucket + 1, below + usize::from(counts[bucket]));
         }
+        // In the first four octaves, a bucket holds only one value.
+        let (count, place) = match bucket < 4 * 16 {
+            true => (1, 0),
+            false => (usize::from(counts[bucket]), place - below),
+        };
+        // Positive floats are in the order of their bits.
         let mut index = usize::from(heads[bucket]);
-        // Up to a distance of 31, a bucket holds only one value.
-        if values[index] - min < 31 {
-            *rank = values[index];
-            continue;
+        for bits in &mut members[..count] {
+            (*bits, index) = (samples[index][which].to_bits(), links[index].into());
         }
-        let sorted = &mut sorted[..usize::from(counts[bucket])];
-        if std::mem::replace(&mut sorted_bucket, bucket) != bucket {
-            for value in &mut *sorted {
-                (*value, index) = (values[index], usize::from(links[index]));
-            }
-            sorted.sort_unstable();
-        }
-        *rank = sorted[place - below];
+        members[..count].sort_unstable();
+        *rank = u64::from(f32::from_bits(members[place]) as u32 - 1);
     }
     ranks
 }
@@ -101,7 +76,7 @@ pub(super) fn median(values: &mut [u64]) -> Option<u64> {
 }
 
 /// `samples` is at least 1.
-pub(super) fn assemble(last: u64, ranks: Ranks<u64>, total: u64, samples: u64) -> Stats {
+pub(super) fn assemble(last: u64, ranks: Ranks, total: u64, samples: u64) -> Stats {
     let [min, p50, p95, p99, max] = ranks.map(Duration::from_nanos);
     Stats {
         last: Duration::from_nanos(last),

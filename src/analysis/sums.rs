@@ -1,6 +1,9 @@
 //! Adding samples up.
 
-use super::ring::{Packed, Sample};
+use super::ring::{Packed, SHORT, Sample};
+
+/// The sum of this many short times fits in 32 bits.
+pub(super) const MOST_AT_ONCE: usize = 256;
 
 /// Sums over some samples. They wrap, so that taking a sample out undoes adding it.
 #[derive(Clone, Copy, Default)]
@@ -15,51 +18,72 @@ pub(super) struct Sums {
 
 impl Sums {
     #[inline(always)]
+    fn of(sample: &Sample) -> Self {
+        let times = sample.times.map(|time| time.get());
+        Self {
+            runs: 1,
+            calls: sample.calls.into(),
+            gaps: sample.gap,
+            totals: times.map(|time| time.unwrap_or(0)),
+            counts: times.map(|time| time.is_some().into()),
+        }
+    }
+
+    /// Of some samples, if they are few, each time is short in all of them or absent from all, and
+    /// their calls and gaps are small.
+    #[inline(always)]
+    pub(super) fn of_usual(slots: [&[Packed]; 2]) -> Option<Self> {
+        let runs =
+            Some(slots[0].len() + slots[1].len()).filter(|&runs| runs <= MOST_AT_ONCE)? as u64;
+        let mut columns = Columns {
+            sum: [0; 4],
+            any: [0; 4],
+            all: [-1; 4],
+        };
+        for slots in slots.iter().filter(|slots| !slots.is_empty()) {
+            columns.add(slots);
+        }
+        let Columns { sum, any, all } = columns;
+        let is_short = |at: usize| (0..SHORT).contains(&any[at]);
+        let is_usual = (0..3).all(|at| is_short(at) || all[at] < 0) && any[3] & !0x00ff_00ff == 0;
+        let if_short = |at: usize, value: u64| if is_short(at) { value } else { 0 };
+        is_usual.then(|| Self {
+            runs,
+            calls: u64::from(sum[3] as u16),
+            gaps: u64::from(sum[3] as u32 >> 16),
+            totals: [0, 1, 2].map(|at| if_short(at, u64::from(sum[at] as u32))),
+            counts: [0, 1, 2].map(|at| if_short(at, runs)),
+        })
+    }
+
+    #[inline(always)]
     pub(super) fn add(&mut self, sample: &Sample) {
-        self.change(sample, u64::wrapping_add);
+        self.add_all(&Self::of(sample));
     }
 
     #[inline(always)]
     pub(super) fn remove(&mut self, sample: &Sample) {
-        self.change(sample, u64::wrapping_sub);
+        self.remove_all(&Self::of(sample));
     }
 
     #[inline(always)]
-    fn change(&mut self, sample: &Sample, by: impl Fn(u64, u64) -> u64) {
-        self.runs = by(self.runs, 1);
-        self.calls = by(self.calls, sample.calls.into());
-        self.gaps = by(self.gaps, sample.gap);
-        for (which, time) in sample.times.iter().enumerate() {
-            if let Some(time) = time.get() {
-                self.totals[which] = by(self.totals[which], time);
-                self.counts[which] = by(self.counts[which], 1);
-            }
-        }
+    pub(super) fn add_all(&mut self, other: &Self) {
+        self.change(other, u64::wrapping_add);
     }
 
-    pub(super) fn add_packed(&mut self, samples: &[Packed]) {
-        let (fours, rest) = samples.as_chunks::<4>();
-        for &sample in rest {
-            self.add(&Sample::unpack(sample));
-        }
-        // No half can overflow in this many.
-        for chunk in fours.chunks(1 << 13) {
-            let mut sums = [[0; 16]; 3];
-            sum_places(chunk, &mut sums);
-            let sum = |of: usize, at: usize| {
-                (0..4).fold(0, |sum, i| i32::wrapping_add(sum, sums[of][at + 4 * i]))
-            };
-            let high = |at| sum(1, at) as u64;
-            let low = |at| u64::from(sum(0, at).wrapping_sub(sum(1, at) << 16) as u32);
-            let count = 4 * chunk.len() as u64;
-            self.runs += count;
-            self.calls += low(3);
-            self.gaps += high(3);
-            for which in 0..3 {
-                self.totals[which] =
-                    self.totals[which].wrapping_add(low(which) + (high(which) << 16));
-                self.counts[which] += count - sum(2, which) as u64;
-            }
+    #[inline(always)]
+    pub(super) fn remove_all(&mut self, other: &Self) {
+        self.change(other, u64::wrapping_sub);
+    }
+
+    #[inline(always)]
+    fn change(&mut self, other: &Self, by: impl Fn(u64, u64) -> u64) {
+        self.runs = by(self.runs, other.runs);
+        self.calls = by(self.calls, other.calls);
+        self.gaps = by(self.gaps, other.gaps);
+        for which in 0..3 {
+            self.totals[which] = by(self.totals[which], other.totals[which]);
+            self.counts[which] = by(self.counts[which], other.counts[which]);
         }
     }
 
@@ -69,16 +93,22 @@ impl Sums {
     }
 }
 
-/// For each place in four samples: the wrapping sum, the sum of the high halves, and how many values
-/// were absent. In this form it all stays in vector registers.
-#[inline(never)]
-fn sum_places(fours: &[[Packed; 4]], [whole, high, absent]: &mut [[i32; 16]; 3]) {
-    for four in fours {
-        for (at, value) in four.as_flattened().iter().enumerate() {
-            let sign = value >> 31;
-            whole[at] = whole[at].wrapping_add(value & !sign);
-            high[at] += (value & !sign) >> 16;
-            absent[at] -= sign;
+/// For each place in some samples: the wrapping sum, and the bits that any or all of them have.
+struct Columns {
+    sum: Packed,
+    any: Packed,
+    all: Packed,
+}
+
+impl Columns {
+    #[inline(never)]
+    fn add(&mut self, slots: &[Packed]) {
+        for slot in slots {
+            for (at, value) in slot.iter().enumerate() {
+                self.sum[at] = self.sum[at].wrapping_add(*value);
+                self.any[at] |= value;
+                self.all[at] &= value;
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Period;
+use super::floats::Floats;
 use super::histogram::HistogramPool;
 
 /// A series keeps at least this many samples before the newest, whatever the window.
@@ -22,7 +23,9 @@ pub(super) struct Window {
     /// The latest intake of a frame that came after one of its successors.
     late: Option<u64>,
     pub pool: HistogramPool,
-    pub values: Vec<i32>,
+    /// These are kept for their memory.
+    pub floats: Floats,
+    pub times: Vec<u64>,
 }
 
 impl Window {
@@ -35,7 +38,8 @@ impl Window {
             highest_number: 0,
             late: None,
             pool: HistogramPool::default(),
-            values: Vec::new(),
+            floats: Floats::default(),
+            times: Vec::new(),
         }
     }
 

@@ -45,10 +45,12 @@ fn assert_within_one_percent(got: Option<Stats>, samples: &[u64]) {
 #[test]
 fn every_kind_of_report_matches_the_samples_whenever_it_is_asked_for() {
     let mut random = fastrand::Rng::with_seed(1);
-    for round in 0..60 {
+    for round in 0..90 {
         let window = [1, 5, 32, 128, 300][round % 5];
         let (percent_of_frames, bits) = ([100, 100, 60, 5][round % 4], random.u32(1..36));
-        let floor = random.u64(..1 << 20) * random.u64(..2);
+        let floor = [0, random.u64(..1 << 20), (1 << 24) - 4][random.usize(..3)];
+        // Without a missing time, short ones are summed and ranked many at once.
+        let percent_missing = [0, 0, 5][round % 3];
         let mut run = Run::with(Settings {
             window,
             ..Settings::default()
@@ -58,7 +60,8 @@ fn every_kind_of_report_matches_the_samples_whenever_it_is_asked_for() {
         for _ in 0..700 {
             let calls = u64::from(random.u32(..100) < percent_of_frames) * random.u64(1..3);
             let time = |_| {
-                (random.u32(..20) > 0).then(|| floor + (random.u64(..1 << bits) >> random.u32(..4)))
+                (random.u32(..100) >= percent_missing)
+                    .then(|| floor + (random.u64(..1 << bits) >> random.u32(..4)))
             };
             let times: Vec<_> = (0..calls).map(time).collect();
             run.frame(MS, |list| {
@@ -97,6 +100,19 @@ fn every_kind_of_report_matches_the_samples_whenever_it_is_asked_for() {
                 assert_within_one_percent(run.run_report().sections[0].gpu, &all);
             }
         }
+    }
+}
+
+#[test]
+fn times_on_either_side_of_what_a_float_holds_stay_exact() {
+    for most in (1 << 24) - 3..(1 << 24) + 3 {
+        let (mut run, mut random) = (Run::new(), fastrand::Rng::with_seed(most));
+        let times: Vec<_> = (0..400).map(|_| most - random.u64(..4)).collect();
+        for &time in &times {
+            run.frame(MS, |list| _ = list.pass("pass", time));
+        }
+        assert_eq!(run.report().sections[0].gpu, exact(&times[400 - 128..]));
+        assert_within_one_percent(run.run_report().sections[0].gpu, &times);
     }
 }
 
