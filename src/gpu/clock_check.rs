@@ -59,20 +59,17 @@ pub(crate) struct UsualScale {
     ticks: Ticks,
     base: u64,
     base_time: i64,
-    limit: u64,
+    /// It takes the sections that end less than this many ticks after the base.
+    reach: u64,
 }
 
 impl UsualScale {
     #[inline(always)]
     pub(crate) fn time(&self, begin: u64, end: u64) -> Option<(i64, Time)> {
-        let (start, length) = (
-            self.ticks.forwards(self.base, begin),
-            self.ticks.forwards(begin, end),
-        );
-        // A pair of blanks is at most one tick long.
-        (start < self.limit && (2..self.limit).contains(&length)).then(|| {
-            let [from, to] = [start, start + length].map(|it| self.ticks.to_nanos(it as i64));
-            (self.base_time + from, Time::of((to - from) as u64))
+        let [from, to] = [begin, end].map(|tick| self.ticks.forwards(self.base, tick));
+        (from <= to && to < self.reach).then(|| {
+            let [from, to] = [from, to].map(|ticks| self.ticks.few_to_nanos(ticks));
+            (self.base_time + from as i64, Time::of(to - from))
         })
     }
 }
@@ -218,11 +215,17 @@ impl Scale {
     pub(crate) fn usual(&self) -> UsualScale {
         // Where the counter could go round within the limit, only the closer look will do.
         let has_reach = self.first_base.is_some() && self.limit < self.ticks.forwards(1, 0) / 4;
+        // It stops short of the ticks that may be blanks.
+        let until_blank = match self.ticks.is_blank(self.base) {
+            true => 0,
+            false => self.ticks.forwards(self.base, u64::MAX),
+        };
+        let reach = self.limit.min(until_blank).min(self.ticks.few());
         UsualScale {
             ticks: self.ticks,
             base: self.base,
             base_time: self.base_time,
-            limit: if has_reach { self.limit } else { 0 },
+            reach: if has_reach { reach } else { 0 },
         }
     }
 

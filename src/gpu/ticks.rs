@@ -41,6 +41,17 @@ impl Ticks {
         ((i128::from(ticks) * i128::from(self.period)) >> 32) as i64
     }
 
+    /// Fewer ticks than this, which come to some seconds, can be converted in 64 bits.
+    #[inline]
+    pub(crate) fn few(self) -> u64 {
+        1 << self.period.leading_zeros().min(62)
+    }
+
+    #[inline]
+    pub(crate) fn few_to_nanos(self, ticks: u64) -> u64 {
+        (ticks * self.period as u64) >> 32
+    }
+
     /// The ticks in this many nanoseconds, up to a quarter of the range of 64 bits.
     pub fn in_nanos(self, nanos: u64) -> u64 {
         ((nanos as f64 * (1_u64 << 32) as f64 / self.period as f64) as u64).min(1 << 62)

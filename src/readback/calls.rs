@@ -60,23 +60,28 @@ fn add_usual_calls(
     view: View<'_>,
     scale: UsualScale,
 ) -> usize {
-    let first = list.len();
+    // As locals, these two can stay in registers.
+    let (mut kept, mut next) = (std::mem::take(list), *common);
+    let first = kept.len();
     for raw in calls {
         if matches!(raw.role, Role::Timed(1))
-            && raw.cpu_end != OPEN
+            // That of an open call comes out negative.
+            && let cpu @ 0.. = raw.cpu_end.wrapping_sub(raw.cpu_begin) as i64
             && let Some((begin, end)) = view.ticks_of(raw.query, 1)
             && let Some((gpu_begin, gpu)) = scale.time(begin, end)
-            && list.len() < list.capacity()
+            && kept.len() < kept.capacity()
         {
-            list.push(Call {
+            kept.push(Call {
+                cpu: Time::of(cpu as u64),
                 gpu_begin,
                 gpu,
-                ..without_gpu_time(raw, list.len(), common)
+                ..without_gpu_time(raw, kept.len(), &mut next)
             });
         } else {
             break;
         }
     }
+    (*list, common.name_start) = (kept, next.name_start);
     list.len() - first
 }
 

@@ -108,9 +108,8 @@ impl View<'_> {
             _ => true,
         };
         let ticks = self.ticks.get(first_position..).unwrap_or_default();
-        let all_ticks = !ticks
-            .iter()
-            .fold(false, |missing, it| missing | (it[1] == 0));
+        // Drivers mark all that is available alike, so a bit that all share is a quick proof.
+        let all_ticks = ticks.iter().fold(u64::MAX, |all, it| all & it[1]) != 0;
         let mut on_queue = batches.list.iter().filter(|batch| batch.queue == queue);
         on_queue.all(|batch| {
             let calls = &batches.calls[batch.calls.clone()];

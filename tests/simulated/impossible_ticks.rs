@@ -93,6 +93,29 @@ impl Traced {
 }
 
 #[test]
+fn a_blank_sample_is_refused_even_where_the_counter_is_about_to_get_there() {
+    for (first_tick, blank) in [
+        (ALL_ONES - 500_000, ALL_ONES),
+        (ALL_ONES - 500_000, 0),
+        (0, 0),
+    ] {
+        let rig = Rig::new(Config {
+            first_tick,
+            ..Config::default()
+        });
+        rig.frame(|cmd| {
+            rig.pass(cmd, "good", us(10));
+            let blank = Some(blank);
+            rig.gpu
+                .spoiling(cmd, blank, || rig.pass(cmd, "blank", us(10)));
+        });
+        let report = rig.settle();
+        assert_eq!(gpu(&report, "good"), (1, us(10)));
+        assert_eq!(node(&report, "blank").gpu, None);
+    }
+}
+
+#[test]
 fn a_bad_sample_is_one_loss_and_spoils_no_statistic_hitch_or_trace_position() {
     let an_hour_ahead = FIFTEEN_DAYS + HOUR.as_nanos() as u64;
     let an_hour_back = FIFTEEN_DAYS - HOUR.as_nanos() as u64;
