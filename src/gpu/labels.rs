@@ -31,27 +31,24 @@ const fn as_floats([red, green, blue]: [u8; 3]) -> [f32; 4] {
 
 impl Labels {
     /// # Safety
-    /// `cmd` is recording, and `text` is `name` followed by a NUL.
+    /// `cmd` is recording, and `text` starts with `name` and a NUL.
     #[inline(always)]
     pub(crate) unsafe fn begin(
         &self,
         cmd: vk::CommandBuffer,
         name: &str,
         text: &[u8],
+        scan: NameScan,
         color: Option<[u8; 3]>,
     ) {
-        let scan = NameScan::of(name);
-        let chosen = color.map(as_floats);
-        let color = chosen
-            .as_ref()
-            .unwrap_or(&PALETTE_AS_FLOATS[scan.palette_index]);
+        let color = color.map_or(PALETTE_AS_FLOATS[scan.palette_index()], as_floats);
         let open = |text: &[u8]| {
             let label = vk::DebugUtilsLabelEXT {
                 p_label_name: text.as_ptr().cast(),
-                color: *color,
+                color,
                 ..Default::default()
             };
-            // SAFETY: `cmd` is recording, and `text` ends in a NUL.
+            // SAFETY: `cmd` is recording, and `text` has a NUL.
             unsafe { (self.begin)(cmd, &label) };
         };
         if scan.has_nul {

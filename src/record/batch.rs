@@ -11,7 +11,7 @@ use super::place::{CallKey, Level, Owner, Place};
 use super::single_shot::{InSingleShot, Path, SingleShot};
 use super::stack::Entry;
 use crate::gpu::Query;
-use crate::model::{CPU_ONLY, LossCause, Trial};
+use crate::model::{CPU_ONLY, LossCause, NameScan, Trial};
 
 /// The `cpu_end` of a call that has not ended.
 pub(crate) const OPEN: u64 = u64::MAX;
@@ -154,14 +154,6 @@ impl Batch {
         self.id + u64::from(open.index)
     }
 
-    /// Whether a call with this name can be added without allocating.
-    #[inline(always)]
-    pub(super) fn has_room(&self, name: &str) -> bool {
-        self.calls.len() < self.calls.capacity()
-            && self.open.len() < self.open.capacity()
-            && (self.names.get(self.name_bytes..)).is_some_and(|room| name.len() < room.len())
-    }
-
     /// Makes room for a name and a NUL.
     #[inline(always)]
     pub(super) fn make_room_for(&mut self, name: &str) {
@@ -171,27 +163,15 @@ impl Batch {
         }
     }
 
-    /// Writes a name and a NUL after the names, which must have room, and gives that copy.
+    /// Writes a name and a NUL after the names, if they have room.
     #[inline(always)]
-    pub(super) fn write_name(&mut self, name: &str) -> &[u8] {
-        let name = name.as_bytes();
-        let copy = &mut self.names[self.name_bytes..][..name.len() + 1];
-        let (text, nul) = copy.split_at_mut(name.len());
-        nul[0] = 0;
-        if let (9..=16, Some(first), Some(last)) =
-            (name.len(), name.first_chunk(), name.last_chunk())
-        {
-            // Two words, which may overlap, beat a call of `memcpy`.
-            text.first_chunk_mut::<8>()
-                .into_iter()
-                .for_each(|it| *it = *first);
-            text.last_chunk_mut::<8>()
-                .into_iter()
-                .for_each(|it| *it = *last);
-        } else {
-            text.copy_from_slice(name);
-        }
-        copy
+    pub(super) fn write_name(&mut self, name: &str) -> Option<NameScan> {
+        let room = self.names.get_mut(self.name_bytes..)?;
+        *room.get_mut(name.len())? = 0;
+        Some(NameScan::of_copied(
+            name.as_bytes(),
+            &mut room[..name.len()],
+        ))
     }
 
     pub(super) fn place_of(&self, open: &Open) -> Place {

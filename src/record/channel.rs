@@ -9,10 +9,9 @@ use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::batch::{Batch, BatchHeader, Ended, Extra, RawCall};
 use super::frame::FrameEnd;
-use super::limit::hash_name;
 use crate::gpu::Queries;
 use crate::mailbox::Mailbox;
-use crate::model::{CPU_ONLY, ThreadInfo};
+use crate::model::{CPU_ONLY, NameScan, ThreadInfo};
 
 /// The messages, calls and bytes of names that a new queue has room for.
 const FIRST_ROOM: [usize; 3] = [4, 16, 256];
@@ -52,7 +51,7 @@ impl Notice {
     const ON_GPU: u64 = 2;
 
     #[inline]
-    fn new(batch: u16, frame: u64, name: &[u8], on_gpu: bool) -> Self {
+    fn new(batch: u16, frame: u64, name: NameScan, on_gpu: bool) -> Self {
         let numbers = u64::from(batch) << 48 | Self::frame_bits(frame) | Self::name_bits(name);
         Self(numbers | (u64::from(on_gpu) * Self::ON_GPU) | 1)
     }
@@ -61,8 +60,8 @@ impl Notice {
         (frame & 0xff_ffff) << 24
     }
 
-    fn name_bits(name: &[u8]) -> u64 {
-        hash_name(name) & 0xff_fffc
+    fn name_bits(name: NameScan) -> u64 {
+        u64::from(name.hash) & 0xff_fffc
     }
 
     pub(crate) fn is_on_gpu(self) -> bool {
@@ -74,7 +73,7 @@ impl Notice {
     }
 
     pub(crate) fn may_be_named(self, name: &[u8]) -> bool {
-        self.0 & 0xff_fffc == Self::name_bits(name)
+        self.0 & 0xff_fffc == Self::name_bits(NameScan::of(name))
     }
 }
 
@@ -125,13 +124,21 @@ impl Outbox {
     /// Tells read-back of a batch that is to come. If the frame is still open after this, whoever
     /// ends it will find either this notice or the batch.
     #[inline]
-    pub(super) fn announce(&mut self, frame: u64, name: &[u8], on_gpu: bool) {
+    pub(super) fn announce(&mut self, frame: u64, name: NameScan, on_gpu: bool) {
         if self.queue.is_none() {
             self.replace_queue([0; 3]);
         }
-        self.notice
-            .0
-            .store(Notice::new(self.batches, frame, name, on_gpu).0, SeqCst);
+        self.try_announce(frame, name, on_gpu);
+    }
+
+    /// The same without allocating. It fails if it has no queue, by which read-back finds the notice.
+    #[inline(always)]
+    pub(super) fn try_announce(&self, frame: u64, name: NameScan, on_gpu: bool) -> bool {
+        let notice = Notice::new(self.batches, frame, name, on_gpu);
+        if self.queue.is_some() {
+            self.notice.0.store(notice.0, SeqCst);
+        }
+        self.queue.is_some()
     }
 
     /// The same, for an announced batch that is about to get its first GPU section.

@@ -10,7 +10,7 @@ use super::place::Level;
 use super::stack::{Adopts, Entry};
 use super::{Request, Shared, Switch};
 use crate::gpu::Query;
-use crate::model::LossCause;
+use crate::model::{LossCause, NameScan};
 
 /// The serial of a section that is neither in a batch nor on a stack.
 pub(super) const UNLISTED: u64 = 0;
@@ -47,7 +47,7 @@ impl Guard {
     }
 
     /// # Safety
-    /// If there is a target, its buffer is recording. `text` is the name and a NUL.
+    /// If there is a target, its buffer is recording. `text` starts with the name and a NUL.
     #[inline(always)]
     pub(super) unsafe fn open_label(
         &mut self,
@@ -55,6 +55,7 @@ impl Guard {
         request: &Request<'_>,
         mode: Mode,
         text: &[u8],
+        scan: NameScan,
     ) {
         if let Some(labels) = &shared.device.labels
             && request.target.is_some()
@@ -62,9 +63,9 @@ impl Guard {
         {
             self.has_label = !shared.barred_buffers.contains(self.cmd, mode.frame());
             match self.has_label {
-                // SAFETY: the buffer is recording, and `text` is the name and a NUL.
+                // SAFETY: the buffer is recording, and `text` starts with the name and a NUL.
                 true => unsafe {
-                    labels.begin(self.cmd, request.name, text, request.options.color)
+                    labels.begin(self.cmd, request.name, text, scan, request.options.color)
                 },
                 false => shared.losses.count(LossCause::LabelSkipped),
             }

@@ -1,9 +1,8 @@
 //! The limit on the sections of a frame or a single-shot.
 
-use std::hash::{BuildHasher, Hasher};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use foldhash::fast::FixedState;
+use crate::model::NameScan;
 
 const WORDS: usize = 64;
 
@@ -18,15 +17,8 @@ impl DroppedNames {
     }
 }
 
-#[inline]
-pub(super) fn hash_name(name: &[u8]) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    hasher.write(name);
-    hasher.finish()
-}
-
 fn bit_of(name: &[u8]) -> (usize, u64) {
-    let hash = hash_name(name);
+    let hash = NameScan::of(name).hash;
     ((hash / 64) as usize % WORDS, 1 << (hash % 64))
 }
 

@@ -15,7 +15,7 @@ use super::placing::{Placed, place};
 use super::stack::{Entry, Stack};
 use super::{FrameEnd, Kind, Parent, Request, SectionId, Shared, SingleShot, Switch};
 use crate::gpu::Query;
-use crate::model::{CPU_ONLY, LossCause};
+use crate::model::{CPU_ONLY, LossCause, NameScan};
 
 pub(crate) struct Recorder {
     /// The mode that all below is up to date with.
@@ -38,69 +38,104 @@ impl Recorder {
         }
     }
 
-    /// Whether a plain section needs nothing that is not at hand. Most don't, so the shortcuts
-    /// to [`Self::begin`] that follow are kept free of all else.
-    #[inline(always)]
-    fn is_ready_for(&self, shared: &Shared, name: &str) -> bool {
-        shared.mode.get() == self.mode
-            && shared.stated_views() == 0
-            && shared.barred_buffers.is_empty()
-            && name.len() <= shared.settings.max_name_bytes
-            && self.allowance.has_timed_section()
-            && self.batch.has_room(name)
-    }
-
-    /// Begins a plain section, if it goes under the one before it in its buffer.
+    /// Begins a plain section, if it goes under the one before it in its buffer or is a root with
+    /// nothing else open, and all that it needs is at hand. Most do, so this shortcut to
+    /// [`Self::begin`] is kept free of all else.
     ///
     /// # Safety
     /// As for [`Profiler::section`](crate::Profiler::section).
     #[inline(always)]
-    pub(super) unsafe fn begin_nested(
+    pub(super) unsafe fn begin_usual(
         &mut self,
         shared: &Shared,
         request: Request<'_>,
     ) -> Option<Guard> {
-        let parent = self
-            .batch
-            .open
-            .last()
-            .filter(|it| it.cmd == request.cmd())?;
-        let level = parent.level.plain_child(shared.settings.max_depth)?;
-        let parent_distance = self.batch.calls.len() as u32 - parent.index;
-        if !self.is_ready_for(shared, request.name) {
+        let (cmd, name) = (request.cmd(), request.name);
+        if name.len() > shared.settings.max_name_bytes {
             return None;
         }
-        // SAFETY: the section may begin in its buffer now.
-        Some(unsafe { self.add_plain_call(shared, &request, level, parent_distance) })
+        let scan = self.batch.write_name(name).filter(|scan| !scan.has_nul)?;
+        if !self.allowance.has_timed_section()
+            || shared.stated_views() > 0
+            || !shared.barred_buffers.is_empty()
+        {
+            return None;
+        }
+        let index = self.batch.calls.len() as u32;
+        let (level, parent) = match self.batch.open.last() {
+            Some(parent) if parent.cmd == cmd => (
+                parent.level.plain_child(shared.settings.max_depth)?,
+                parent.index,
+            ),
+            Some(_) => return None,
+            None => (self.start_root(request.queue(), scan)).then_some((Level::ROOT, index))?,
+        };
+        // A root's notice is up before this look at the mode.
+        let mode = shared.mode.get();
+        let Batch {
+            calls,
+            open,
+            names,
+            name_bytes,
+            id,
+            ..
+        } = &mut self.batch;
+        if mode != self.mode || calls.len() == calls.capacity() || open.len() == open.capacity() {
+            if open.is_empty() {
+                self.outbox.withdraw_notice();
+            }
+            return None;
+        }
+        let (first, query) = self.allowance.take_timed_section();
+        calls.push(RawCall {
+            cpu_begin: 0,
+            cpu_end: OPEN,
+            query,
+            parent_distance: index - parent,
+            name_len: name.len() as u16,
+            role: Role::Timed(1),
+            color: None,
+        });
+        open.push(Open {
+            cmd,
+            pool: first.pool,
+            end_query: first.index + 1,
+            index,
+            level,
+            isolated: false,
+            is_plain: true,
+        });
+        let call = calls.last_mut().expect("it has just been added");
+        let text = &names[*name_bytes..];
+        *name_bytes += name.len() + 1;
+        // SAFETY: the buffer is recording, `text` starts with the name and a NUL, a timestamp is legal
+        // here, and the buffer is submitted after the reset of the queries that this one was claimed from.
+        unsafe {
+            if mode.has(Switch::Labels)
+                && let Some(labels) = &shared.device.labels
+            {
+                labels.begin(cmd, name, text, scan, None);
+            }
+            shared.device.write_timestamp(cmd, first, false);
+        }
+        if shared.settings.cpu_times {
+            call.cpu_begin = shared.clock.now();
+        }
+        let mut guard = Guard::new(shared, &request, *id + u64::from(index), self.mode);
+        guard.has_label = self.mode.has(Switch::Labels);
+        Some(guard)
     }
 
-    /// Begins a plain section, if it is a root of the frame with nothing else open.
-    ///
-    /// # Safety
-    /// As for [`Profiler::section`](crate::Profiler::section).
+    /// Readies the empty batch for a root of the frame and announces it, if nothing else is open and
+    /// the allowance is this frame's.
     #[inline(always)]
-    pub(super) unsafe fn begin_root(
-        &mut self,
-        shared: &Shared,
-        request: Request<'_>,
-    ) -> Option<Guard> {
-        let (frame, queue) = (self.mode.frame(), request.queue());
-        let is_root = self.batch.open.is_empty()
-            && self.stack.is_empty()
-            && self.mode.has(Switch::Measuring)
-            && self.allowance.is_for(Owner::Frame(frame), queue);
-        if !is_root {
-            return None;
-        }
-        // The notice goes up before the last look at the mode.
-        self.outbox.announce(frame, request.name.as_bytes(), true);
-        if !self.is_ready_for(shared, request.name) {
-            self.outbox.withdraw_notice();
-            return None;
-        }
+    fn start_root(&mut self, queue: u8, name: NameScan) -> bool {
+        let frame = self.mode.frame();
         (self.batch.owner, self.batch.queue) = (Owner::Frame(frame), queue);
-        // SAFETY: the section may begin in its buffer now.
-        Some(unsafe { self.add_plain_call(shared, &request, Level::ROOT, 0) })
+        self.stack.is_empty()
+            && self.mode.has(Switch::Measuring)
+            && self.allowance.is_for(Owner::Frame(frame), queue)
+            && self.outbox.try_announce(frame, name, true)
     }
 
     /// Begins a plain section, if a label is all that it needs.
@@ -119,55 +154,6 @@ impl Recorder {
             && request.name.len() <= shared.settings.max_name_bytes;
         // SAFETY: its buffer is recording.
         is_only_a_label.then(|| unsafe { self.open_label(shared, &request, UNLISTED) })
-    }
-
-    /// # Safety
-    /// The section may begin in its buffer now, and the recorder is ready for it.
-    #[inline(always)]
-    unsafe fn add_plain_call(
-        &mut self,
-        shared: &Shared,
-        request: &Request<'_>,
-        level: Level,
-        parent_distance: u32,
-    ) -> Guard {
-        let (cmd, name, index) = (request.cmd(), request.name, self.batch.calls.len());
-        let (first, query) = self.allowance.take_timed_section();
-        self.batch.calls.push(RawCall {
-            cpu_begin: 0,
-            cpu_end: OPEN,
-            query,
-            parent_distance,
-            name_len: name.len() as u16,
-            role: Role::Timed(1),
-            color: None,
-        });
-        self.batch.open.push(Open {
-            cmd,
-            pool: first.pool,
-            end_query: first.index + 1,
-            index: index as u32,
-            level,
-            isolated: false,
-            is_plain: true,
-        });
-        let has_label = self.mode.has(Switch::Labels);
-        let text = self.batch.write_name(name);
-        // SAFETY: the buffer is recording, `text` is the name and a NUL, a timestamp is legal here, and
-        // the buffer is submitted after the reset of the queries that this one was claimed from.
-        unsafe {
-            if has_label && let Some(labels) = &shared.device.labels {
-                labels.begin(cmd, name, text, None);
-            }
-            shared.device.write_timestamp(cmd, first, false);
-        }
-        self.batch.name_bytes += name.len() + 1;
-        let mut guard = Guard::new(shared, request, self.batch.id + index as u64, self.mode);
-        guard.has_label = has_label;
-        if guard.reads_clock {
-            self.batch.calls[index].cpu_begin = shared.clock.now();
-        }
-        guard
     }
 
     /// # Safety
@@ -214,15 +200,11 @@ impl Recorder {
     unsafe fn open_label(&mut self, shared: &Shared, request: &Request<'_>, serial: u64) -> Guard {
         let mut guard = Guard::new(shared, request, serial, self.mode);
         self.batch.make_room_for(request.name);
-        // SAFETY: its buffer is recording, and the copy is its name and a NUL.
-        unsafe {
-            guard.open_label(
-                shared,
-                request,
-                self.mode,
-                self.batch.write_name(request.name),
-            )
-        };
+        if let Some(scan) = self.batch.write_name(request.name) {
+            let text = &self.batch.names[self.batch.name_bytes..];
+            // SAFETY: its buffer is recording, and `text` starts with its name and a NUL.
+            unsafe { guard.open_label(shared, request, self.mode, text, scan) };
+        }
         guard
     }
 
@@ -344,8 +326,11 @@ impl Recorder {
             return Err(LossCause::SectionLimit);
         }
         if let Owner::Frame(frame) = owner {
-            self.outbox
-                .announce(frame, request.name.as_bytes(), request.target.is_some());
+            self.outbox.announce(
+                frame,
+                NameScan::of(request.name.as_bytes()),
+                request.target.is_some(),
+            );
             if shared.mode.get().frame() != frame {
                 self.outbox.withdraw_notice();
                 self.batch.start = Default::default();
@@ -443,11 +428,12 @@ impl Recorder {
     /// The section may end in its buffer now.
     #[inline(always)]
     pub(super) unsafe fn end(&mut self, shared: &Shared, guard: &mut Guard) {
+        let time = guard.cpu_time(shared);
         match self.pop_innermost(shared, guard, |open| open.is_plain) {
             // SAFETY: it may end here, in the buffer and the frame that it began in.
-            Some(open) => unsafe { self.end_in_batch(shared, guard, open, true) },
+            Some(open) => unsafe { self.end_in_batch(shared, guard, open, time, true) },
             // SAFETY: it may end in its buffer now.
-            None => unsafe { self.end_in_general(shared, guard) },
+            None => unsafe { self.end_in_general(shared, guard, time) },
         }
     }
 
@@ -467,8 +453,15 @@ impl Recorder {
     /// # Safety
     /// The section may end in its buffer now.
     #[inline(always)]
-    unsafe fn end_in_batch(&mut self, shared: &Shared, guard: &Guard, open: Open, is_plain: bool) {
-        self.batch.calls[open.index as usize].cpu_end = guard.cpu_time(shared);
+    unsafe fn end_in_batch(
+        &mut self,
+        shared: &Shared,
+        guard: &Guard,
+        open: Open,
+        time: u64,
+        is_plain: bool,
+    ) {
+        self.batch.calls[open.index as usize].cpu_end = time;
         // SAFETY: it is still in the buffer and the frame that it began in.
         unsafe {
             if is_plain || open.end_query().is_some() {
@@ -485,12 +478,12 @@ impl Recorder {
     /// # Safety
     /// The section may end in its buffer now.
     #[inline(never)]
-    unsafe fn end_in_general(&mut self, shared: &Shared, guard: &mut Guard) {
+    unsafe fn end_in_general(&mut self, shared: &Shared, guard: &mut Guard, time: u64) {
         // SAFETY: either way it may end in its buffer now.
         unsafe {
             if let Some(open) = self.pop_innermost(shared, guard, |_| true) {
                 guard.end_extras(shared);
-                self.end_in_batch(shared, guard, open, false);
+                self.end_in_batch(shared, guard, open, time, false);
             } else {
                 self.catch_up(shared);
                 let entry = self.take_entry(guard.serial);

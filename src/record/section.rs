@@ -32,45 +32,52 @@ impl Section {
     ///
     /// # Safety
     /// As for [`Profiler::section`](crate::Profiler::section).
+    #[inline]
     pub(crate) unsafe fn begin_plain(
         shared: &Arc<Shared>,
         queue: &Arc<Queue>,
         cmd: vk::CommandBuffer,
         name: &str,
     ) -> Self {
-        let request = Request::plain(cmd, queue, name);
-        // SAFETY: each way needs only what `section` asks for.
-        unsafe {
-            match Self::by_shortcut(shared, |it| it.begin_nested(shared, request)) {
-                Some(open) => Self(Some(open)),
-                None if shared.mode.get().is_labels_only() => {
-                    Self::begin_unnested::<true>(shared, queue, cmd, name)
-                }
-                None => Self::begin_unnested::<false>(shared, queue, cmd, name),
-            }
+        let mode = shared.mode.get();
+        if mode.is_idle() {
+            return Self::INERT;
         }
+        // One call and not two keeps this small enough to be inlined into the program.
+        let begin = match mode.is_labels_only() {
+            true => Self::begin_by_shortcut::<true>,
+            false => Self::begin_by_shortcut::<false>,
+        };
+        // SAFETY: each way needs only what `section` asks for.
+        unsafe { begin(shared, queue, cmd, name) }
     }
 
     /// # Safety
     /// As for [`Self::begin_plain`].
     #[inline(never)]
-    unsafe fn begin_unnested<const LABELS_ONLY: bool>(
+    unsafe fn begin_by_shortcut<const LABELS_ONLY: bool>(
         shared: &Arc<Shared>,
         queue: &Arc<Queue>,
         cmd: vk::CommandBuffer,
         name: &str,
     ) -> Self {
         let request = Request::plain(cmd, queue, name);
-        // SAFETY: each way needs only what `section` asks for.
-        unsafe {
-            let shortcut = |recorder: &mut Recorder| match LABELS_ONLY {
-                true => recorder.begin_label(shared, request),
-                false => recorder.begin_root(shared, request),
+        let open = this_thread::latest(shared).and_then(|local| {
+            let mut recorder = local.recorder.try_borrow_mut().ok()?;
+            // SAFETY: each shortcut needs only what `section` asks for.
+            let guard = unsafe {
+                match LABELS_ONLY {
+                    true => recorder.begin_label(shared, request)?,
+                    false => recorder.begin_usual(shared, request)?,
+                }
             };
-            match Self::by_shortcut(shared, shortcut) {
-                Some(open) => Self(Some(open)),
-                None => Self::begin_any_plain(shared, queue, cmd, name),
-            }
+            drop(recorder);
+            Some((local, guard))
+        });
+        match open {
+            Some(open) => Self(Some(open)),
+            // SAFETY: a shortcut that fails has recorded nothing.
+            None => unsafe { Self::begin_any_plain(shared, queue, cmd, name) },
         }
     }
 
@@ -85,16 +92,6 @@ impl Section {
     ) -> Self {
         // SAFETY: a plain section needs only what `section` asks for.
         unsafe { Self::begin(shared, Request::plain(cmd, queue, name)) }
-    }
-
-    #[inline(always)]
-    fn by_shortcut(
-        shared: &Arc<Shared>,
-        begin: impl FnOnce(&mut Recorder) -> Option<Guard>,
-    ) -> Option<(Rc<Local>, Guard)> {
-        let local = this_thread::latest(shared)?;
-        let guard = begin(&mut *local.recorder.try_borrow_mut().ok()?)?;
-        Some((local, guard))
     }
 
     /// It is inlined into its two callers, so that the one with no options pays for none.
