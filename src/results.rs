@@ -128,6 +128,13 @@ impl Results {
         self.wait_for(|all| work(&mut all.collector))
     }
 
+    /// The same, unless the lock is taken.
+    pub fn try_with_collector(&self, work: impl FnOnce(&mut Collector)) {
+        if let Some(mut receivers) = self.receivers.try_lock() {
+            self.work_on(&mut receivers, |all| work(&mut all.collector));
+        }
+    }
+
     /// Removes the chosen sinks and waits, with no lock held, for them to finish.
     fn join(&self, chosen: impl Fn(&Worker) -> bool) {
         let (leaving, since) = self.wait_for(|all| (all.sinks.remove(chosen), Instant::now()));

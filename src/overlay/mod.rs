@@ -85,10 +85,16 @@ impl Overlay {
     /// - Each call takes the next of `frames_in_flight` buffers. So the command buffer given to the
     ///   call that many calls ago is not pending, and is never submitted again.
     pub unsafe fn draw(&self, cmd: vk::CommandBuffer, extent: vk::Extent2D) {
-        let state = &mut *self.state.lock();
-        if let Some(painter) = &mut state.painter {
-            // SAFETY: a painter exists only until `destroy`, and `cmd` is in the pass that it was made for.
-            unsafe { painter.draw(cmd, extent, state.settings) };
+        let draw = {
+            let State {
+                painter, settings, ..
+            } = &mut *self.state.lock();
+            // SAFETY: the command buffer that last used the next buffer is done.
+            (painter.as_mut()).and_then(|painter| unsafe { painter.prepare(extent, *settings) })
+        };
+        if let Some(draw) = draw {
+            // SAFETY: `destroy` never runs during a draw, and `cmd` is in the pass that it was made for.
+            unsafe { draw.record(cmd) };
         }
     }
 
@@ -132,7 +138,7 @@ impl Overlay {
     /// # Safety
     ///
     /// On the first call the device lives, and no command buffer that the overlay was drawn into is
-    /// pending or is submitted later.
+    /// pending, is submitted later or is being recorded just then.
     pub unsafe fn destroy(&self) {
         let painter = self.state.lock().painter.take();
         if let Some(painter) = painter {

@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::layout::{Panel, ROW_LIMIT};
 use super::quads::Quads;
-use super::renderer::Renderer;
+use super::renderer::{Draw, Renderer};
 use super::settings::Settings;
 use crate::Profiler;
 use crate::report::{RecentFrame, Summary};
@@ -39,35 +39,33 @@ impl Painter {
         }
     }
 
+    /// Gives `None` if the panel has no room. While another thread makes a report, the panel keeps
+    /// its numbers, so that the frame need not wait.
+    ///
     /// # Safety
     ///
-    /// As for [`Overlay::draw`](super::Overlay::draw).
-    pub unsafe fn draw(
-        &mut self,
-        cmd: vk::CommandBuffer,
-        extent: vk::Extent2D,
-        settings: Settings,
-    ) {
+    /// No pending command buffer uses the next buffer.
+    pub unsafe fn prepare(&mut self, extent: vk::Extent2D, settings: Settings) -> Option<Draw> {
         let now = Instant::now();
         // The first times should show at once.
-        if now >= self.next_refresh || self.summary.frames == 0 {
-            self.profiler
-                .update_summary_within(&mut self.summary, Some(ROW_LIMIT));
-            self.next_refresh = now + REFRESH_PERIOD;
-            self.arranged_for = None;
-        }
+        let is_due = now >= self.next_refresh || self.summary.frames == 0;
+        self.profiler.try_read(|collector, time| {
+            if is_due {
+                collector.write_summary_within(&mut self.summary, Some(ROW_LIMIT), time);
+                self.summary.state = self.profiler.state();
+                (self.next_refresh, self.arranged_for) = (now + REFRESH_PERIOD, None);
+            }
+            collector.write_recent_frames(&mut self.frames);
+        });
         if self.arranged_for.replace((settings, extent)) != Some((settings, extent)) {
             self.panel
                 .arrange(&self.summary, &settings, [extent.width, extent.height]);
             self.quads.set_still(&self.panel.still, self.panel.metrics);
         }
-        let Some(area) = self.panel.area else {
-            return;
-        };
-        self.profiler.update_recent_frames(&mut self.frames);
+        let area = self.panel.area?;
         self.panel.scroll(&self.frames);
         self.quads.set_moving(&self.panel.moving);
-        // SAFETY: `cmd` is in the target pass, the next buffer is idle, and the area is inside the extent.
-        unsafe { self.renderer.draw(cmd, area, &self.quads) };
+        // SAFETY: the next buffer is idle.
+        Some(unsafe { self.renderer.prepare(area, &self.quads) })
     }
 }

@@ -1,6 +1,7 @@
 //! The overlay's Vulkan objects, and its one draw call.
 
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -22,7 +23,7 @@ const _: () = assert!(SLOT_BYTES.is_multiple_of(256));
 
 /// Dropping it calls no Vulkan. A null handle is one that was not created yet.
 pub(super) struct Renderer {
-    device: ash::Device,
+    device: Arc<ash::Device>,
     /// Its own `Drop` frees memory, which is too late if the device has gone.
     allocator: ManuallyDrop<Allocator>,
     allocation: Allocation,
@@ -58,7 +59,7 @@ impl Renderer {
         })
         .map_err(|_| vk::Result::ERROR_INITIALIZATION_FAILED)?;
         let mut renderer = Self {
-            device: device.clone(),
+            device: Arc::new(device.clone()),
             allocator: ManuallyDrop::new(allocator),
             allocation: Allocation::default(),
             buffer: vk::Buffer::null(),
@@ -143,12 +144,12 @@ impl Renderer {
         Ok(())
     }
 
-    /// Draws `quads` into `area`.
+    /// Writes `quads` into the next buffer, to be drawn into `area`.
     ///
     /// # Safety
     ///
-    /// As for [`Overlay::draw`](super::Overlay::draw).
-    pub unsafe fn draw(&mut self, cmd: vk::CommandBuffer, area: Rect, quads: &Quads) {
+    /// No pending command buffer uses the next buffer.
+    pub unsafe fn prepare(&mut self, area: Rect, quads: &Quads) -> Draw {
         let slot = self.next_slot;
         self.next_slot = (slot + 1) % self.slots.len();
         let offset = slot * SLOT_BYTES;
@@ -158,38 +159,14 @@ impl Renderer {
             .expect("the memory is host-visible");
         let vertices = quads.write(&mut memory[offset..][..SLOT_BYTES], &mut self.slots[slot]);
 
-        let viewport = vk::Viewport::default()
-            .x(area.x as f32)
-            .y(area.y as f32)
-            .width(area.width as f32)
-            .height(area.height as f32)
-            .max_depth(1.0);
-        let scissor = vk::Rect2D {
-            offset: vk::Offset2D {
-                x: area.x,
-                y: area.y,
-            },
-            extent: vk::Extent2D {
-                width: area.width as u32,
-                height: area.height as u32,
-            },
-        };
-        let (device, graphics) = (&self.device, vk::PipelineBindPoint::GRAPHICS);
-        // SAFETY: `cmd` is in the pass that the pipeline was made for. The memory is coherent, so
-        // submitting `cmd` makes the writes above visible without a barrier.
-        unsafe {
-            device.cmd_bind_pipeline(cmd, graphics, self.pipeline);
-            device.cmd_bind_descriptor_sets(
-                cmd,
-                graphics,
-                self.layout,
-                0,
-                &[self.set],
-                &[offset as u32],
-            );
-            device.cmd_set_viewport(cmd, 0, &[viewport]);
-            device.cmd_set_scissor(cmd, 0, &[scissor]);
-            device.cmd_draw(cmd, vertices, 1, 0, 0);
+        Draw {
+            device: self.device.clone(),
+            pipeline: self.pipeline,
+            layout: self.layout,
+            set: self.set,
+            offset: offset as u32,
+            area,
+            vertices,
         }
     }
 
@@ -210,5 +187,58 @@ impl Renderer {
         allocator
             .free(self.allocation)
             .expect("the allocation is this allocator's");
+    }
+}
+
+/// The commands of one frame, which are recorded once the overlay's lock is let go.
+pub(super) struct Draw {
+    device: Arc<ash::Device>,
+    pipeline: vk::Pipeline,
+    layout: vk::PipelineLayout,
+    set: vk::DescriptorSet,
+    offset: u32,
+    area: Rect,
+    vertices: u32,
+}
+
+impl Draw {
+    /// # Safety
+    ///
+    /// Its renderer lives, and `cmd` is as [`Overlay::draw`](super::Overlay::draw) asks.
+    pub unsafe fn record(self, cmd: vk::CommandBuffer) {
+        let area = self.area;
+        let viewport = vk::Viewport::default()
+            .x(area.x as f32)
+            .y(area.y as f32)
+            .width(area.width as f32)
+            .height(area.height as f32)
+            .max_depth(1.0);
+        let scissor = vk::Rect2D {
+            offset: vk::Offset2D {
+                x: area.x,
+                y: area.y,
+            },
+            extent: vk::Extent2D {
+                width: area.width as u32,
+                height: area.height as u32,
+            },
+        };
+        let (device, graphics) = (&self.device, vk::PipelineBindPoint::GRAPHICS);
+        // SAFETY: `cmd` is in the pass that the pipeline was made for. The memory is coherent, so
+        // submitting `cmd` makes the quads visible without a barrier.
+        unsafe {
+            device.cmd_bind_pipeline(cmd, graphics, self.pipeline);
+            device.cmd_bind_descriptor_sets(
+                cmd,
+                graphics,
+                self.layout,
+                0,
+                &[self.set],
+                &[self.offset],
+            );
+            device.cmd_set_viewport(cmd, 0, &[viewport]);
+            device.cmd_set_scissor(cmd, 0, &[scissor]);
+            device.cmd_draw(cmd, self.vertices, 1, 0, 0);
+        }
     }
 }

@@ -10,7 +10,7 @@ use ash::vk;
 use super::compiles::{Created, create_pipelines};
 use super::core::Core;
 use super::{Compile, Experiment, Prerecorded, ProfilerBuilder, SectionOptions};
-use crate::analysis::{Collector, RowLimit};
+use crate::analysis::Collector;
 use crate::error::Error;
 use crate::gpu::Queue;
 use crate::model::{LossCause, Record, nanos};
@@ -194,9 +194,6 @@ impl Profiler {
     ///   [`view_count`](SectionOptions::view_count).
     #[inline]
     pub unsafe fn section(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        if self.shared.mode.get().is_idle() {
-            return Section::INERT;
-        }
         // SAFETY: the section may begin in `cmd` now, and end there later.
         unsafe { Section::begin_plain(&self.shared, &self.queue, cmd, name) }
     }
@@ -399,18 +396,23 @@ impl Profiler {
     /// Writes a new [`summary`](Self::summary) over an old one. While the tree keeps its shape, this
     /// allocates nothing, and it is cheap enough to call every frame.
     pub fn update_summary(&self, summary: &mut Summary) {
-        self.update_summary_within(summary, None);
+        summary.state = self.read(|collector, now| collector.write_summary(summary, now));
     }
 
-    pub(crate) fn update_summary_within(&self, summary: &mut Summary, limit: Option<RowLimit>) {
-        summary.state =
-            self.read(|collector, now| collector.write_summary_within(summary, limit, now));
-    }
-
-    /// Lets `write` read the collector at the present time, and gives the state to report.
     fn read(&self, write: impl FnOnce(&mut Collector, u64)) -> ProfilerState {
         self.core.with_collector(write);
         self.shared.losses.log_new();
+        self.state()
+    }
+
+    /// Does nothing if another thread has the collector. It never waits or logs.
+    #[cfg(feature = "overlay")]
+    pub(crate) fn try_read(&self, write: impl FnOnce(&mut Collector, u64)) {
+        let now = self.shared.clock.check();
+        (self.core.results).try_with_collector(|collector| write(collector, now));
+    }
+
+    pub(crate) fn state(&self) -> ProfilerState {
         match (crate::ENABLED, self.shared.is_measuring()) {
             (false, _) => ProfilerState::CompiledOut,
             (true, false) => ProfilerState::Disabled,

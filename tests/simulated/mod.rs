@@ -26,6 +26,8 @@ mod impossible_ticks;
 mod labels;
 mod late_results;
 mod limits;
+#[cfg(feature = "overlay")]
+mod overlay_locks;
 mod patterns;
 #[cfg(all(
     target_os = "linux",
