@@ -17,6 +17,7 @@ use ash::vk;
 
 pub use builder::{OverlayBuilder, OverlayError};
 use painter::Painter;
+use renderer::{Draw, Renderer};
 pub use settings::Corner;
 use settings::{SCALES, Settings};
 
@@ -57,6 +58,22 @@ struct State {
     painter: Option<Painter>,
     settings: Settings,
     warned_of_scale: bool,
+    /// The draws whose commands are being recorded, which happens outside the lock.
+    open_draws: usize,
+    /// What `destroy` has left to the last of them.
+    retired: Option<Renderer>,
+}
+
+impl State {
+    /// # Safety
+    ///
+    /// No pending command buffer uses the next buffer.
+    unsafe fn open_draw(&mut self, extent: vk::Extent2D) -> Option<Draw> {
+        // SAFETY: the next buffer is idle.
+        let draw = unsafe { self.painter.as_mut()?.prepare(extent, self.settings)? };
+        self.open_draws += 1;
+        Some(draw)
+    }
 }
 
 impl Overlay {
@@ -65,6 +82,8 @@ impl Overlay {
             painter,
             settings: Settings::default(),
             warned_of_scale: false,
+            open_draws: 0,
+            retired: None,
         };
         Self {
             state: Arc::new(Lock::new(state)),
@@ -85,16 +104,14 @@ impl Overlay {
     /// - Each call takes the next of `frames_in_flight` buffers. So the command buffer given to the
     ///   call that many calls ago is not pending, and is never submitted again.
     pub unsafe fn draw(&self, cmd: vk::CommandBuffer, extent: vk::Extent2D) {
-        let draw = {
-            let State {
-                painter, settings, ..
-            } = &mut *self.state.lock();
-            // SAFETY: the command buffer that last used the next buffer is done.
-            (painter.as_mut()).and_then(|painter| unsafe { painter.prepare(extent, *settings) })
+        // SAFETY: the command buffer that last used the next buffer is done.
+        let Some(draw) = (unsafe { self.state.lock().open_draw(extent) }) else {
+            return;
         };
-        if let Some(draw) = draw {
-            // SAFETY: `destroy` never runs during a draw, and `cmd` is in the pass that it was made for.
-            unsafe { draw.record(cmd) };
+        // SAFETY: the objects outlive an open draw, and `cmd` is in the pass that they were made for.
+        unsafe {
+            draw.record(cmd);
+            self.change_and_release(|state| state.open_draws -= 1);
         }
     }
 
@@ -138,12 +155,31 @@ impl Overlay {
     /// # Safety
     ///
     /// On the first call the device lives, and no command buffer that the overlay was drawn into is
-    /// pending, is submitted later or is being recorded just then.
+    /// pending or is submitted later.
     pub unsafe fn destroy(&self) {
-        let painter = self.state.lock().painter.take();
-        if let Some(painter) = painter {
-            // SAFETY: no pending buffer uses its objects, and `take` left nobody else with them.
-            unsafe { painter.renderer.destroy() };
+        let retire = |state: &mut State| {
+            if let Some(painter) = state.painter.take() {
+                state.retired = Some(painter.renderer);
+            }
+        };
+        // SAFETY: the device lives for the first call, and a later one retires nothing.
+        unsafe { self.change_and_release(retire) };
+    }
+
+    /// Changes the state, and then destroys the retired objects unless a draw still needs them.
+    ///
+    /// # Safety
+    ///
+    /// The device lives, if there are such objects.
+    unsafe fn change_and_release(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock();
+        change(&mut state);
+        let is_idle = state.open_draws == 0;
+        let retired = state.retired.take_if(|_| is_idle);
+        drop(state);
+        if let Some(renderer) = retired {
+            // SAFETY: no buffer that uses them runs after `destroy`, and no draw is being recorded.
+            unsafe { renderer.destroy() };
         }
     }
 }
