@@ -67,13 +67,7 @@ fn play(load_submits: usize, mut after_frame: impl FnMut(u32)) {
     let swapchain = unsafe { gpu.windows.create_swapchain(&Default::default(), None) }.unwrap();
     (0..load_submits).for_each(|_| gpu.submit(queue, &[cmd]));
     for frame in 0.. {
-        let (semaphore, fence) = Default::default();
-        // SAFETY: the driver takes any arguments.
-        unsafe {
-            gpu.windows
-                .acquire_next_image(swapchain, 0, semaphore, fence)
-        }
-        .unwrap();
+        gpu.acquire(swapchain);
         gpu.submit(queue, &[cmd]);
         note("log", &variant()[..1]);
         gpu.present(queue);
@@ -273,6 +267,15 @@ fn a_program_that_is_missing_or_uses_no_vulkan_is_named() {
     let compare = |lines: [&str; 2]| output_of(&mut command(&folder, "", lines.map(String::from)));
     compare(["no-such-program", "sleep 600"]).refuses("the old program: cannot run");
     compare(["sleep 600", "true"]).refuses("\"true\" did not use Vulkan");
+}
+
+#[test]
+fn a_program_that_runs_on_without_the_layer_is_not_said_to_hang() {
+    let folder = external(&["true"]);
+    let lines = ["sleep 600"; 2].map(String::from);
+    let output = output_of(&mut command(&folder, "--timeout 100ms", lines));
+    assert_has(&output.stderr, "raise --timeout");
+    output.refuses("\"sleep\" did not use Vulkan");
 }
 
 #[test]

@@ -152,13 +152,7 @@ fn a_program_with_a_window_is_not_ended_while_it_loads() {
         (0..50).for_each(|_| gpu.submit(queue, &[cmd]));
         sleep(Duration::from_millis(200));
         loop {
-            let (semaphore, fence) = Default::default();
-            // SAFETY: the driver takes any arguments.
-            unsafe {
-                gpu.windows
-                    .acquire_next_image(swapchain, 0, semaphore, fence)
-            }
-            .unwrap();
+            gpu.acquire(swapchain);
             gpu.submit(queue, &[cmd]);
             gpu.present(queue);
             sleep(Duration::from_millis(1));

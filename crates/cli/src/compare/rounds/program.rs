@@ -140,6 +140,13 @@ impl<'a> Program<'a> {
     }
 
     fn hang(&self) -> anyhow::Error {
+        // Without the layer, a program that runs well makes no frame that we can see.
+        if !self.folder.layer_has_loaded() {
+            return self.without_recording().context(format!(
+                "gave up after {} (for a slow start, raise --timeout)",
+                ShortTime(self.timeout)
+            ));
+        }
         let (name, program, output) = (self.name, &self.line.program, self.last_output());
         anyhow!(
             "the {name} program, {program:?}, seems to hang: after {} frames, it made none for {}. \

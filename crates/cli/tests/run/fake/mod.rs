@@ -160,6 +160,12 @@ impl Fake {
         unsafe { self.device.queue_submit(queue, &[batch], vk::Fence::null()) }.unwrap();
     }
 
+    pub fn acquire(&self, swapchain: vk::SwapchainKHR) {
+        let (semaphore, fence) = Default::default();
+        // SAFETY: the driver takes any arguments.
+        unsafe { (self.windows).acquire_next_image(swapchain, 0, semaphore, fence) }.unwrap();
+    }
+
     pub fn present(&self, queue: vk::Queue) {
         // SAFETY: the driver doesn't look at the info, nor does the layer.
         unsafe { self.windows.queue_present(queue, &Default::default()) }.unwrap();
