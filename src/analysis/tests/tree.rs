@@ -1,7 +1,7 @@
 //! Which calls share a row, and finding a row again.
 
 use super::*;
-use crate::analysis::RowLimit;
+use crate::analysis::sections::RowLimit;
 use crate::report::SectionSummary;
 
 #[test]
