@@ -34,6 +34,7 @@ struct RenderThread<'a> {
     frames: Cell<usize>,
     pauses: Cell<u64>,
     random: Cell<u64>,
+    only_long_pauses: bool,
 }
 
 impl<'a> RenderThread<'a> {
@@ -46,6 +47,7 @@ impl<'a> RenderThread<'a> {
             frames: 0.into(),
             pauses: 0.into(),
             random: 1.into(),
+            only_long_pauses: false,
         }
     }
 
@@ -73,7 +75,8 @@ impl<'a> RenderThread<'a> {
     fn pause(&self, prepare: impl FnOnce() + Send, step: impl FnMut() -> bool + Send) -> u64 {
         let mut random = fastrand::Rng::with_seed(self.random.get());
         let delay = Duration::from_nanos(random.u64(1_000..150_000));
-        let frames = if random.u8(..10) == 0 { LONG_PAUSE } else { 2 };
+        let is_long = random.u8(..10) == 0 || self.only_long_pauses;
+        let frames = if is_long { LONG_PAUSE } else { 2 };
         self.random.set(random.u64(..));
         let rig = self.rig;
         let was_paused = thread::scope(|scope| {
@@ -175,6 +178,26 @@ fn in_a_cpu_section() {
             render.pause_in_a_loop(|| rig.cpu_section(&jobs.next_name()).end());
         }
         jobs.assert_timed_or_counted(&render.finish(), has_cpu_time);
+    }
+}
+
+#[test]
+fn a_call_that_comes_too_late_leaves_its_path_no_partial_sum() {
+    for rig in rigs() {
+        let (mut render, mut jobs, mut late) = (RenderThread::new(&rig), Jobs::default(), 0);
+        render.only_long_pauses = true;
+        while render.wants_more() {
+            let name = jobs.next_name();
+            rig.cpu_section(&name).end();
+            render.pause_in_a_loop(|| rig.cpu_section(&name).end());
+            let report = rig.report();
+            let lost: u64 = report.lost.iter().map(|it| it.count).sum();
+            if std::mem::replace(&mut late, lost) < lost {
+                assert_eq!(node(&report, &name).cpu, None, "{name}");
+            }
+        }
+        assert!(late > 0, "no pause fell inside a section");
+        render.finish();
     }
 }
 
