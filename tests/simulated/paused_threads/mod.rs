@@ -141,9 +141,13 @@ impl Jobs {
         let sections = report.sections.iter().chain(&report.single_shots);
         let timed = sections.filter(|it| it.name.starts_with("job") && is_timed(it));
         let (timed, lost) = (timed.count() as u64, losses(report));
-        let counted: u64 = lost.iter().map(|(_, count)| count).sum();
+        let counted = total_lost(report);
         assert_eq!(timed + counted, self.0, "{timed} were timed, and {lost:?}");
     }
+}
+
+fn total_lost(report: &Report) -> u64 {
+    report.lost.iter().map(|it| it.count).sum()
 }
 
 fn has_cpu_time(section: &SectionReport) -> bool {
@@ -191,7 +195,7 @@ fn a_call_that_comes_too_late_leaves_its_path_no_partial_sum() {
             rig.cpu_section(&name).end();
             render.pause_in_a_loop(|| rig.cpu_section(&name).end());
             let report = rig.report();
-            let lost: u64 = report.lost.iter().map(|it| it.count).sum();
+            let lost = total_lost(&report);
             if std::mem::replace(&mut late, lost) < lost {
                 assert_eq!(node(&report, &name).cpu, None, "{name}");
             }
@@ -297,7 +301,7 @@ fn in_before_submit() {
         let report = render.finish();
         let stats = node(&report, "static").gpu.unwrap();
         let timed = (stats.mean * stats.samples as u32).div_duration_f64(JOB_TIME);
-        let lost: u64 = report.lost.iter().map(|it| it.count).sum();
+        let lost = total_lost(&report);
         assert_eq!(timed.round() as u64 + lost, submits, "{report}");
     }
 }
@@ -316,7 +320,7 @@ fn in_the_calls_for_sinks_and_switches() {
                 events += 1;
             });
         }
-        let lost: u64 = render.finish().lost.iter().map(|it| it.count).sum();
+        let lost = total_lost(&render.finish());
         let arrived = capture.finish().async_events.len() as u64;
         assert!((arrived..=arrived + lost).contains(&events));
     }
