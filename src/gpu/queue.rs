@@ -150,10 +150,12 @@ impl Queue {
     ) {
         let queries = if self.pending_frames.load(Relaxed) < max_pending {
             let room = self.headroom.for_frame(device.has_host_reset());
-            // SAFETY: `cmd` is outside a render pass, on our family.
+            // SAFETY: `cmd` is outside a render pass, so it can take the reset even without host
+            // reset.
             unsafe { self.take_queries(device, cmd, room, Reset::Dirty) }
         } else {
-            // SAFETY: `cmd` is outside a render pass, on our family.
+            // SAFETY: the frame gets no queries, so the probe is all that goes into `cmd`, outside
+            // a render pass.
             unsafe { self.record_probe(device, cmd, frame) };
             Err(LossCause::PendingFrameLimit)
         };

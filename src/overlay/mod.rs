@@ -69,7 +69,7 @@ impl State {
     ///
     /// No pending command buffer uses the next buffer.
     unsafe fn open_draw(&mut self, extent: vk::Extent2D) -> Option<Draw> {
-        // SAFETY: the next buffer is idle.
+        // SAFETY: `&mut self` keeps other draws out, so the idle buffer is still the next one.
         let draw = unsafe { self.painter.as_mut()?.prepare(extent, self.settings)? };
         self.open_draws += 1;
         Some(draw)

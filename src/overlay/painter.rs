@@ -65,7 +65,8 @@ impl Painter {
         let area = self.panel.area?;
         self.panel.scroll(&self.frames);
         self.quads.set_moving(&self.panel.moving);
-        // SAFETY: the next buffer is idle.
+        // SAFETY: nothing above has moved the renderer on, so the idle buffer is still the next
+        // one.
         Some(unsafe { self.renderer.prepare(area, &self.quads) })
     }
 }

@@ -159,7 +159,8 @@ impl<'a> ProfilerBuilder<'a> {
     ///   asking it for reports.
     pub unsafe fn build(self) -> Result<Profiler, Error> {
         self.settings.check()?;
-        // SAFETY: the handles are alive and belong together, and the flags are true of them.
+        // SAFETY: loading only asks about the handles and looks up functions. One that a flag names
+        // but the driver lacks is an error, and is never called.
         let device = unsafe {
             Device::load(
                 self.entry,

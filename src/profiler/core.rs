@@ -111,7 +111,8 @@ impl Core {
                 };
                 with_recorder(shared, |recorder| recorder.send_message(message));
             };
-            // SAFETY: `cmd` is recording outside a render pass, on this queue's family.
+            // SAFETY: a frame that was already begun on this queue has been ended above, so this
+            // one gets queries of its own.
             unsafe { queue.open_frame(&shared.device, cmd, frame, max_pending, hand_over) };
         }
     }
@@ -225,7 +226,8 @@ impl Core {
             let time = shared.clock.now();
             shared.frame.0.begin(|| time);
             if let Some(buffer) = buffer {
-                // SAFETY: the buffer is not pending.
+                // SAFETY: the id is this buffer's own, so only the queries of its finished submit
+                // are read and reset.
                 unsafe { readback.submit(shared, &self.results, buffer.id) };
                 shared
                     .frame

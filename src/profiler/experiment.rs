@@ -113,7 +113,8 @@ impl Experiment {
     /// # Safety
     /// As for [`Profiler::section`], on the handle that made the experiment.
     pub unsafe fn section(&self, cmd: vk::CommandBuffer) -> (Section, usize) {
-        // SAFETY: without options, it asks no more of `cmd` than this method does.
+        // SAFETY: fresh options have no barrier or statistics query, and come from the handle that
+        // made the experiment.
         unsafe { self.profiler.options().experiment(cmd, self) }
     }
 
@@ -123,7 +124,7 @@ impl Experiment {
     /// As for [`Profiler::single_shot`], on the handle that made the experiment.
     pub unsafe fn single_shot(&self, cmd: vk::CommandBuffer) -> (Section, usize) {
         let (options, variant) = self.profiler.options().next_trial_of(self);
-        // SAFETY: a trial asks no more of `cmd` than a plain single-shot does.
+        // SAFETY: `next_trial_of` only tags the sample with its variant, which records no command.
         (unsafe { options.single_shot(cmd, self.name()) }, variant)
     }
 

@@ -91,7 +91,8 @@ impl Profiler {
     /// - Without [`host_query_reset`](crate::ProfilerBuilder::host_query_reset), `cmd` is submitted
     ///   before the frame's other buffers on this queue, and if it is thrown away, so are they.
     pub unsafe fn begin_frame(&self, cmd: vk::CommandBuffer) {
-        // SAFETY: the core asks no more of `cmd` than this method does.
+        // SAFETY: `unless_over` skips a destroyed profiler, and `cmd` is paired with this handle's
+        // own queue.
         self.unless_over(|core| unsafe { core.begin_frame(&self.queue, cmd) });
     }
 
@@ -173,7 +174,7 @@ impl Profiler {
     /// No other thread is recording with this profiler, and no command buffer that it recorded into
     /// is pending or will be submitted.
     pub unsafe fn destroy(&self) {
-        // SAFETY: nobody is recording, and no profiled buffer is pending.
+        // SAFETY: the core destroys its objects once, under the lock that keeps read-back out.
         unsafe { self.core.destroy() };
         self.shared.losses.log_new();
     }
@@ -194,7 +195,8 @@ impl Profiler {
     ///   [`view_count`](SectionOptions::view_count).
     #[inline]
     pub unsafe fn section(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        // SAFETY: the section may begin in `cmd` now, and end there later.
+        // SAFETY: the queue and the state are one handle's, so the queries come from the device and
+        // family of `cmd`.
         unsafe { Section::begin_plain(&self.shared, &self.queue, cmd, name) }
     }
 
@@ -209,7 +211,7 @@ impl Profiler {
         name: &str,
         record: impl FnOnce() -> R,
     ) -> R {
-        // SAFETY: the guard is dropped where `record` ends, and the section may end there.
+        // SAFETY: the guard is a local that `record` can't reach, so it drops here even on a panic.
         let _section = unsafe { self.section(cmd, name) };
         record()
     }
@@ -243,7 +245,8 @@ impl Profiler {
     ///   render pass and a video coding scope now, and is submitted before those other buffers or
     ///   thrown away with them.
     pub unsafe fn single_shot(&self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        // SAFETY: without options, it asks no more of `cmd` than this method does.
+        // SAFETY: fresh options have no barrier or statistics query, whose rules are the only
+        // further ones.
         unsafe { self.options().single_shot(cmd, name) }
     }
 
@@ -275,7 +278,8 @@ impl Profiler {
     /// - Without [`host_query_reset`](crate::ProfilerBuilder::host_query_reset), `cmd` is outside a
     ///   render pass and a video coding scope now, and runs before those other buffers.
     pub unsafe fn prerecorded(&self, cmd: vk::CommandBuffer, name: &str) -> (Section, Prerecorded) {
-        // SAFETY: without options, it asks no more of `cmd` than this method does.
+        // SAFETY: fresh options have no barrier or statistics query, whose rules are the only
+        // further ones.
         unsafe { self.options().prerecorded(cmd, name) }
     }
 

@@ -130,7 +130,8 @@ impl<'a> SectionOptions<'a> {
         if self.profiler.shared.mode.get().is_idle() && !self.options.is_multiview() {
             return Section::INERT;
         }
-        // SAFETY: the section may begin in `cmd` now, and end there later.
+        // SAFETY: a plain section records no reset, so only `isolated` and `statistics` narrow
+        // where it may begin.
         unsafe { self.begin(Kind::Plain, Some(cmd), name) }
     }
 
@@ -145,7 +146,7 @@ impl<'a> SectionOptions<'a> {
         name: &str,
         record: impl FnOnce() -> R,
     ) -> R {
-        // SAFETY: the guard is dropped where `record` ends, and the section may end there.
+        // SAFETY: the guard is a local that `record` can't reach, so it drops here even on a panic.
         let _section = unsafe { self.section(cmd, name) };
         record()
     }
@@ -160,7 +161,7 @@ impl<'a> SectionOptions<'a> {
         experiment: &Experiment,
     ) -> (Section, usize) {
         let (options, variant) = self.next_trial_of(experiment);
-        // SAFETY: a trial asks no more of `cmd` than the other options do.
+        // SAFETY: `next_trial_of` only tags the sample with its variant, which records no command.
         (unsafe { options.section(cmd, experiment.name()) }, variant)
     }
 
@@ -183,7 +184,8 @@ impl<'a> SectionOptions<'a> {
     /// # Safety
     /// As for [`Profiler::single_shot`], and what [`section`](Self::section) says of options.
     pub unsafe fn single_shot(self, cmd: vk::CommandBuffer, name: &str) -> Section {
-        // SAFETY: `cmd` may take its reset, and is submitted at most once.
+        // SAFETY: the queries are reset once, on the host or here in `cmd`, which is enough for one
+        // run.
         unsafe { self.begin(Kind::SingleShot, Some(cmd), name) }
     }
 
@@ -198,7 +200,8 @@ impl<'a> SectionOptions<'a> {
     /// # Safety
     /// As for [`Profiler::prerecorded`], and what [`section`](Self::section) says of options.
     pub unsafe fn prerecorded(self, cmd: vk::CommandBuffer, name: &str) -> (Section, Prerecorded) {
-        // SAFETY: `cmd` may take its reset, and is submitted only after `before_submit`.
+        // SAFETY: the handle below keeps the queries, and its `before_submit` readies them for each
+        // run.
         let section = unsafe { self.begin(Kind::Prerecorded, Some(cmd), name) };
         let prerecorded = Prerecorded::new(self.profiler, &section);
         (section, prerecorded)
@@ -213,7 +216,7 @@ impl<'a> SectionOptions<'a> {
             profiler.core.try_poll();
         }
         let (target, options) = (cmd.map(|cmd| (cmd, &profiler.queue)), &options);
-        // SAFETY: the request has the kind and the options whose rules `cmd` keeps.
+        // SAFETY: `cmd` is paired with this handle's own queue, and the poll above records nothing.
         unsafe {
             Section::begin(
                 &profiler.shared,

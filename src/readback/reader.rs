@@ -328,7 +328,8 @@ impl Readback {
         if !self.buffers.contains(id) {
             self.poll_one(shared, results, id);
         }
-        // SAFETY: the buffer's last submit is over.
+        // SAFETY: no other buffer shares the queries of `id`, so none is in use once its last
+        // submit is over.
         unsafe {
             self.buffers
                 .submit(shared, id, &mut self.frames, &mut self.queues)

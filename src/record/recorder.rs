@@ -152,7 +152,7 @@ impl Recorder {
             && self.mode.is_labels_only()
             && self.batch.open.is_empty()
             && request.name.len() <= shared.settings.max_name_bytes;
-        // SAFETY: its buffer is recording.
+        // SAFETY: a label takes no query, so it is legal wherever the section is.
         is_only_a_label.then(|| unsafe { self.open_label(shared, &request, UNLISTED) })
     }
 
@@ -172,7 +172,7 @@ impl Recorder {
         };
         let level = match placed {
             Ok(level) => level,
-            // SAFETY: its buffer is recording.
+            // SAFETY: a section with no call gets only a label, which takes no query.
             Err(serial) => return unsafe { self.open_label(shared, &request, serial) },
         };
         let queries = match request.target {
@@ -188,7 +188,8 @@ impl Recorder {
             None if request.options.waits => Err(Role::Wait),
             None => Err(Role::Cpu),
         };
-        // SAFETY: the section may begin in its buffer now.
+        // SAFETY: the queries were just taken for the batch's owner, with two for each view of
+        // `level`.
         unsafe { self.add_call(shared, &request, level, queries) }
     }
 
@@ -202,7 +203,7 @@ impl Recorder {
         self.batch.make_room_for(request.name);
         if let Some(scan) = self.batch.write_name(request.name) {
             let text = &self.batch.names[self.batch.name_bytes..];
-            // SAFETY: its buffer is recording, and `text` starts with its name and a NUL.
+            // SAFETY: `write_name` has just put the name and a NUL at the start of `text`.
             unsafe { guard.open_label(shared, request, self.mode, text, scan) };
         }
         guard
@@ -379,7 +380,7 @@ impl Recorder {
             is_plain: first.is_some()
                 && !(options.isolated || options.statistics || options.is_multiview()),
         });
-        // SAFETY: its buffer is recording.
+        // SAFETY: a label takes no query, so it is legal whether or not the section got any.
         let mut guard =
             unsafe { self.open_label(shared, request, self.batch.id + u64::from(index)) };
         self.batch.name_bytes += request.name.len() + 1;
@@ -400,7 +401,8 @@ impl Recorder {
             let queue = request
                 .target
                 .filter(|_| options.statistics && first.is_some());
-            // SAFETY: a section that asks for statistics begins where their query may.
+            // SAFETY: `queue` is `Some` only if the options ask for statistics, which brings in
+            // their stricter rules.
             let statistics = queue.and_then(|(_, queue)| unsafe {
                 guard.begin_statistics(shared, level, || {
                     self.allowance
@@ -430,9 +432,10 @@ impl Recorder {
     pub(super) unsafe fn end(&mut self, shared: &Shared, guard: &mut Guard) {
         let time = guard.cpu_time(shared);
         match self.pop_innermost(shared, guard, |open| open.is_plain) {
-            // SAFETY: it may end here, in the buffer and the frame that it began in.
+            // SAFETY: the mode is unchanged, so the frame is open and the pools live. A plain call
+            // has an end query and no extras.
             Some(open) => unsafe { self.end_in_batch(shared, guard, open, time, true) },
-            // SAFETY: it may end in its buffer now.
+            // SAFETY: nothing was popped or recorded, so the section still ends only once.
             None => unsafe { self.end_in_general(shared, guard, time) },
         }
     }
@@ -462,7 +465,8 @@ impl Recorder {
         is_plain: bool,
     ) {
         self.batch.calls[open.index as usize].cpu_end = time;
-        // SAFETY: it is still in the buffer and the frame that it began in.
+        // SAFETY: `open` came off the batch, which a section leaves when it moves or its frame
+        // ends. So `open.cmd` is still its buffer, and its end query is still held.
         unsafe {
             if is_plain || open.end_query().is_some() {
                 let isolated = !is_plain && open.isolated;
@@ -479,7 +483,8 @@ impl Recorder {
     /// The section may end in its buffer now.
     #[inline(never)]
     unsafe fn end_in_general(&mut self, shared: &Shared, guard: &mut Guard, time: u64) {
-        // SAFETY: either way it may end in its buffer now.
+        // SAFETY: the section is taken from the batch or else from the stack, so just one branch
+        // ends it, and each ends the statistics query before the timestamp.
         unsafe {
             if let Some(open) = self.pop_innermost(shared, guard, |_| true) {
                 guard.end_extras(shared);
@@ -507,7 +512,7 @@ impl Recorder {
         if mode.has(Switch::Destroyed) {
             return;
         }
-        // SAFETY: it may end in its buffer now.
+        // SAFETY: the profiler is not destroyed, so the statistics pool lives.
         unsafe { guard.end_extras(shared) };
         if let Some(entry) = &entry
             && let Ok(call) = entry.place.call
@@ -535,7 +540,7 @@ impl Recorder {
                 moved: guard.moved,
             }));
         }
-        // SAFETY: its buffer is recording.
+        // SAFETY: `guard.cmd` follows `continue_in`, so it is the buffer that the section ends in.
         unsafe { guard.close_label_with_care(shared, entry.as_ref()) };
     }
 

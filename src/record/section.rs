@@ -48,7 +48,8 @@ impl Section {
             true => Self::begin_by_shortcut::<true>,
             false => Self::begin_by_shortcut::<false>,
         };
-        // SAFETY: each way needs only what `section` asks for.
+        // SAFETY: the mode only picks which shortcut is tried first. Both get `cmd` unchanged, and
+        // fall back to the general way.
         unsafe { begin(shared, queue, cmd, name) }
     }
 
@@ -64,7 +65,8 @@ impl Section {
         let request = Request::plain(cmd, queue, name);
         let open = this_thread::latest(shared).and_then(|local| {
             let mut recorder = local.recorder.try_borrow_mut().ok()?;
-            // SAFETY: each shortcut needs only what `section` asks for.
+            // SAFETY: the request has no options, so at most a label and one timestamp go into
+            // `cmd`, and the recorder is this thread's own for this profiler.
             let guard = unsafe {
                 match LABELS_ONLY {
                     true => recorder.begin_label(shared, request)?,
@@ -90,7 +92,8 @@ impl Section {
         cmd: vk::CommandBuffer,
         name: &str,
     ) -> Self {
-        // SAFETY: a plain section needs only what `section` asks for.
+        // SAFETY: a plain request has no barrier, statistics query or reset, which would rule out a
+        // render pass.
         unsafe { Self::begin(shared, Request::plain(cmd, queue, name)) }
     }
 
@@ -108,7 +111,8 @@ impl Section {
             return Self::INERT;
         };
         request.name = shared.limit_name(request.name);
-        // SAFETY: its buffer, if it has one, is recording where this kind of section may begin.
+        // SAFETY: the profiler is not over, so its pools live. Only the name has changed in the
+        // request.
         let guard = unsafe { local.recorder.borrow_mut().begin(shared, request) };
         Self(Some((local, guard)))
     }
@@ -135,7 +139,8 @@ impl Section {
     pub unsafe fn continue_in(&mut self, cmd: vk::CommandBuffer) {
         self.with_recorder(|_, recorder, guard| recorder.continue_in(guard.serial, cmd));
         if let Some((local, guard)) = &mut self.0 {
-            // SAFETY: with statistics, the buffer that it leaves is still recording.
+            // SAFETY: only a guard with a statistics query records anything, and that goes into the
+            // buffer that it leaves.
             unsafe { guard.continue_in(&local.shared, cmd) };
         }
     }
@@ -230,7 +235,8 @@ impl SendSection {
     /// As for [`Section::continue_in`].
     pub unsafe fn continue_in(&mut self, cmd: vk::CommandBuffer) {
         if let Some((shared, guard)) = &mut self.open {
-            // SAFETY: with statistics, the buffer that it leaves is still recording.
+            // SAFETY: only a guard with a statistics query records anything, and that goes into the
+            // buffer that it leaves.
             unsafe { guard.continue_in(shared, cmd) };
             self.alive.take_if(|_| guard.moved);
         }
@@ -240,7 +246,8 @@ impl SendSection {
 impl Drop for SendSection {
     fn drop(&mut self) {
         if let Some((shared, guard)) = &mut self.open {
-            // SAFETY: its buffer is recording where a timestamp is legal, and no other thread uses it.
+            // SAFETY: `send` took the section out of its first thread's batch, so this entry alone
+            // can end it, and `take` lets that happen once.
             let end = |it: &mut Recorder| unsafe { it.end_apart(shared, guard, self.entry.take()) };
             this_thread::with_recorder(shared, end);
         }
