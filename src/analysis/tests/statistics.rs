@@ -141,3 +141,17 @@ fn counts_calls_and_gaps_beyond_16_bits_stay_exact() {
     );
     assert_within_one_percent(run.run_report().sections[0].gpu, &samples);
 }
+
+#[test]
+fn the_first_time_too_long_for_a_float_allocates_nothing_in_a_warm_summary() {
+    let (mut run, mut summary) = (Run::new(), Summary::default());
+    for _ in 0..200 {
+        run.frame(16 * MS, |list| _ = list.pass("draw", MS));
+    }
+    run.collector.write_summary(&mut summary, run.now);
+
+    run.frame(17 * MS, |list| _ = list.pass("draw", MS));
+    let memory = allocation_counter::measure(|| run.collector.write_summary(&mut summary, run.now));
+    assert_eq!(summary.frame.interval.unwrap().max, ns(17 * MS));
+    assert_eq!(memory.count_total, 0);
+}
