@@ -244,9 +244,6 @@ impl Series {
             .filter(|_| first < self.ring.kept().start);
         let kept = first.max(self.ring.kept().start)..self.runs();
         let extremes = window.floats.load(self.ring.slots(kept.clone()));
-        // Whether it is needed or not, so that the first slow frame doesn't allocate.
-        window.times.clear();
-        window.times.reserve((kept.end - kept.start) as usize);
         let mut stats = |which: usize| {
             let count = Some(sums.counts[which]).filter(|&it| it > 0)?;
             let histogram = whole_run.map(|it| &it.histograms[which]);

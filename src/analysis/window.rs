@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Period;
-use super::floats::Floats;
+use super::floats::{Floats, MOST_FLOATS};
 use super::histogram::HistogramPool;
 
 /// A series keeps at least this many samples before the newest, whatever the window.
@@ -39,7 +39,9 @@ impl Window {
             late: None,
             pool: HistogramPool::default(),
             floats: Floats::default(),
-            times: Vec::new(),
+            // It stands in for the floats when a time is long, and that first slow frame must not
+            // allocate. Longer windows always use it, so it grows while they fill.
+            times: Vec::with_capacity(MOST_FLOATS),
         }
     }
 
