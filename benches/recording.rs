@@ -11,11 +11,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ash_profiler::internal::{
-    Call, CallKind, Feed, FrameRecord, NO_PARENT, Placement, QueueTimes, Record, RecordReader,
-    Settings, Setup, ThreadInfo, Time,
-};
 use ash_profiler::{PerfettoSink, Recording, RecordingSink};
+use ash_profiler_core::model::{
+    Call, CallKind, FrameRecord, NO_PARENT, Placement, QueueTimes, Record, Setup, ThreadInfo, Time,
+};
+use ash_profiler_core::recording::RecordReader;
+use ash_profiler_core::settings::Settings;
+use ash_profiler_core::sink::Feed;
 use fastrand::Rng;
 use support::by_hand::ByHand;
 use support::null_device::NullDevice;

@@ -66,34 +66,24 @@
 //! | `recording` | `RecordingSink`, which keeps a run in a file, and `Recording`, which opens it |
 //! | `serde` | `Serialize` for [`Report`] |
 
-mod analysis;
-mod clock;
 mod error;
 mod gpu;
 mod latest;
-mod lock;
-mod mailbox;
-mod model;
 #[cfg(feature = "overlay")]
 mod overlay;
 mod profiler;
 mod readback;
 mod record;
-#[cfg(feature = "recording")]
-mod recording;
-mod report;
-mod results;
-mod settings;
-mod sink;
 
+#[cfg(feature = "recording")]
+pub use ash_profiler_core::recording::{Recording, RecordingSink, RunInfo};
+use ash_profiler_core::{analysis, clock, lock, mailbox, model, report, results, settings, sink};
 pub use error::Error;
 pub use model::LossCause;
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Experiment, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
 pub use record::{Section, SectionId, SendSection};
-#[cfg(feature = "recording")]
-pub use recording::{Recording, RecordingSink, RunInfo};
 pub use report::{
     Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, Loss,
     PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio, RecentFrame,
@@ -110,30 +100,6 @@ pub use sink::TracySink;
 pub use sink::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, SinkId, Span, Start,
 };
-
-/// For this project's own crates. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::analysis::{Collector, Distribution, bound};
-    pub use crate::clock::Clock;
-    pub use crate::gpu::{ClockCheck, Quirks, Scale, Stream, Ticks, Timeline};
-    pub use crate::model::*;
-    #[cfg(feature = "recording")]
-    pub use crate::recording::{RECORDING_MAGIC, RecordReader};
-    pub use crate::report::for_command::*;
-    pub use crate::results::Results;
-    pub use crate::settings::Settings;
-    pub use crate::sink::Feed;
-    #[cfg(feature = "chrome")]
-    pub use crate::sink::chrome_sink_for;
-    #[cfg(feature = "perfetto")]
-    pub use crate::sink::perfetto_sink_for;
-
-    /// What [`Results::attach`] needs to know of the clock.
-    pub fn start_at(zero: std::time::Instant) -> crate::Start {
-        crate::Start { zero }
-    }
-}
 
 /// Without the feature, everything still compiles, and all behind a test of this is dead code.
 const ENABLED: bool = cfg!(feature = "enabled");

@@ -57,9 +57,10 @@ fn build() -> io::Result<PathBuf> {
 
 fn manifest_in_checkout(package: &Path) -> PathBuf {
     let (root, layer) = (package.join("../.."), package.join("../layer"));
-    let of_root = ["src", "Cargo.toml", "Cargo.lock"].map(|path| root.join(path));
-    let of_layer = ["src", "Cargo.toml"].map(|path| layer.join(path));
-    for source in of_root.iter().chain(&of_layer) {
+    let of_root = ["Cargo.toml", "Cargo.lock"].map(|path| root.join(path));
+    let of_crates = [&layer, &package.join("../core")]
+        .map(|folder| ["src", "Cargo.toml"].map(|path| folder.join(path)));
+    for source in of_root.iter().chain(of_crates.as_flattened()) {
         println!("cargo::rerun-if-changed={}", source.display());
     }
     layer.join("Cargo.toml")
@@ -78,7 +79,7 @@ fn manifest_for_package(package: &Path, folder: &Path) -> io::Result<PathBuf> {
         [patch.crates-io]
         "#
     );
-    for name in ["ash-profiler", LAYER] {
+    for name in ["ash-profiler-core", LAYER] {
         let beside = package.with_file_name(format!("{name}-{version}"));
         if beside.join("Cargo.toml").exists() {
             text += &format!("{name}.path = {beside:?}\n");

@@ -74,7 +74,11 @@ impl Device {
             loaded.families = instance.get_physical_device_queue_family_properties(physical_device);
             let properties = instance.get_physical_device_properties(physical_device);
             loaded.first_period = properties.limits.timestamp_period;
-            loaded.quirks = Quirks::of(&properties);
+            loaded.quirks = Quirks::of(
+                properties.device_name_as_c_str().unwrap_or_default(),
+                properties.vendor_id,
+                properties.driver_version,
+            );
             if settings.debug_labels {
                 loaded.labels = Some(finder.labels()?);
             }

@@ -158,7 +158,10 @@ impl<'a> ProfilerBuilder<'a> {
     ///   until the last use of the profiler or its guards, other than dropping the profiler and
     ///   asking it for reports.
     pub unsafe fn build(self) -> Result<Profiler, Error> {
-        self.settings.check()?;
+        (self.settings.check()).map_err(|(setting, requirement)| Error::InvalidSetting {
+            setting,
+            requirement,
+        })?;
         // SAFETY: loading only asks about the handles and looks up functions. One that a flag names
         // but the driver lacks is an error, and is never called.
         let device = unsafe {

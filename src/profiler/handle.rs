@@ -16,7 +16,7 @@ use crate::gpu::Queue;
 use crate::model::{LossCause, Record, nanos};
 use crate::record::{Section, SectionId, Shared, Switch};
 use crate::report::{ProfilerState, RecentFrame, Report, Summary};
-use crate::sink::{Sink, SinkId, Start};
+use crate::sink::{Sink, SinkId, start_at};
 
 /// Times sections of command buffers on one queue.
 ///
@@ -458,9 +458,7 @@ impl Profiler {
     /// nobody waits for it.
     pub fn attach_for(&self, sink: impl Sink, frames: u64) -> SinkId {
         let frames = if self.shared.is_over() { 0 } else { frames };
-        let start = Start {
-            zero: self.shared.clock.zero(),
-        };
+        let start = start_at(self.shared.clock.zero());
         self.core.results.attach(sink, frames, start)
     }
 

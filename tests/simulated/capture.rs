@@ -7,6 +7,7 @@ use std::time::Duration;
 use ash_profiler::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, Profiler, SingleShot, Sink, SinkId, Span,
 };
+use ash_profiler_core::literal;
 
 pub struct Forward(Sender<Event<'static>>);
 
@@ -22,13 +23,18 @@ fn keep(text: &str) -> &'static str {
 }
 
 fn keep_spans(spans: &[Span<'_>]) -> &'static [Span<'static>] {
-    let kept = spans.iter().map(|span| Span {
-        name: keep(span.name),
-        thread_name: span.thread_name.map(keep),
-        queue: span.queue.map(keep),
-        cpu: span.cpu.clone(),
-        gpu: span.gpu.clone(),
-        ..*span
+    let kept = spans.iter().map(|span| {
+        literal!(Span {
+            name: keep(span.name),
+            thread_name: span.thread_name.map(keep),
+            queue: span.queue.map(keep),
+            cpu: span.cpu.clone(),
+            gpu: span.gpu.clone(),
+            parent: span.parent,
+            color: span.color,
+            thread: span.thread,
+            calibrated: span.calibrated,
+        })
     });
     kept.collect::<Vec<_>>().leak()
 }
@@ -37,28 +43,38 @@ impl Sink for Forward {
     fn write(&mut self, event: &Event<'_>) -> io::Result<()> {
         let kept = match event.clone() {
             Event::Start(start) => Event::Start(start),
-            Event::Frame(frame) => Event::Frame(Frame {
+            Event::Frame(frame) => Event::Frame(literal!(Frame {
                 sections: keep_spans(frame.sections),
-                ..frame
-            }),
-            Event::SingleShot(shot) => Event::SingleShot(SingleShot {
+                number: frame.number,
+                interval: frame.interval,
+                cpu: frame.cpu,
+                gpu: frame.gpu,
+                compiles: frame.compiles,
+                compile_time: frame.compile_time,
+                compile_busy: frame.compile_busy,
+            })),
+            Event::SingleShot(shot) => Event::SingleShot(literal!(SingleShot {
                 sections: keep_spans(shot.sections),
-            }),
-            Event::Async(event) => Event::Async(AsyncEvent {
+            })),
+            Event::Async(event) => Event::Async(literal!(AsyncEvent {
                 track: keep(event.track),
                 category: keep(event.category),
                 name: keep(event.name),
-                ..event
-            }),
-            Event::Counter(counter) => Event::Counter(CounterEvent {
+                time: event.time,
+            })),
+            Event::Counter(counter) => Event::Counter(literal!(CounterEvent {
                 name: keep(counter.name),
-                ..counter
-            }),
-            Event::Compile(compile) => Event::Compile(CompileEvent {
+                time: counter.time,
+                value: counter.value,
+            })),
+            Event::Compile(compile) => Event::Compile(literal!(CompileEvent {
                 name: keep(compile.name),
                 thread_name: compile.thread_name.map(keep),
-                ..compile
-            }),
+                thread: compile.thread,
+                time: compile.time,
+                cache_hit: compile.cache_hit,
+            })),
+            other => panic!("{other:?} is not kept"),
         };
         self.0.send(kept).map_err(io::Error::other)
     }
@@ -108,6 +124,7 @@ impl FromIterator<Event<'static>> for Trace {
                 Event::Async(event) => trace.async_events.push(event),
                 Event::Counter(counter) => trace.counters.push(counter),
                 Event::Compile(compile) => trace.compiles.push(compile),
+                other => panic!("{other:?} has no list"),
             }
         }
         trace

@@ -45,11 +45,11 @@ pub fn error(error: &anyhow::Error) {
 fn printable_line(line: &str) -> String {
     match line {
         "" => String::new(),
-        line => ash_profiler::internal::printable(line, 500),
+        line => ash_profiler_core::report::text::printable(line, 500),
     }
 }
 
 /// A user's text, with nothing in it that a terminal would obey.
 pub fn printable(text: &str) -> String {
-    ash_profiler::internal::printable(text, 200)
+    ash_profiler_core::report::text::printable(text, 200)
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use ash::vk::{self, Handle};
 use ash_layer::PFN_vkSetDeviceLoaderData;
-use ash_profiler::LossCause;
+use ash_profiler_core::model::LossCause;
 use foldhash::HashMap;
 
 use crate::objects::Objects;

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::canvas::{Canvas, Pen, Shape};
 use super::style::{DIM_TEXT, Metrics, SOFT_TEXT, TEXT, cap_height};
 use crate::report::units::ShortTime;
-use crate::report::{Bound, FrameStats, Stats};
+use crate::report::{Bound, FrameStats, Stats, work_percents};
 
 /// The width of one tile. The last of several can do with a column less.
 pub(super) const MIN_COLUMNS: i32 = 13;
@@ -48,13 +48,13 @@ pub(super) fn draw(canvas: &mut Canvas, y: i32, frame: &FrameStats) {
 
 /// Draws the verdict, with its figures or what to add for one. Gives whether there was any to draw.
 pub(super) fn draw_verdict(canvas: &mut Canvas, y: i32, frame: &FrameStats) -> bool {
-    let [gpu, cpu] = frame.work_percents();
+    let [gpu, cpu] = work_percents(frame);
     let (color, verdict) = match frame.bound {
         _ if frame.interval.is_none() => return false,
         Bound::Gpu => (TEXT, "GPU-bound"),
         Bound::Cpu => (TEXT, "CPU-bound"),
         Bound::Neither => (TEXT, "Not GPU- or CPU-bound"),
-        Bound::Unknown => (SOFT_TEXT, "Bound unknown"),
+        _ => (SOFT_TEXT, "Bound unknown"),
     };
     let mut pen = canvas.line(y);
     pen.text(color, verdict);

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use ash_profiler::{AsyncEvent, Event, Frame, SingleShot, Sink, Span};
+use ash_profiler_core::literal;
 
 use super::super::killed;
 use super::super::rig::{PACE, us};
@@ -14,26 +15,26 @@ fn write_frame(sink: &mut dyn Sink, number: u32, names: &[String]) {
     let start = PACE * number;
     let span = |(index, name): (u64, _)| {
         let during = |from: Duration| Some(from + us(index)..from + us(index + 1));
-        Span {
+        literal!(Span {
             name,
             thread: 1,
             queue: Some("main"),
             cpu: during(start),
             gpu: during(start + PACE),
             ..Span::default()
-        }
+        })
     };
     let sections: Vec<_> = (0..)
         .zip(names.iter().map(String::as_str))
         .map(span)
         .collect();
-    let frame = Frame {
+    let frame = literal!(Frame {
         number: number.into(),
         interval: start..start + PACE,
         gpu: Some(us(names.len() as u64)),
         sections: &sections,
         ..Frame::default()
-    };
+    });
     sink.write(&Event::Frame(frame)).unwrap();
 }
 
@@ -226,21 +227,21 @@ fn memory_stays_flat_with_ever_new_names_threads_and_tracks() {
             let write = |number: u32| {
                 let name = &format!("{number:x>500}");
                 let time = PACE * number..PACE * number + us(1);
-                let sections = &[Span {
+                let sections = &[literal!(Span {
                     name,
                     thread: number + 1,
                     queue: Some("main"),
                     cpu: Some(time.clone()),
                     gpu: Some(time.clone()),
                     ..Span::default()
-                }];
-                let on_new_track = AsyncEvent {
+                })];
+                let on_new_track = literal!(AsyncEvent {
                     track: name,
                     category: name,
                     name,
                     time,
-                };
-                sink.write(&Event::SingleShot(SingleShot { sections }))
+                });
+                sink.write(&Event::SingleShot(literal!(SingleShot { sections })))
                     .unwrap();
                 sink.write(&Event::Async(on_new_track)).unwrap();
             };

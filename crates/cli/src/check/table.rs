@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ash_profiler::internal::ShortTime;
+use ash_profiler_core::report::units::ShortTime;
 use unicode_width::UnicodeWidthStr;
 
 use super::judging::Outcome;

@@ -8,7 +8,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use ash_profiler::internal::{CPU_ONLY, CallKind, Calls, FrameRecord, Record};
+use ash_profiler_core::model::{CPU_ONLY, CallKind, Calls, FrameRecord, Record};
 
 use super::figure::{Figure, Sample};
 use crate::input::{Playback, Played};

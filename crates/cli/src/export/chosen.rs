@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use ash_profiler::internal::{CallKind, Record};
+use ash_profiler_core::model::{CallKind, Record};
 
 use crate::input::{Playback, Played};
 

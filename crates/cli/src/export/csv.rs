@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use ash_profiler::LossCause;
-use ash_profiler::internal::{CallKind, Calls, Record, Setup};
+use ash_profiler_core::model::{CallKind, Calls, Record, Setup};
 use csv::{QuoteStyle, Writer, WriterBuilder};
 
 use super::{cannot_write, play_chosen};

@@ -10,7 +10,8 @@ use std::{fs, io};
 
 use anyhow::{Result, bail, ensure};
 use ash_profiler::Sink;
-use ash_profiler::internal::{Feed, ThreadInfo, chrome_sink_for, perfetto_sink_for};
+use ash_profiler_core::model::ThreadInfo;
+use ash_profiler_core::sink::{Feed, chrome_sink_for, perfetto_sink_for};
 
 use self::chosen::play_chosen;
 use crate::input::{Input, Playback, Source};

@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use ash_profiler::internal::{FrameRecord, ShortTime};
+use ash_profiler_core::model::FrameRecord;
+use ash_profiler_core::report::units::ShortTime;
 
 use crate::time::parse_time;
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use ash_profiler::Report;
-use ash_profiler::internal::{Collector, Record, RecordReader};
+use ash_profiler_core::analysis::Collector;
+use ash_profiler_core::model::Record;
+use ash_profiler_core::recording::RecordReader;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::frame_choice::{FrameChoice, Seen};

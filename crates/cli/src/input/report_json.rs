@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use ash_profiler::internal::{bound, loss};
 use ash_profiler::{
     Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, LossCause,
     PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio, Report, SectionKind,
     SectionReport, Side, Stats, VariantReport, Verdict, WorstFrame,
 };
+use ash_profiler_core::analysis::bound;
+use ash_profiler_core::report::loss;
 
 use super::json_object::Object;
 use crate::terminal;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ash_profiler::internal::{CallKind, Record};
+use ash_profiler_core::model::{CallKind, Record};
 
 use crate::recordings::DEVICE;
 use crate::support::{Folder, RENDER_LOOP, ash_profiler, read_json};

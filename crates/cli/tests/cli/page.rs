@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ash_profiler::internal::Record;
+use ash_profiler_core::model::Record;
 use serde_json::json;
 
 use crate::browser::Browser;

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use ash_profiler::Recording;
-use ash_profiler::internal::Record;
+use ash_profiler_core::model::Record;
 
 use crate::recordings::DEVICE;
 use crate::support::{BINARY, Folder, RENDER_LOOP, ash_profiler, assert_has, output_of};

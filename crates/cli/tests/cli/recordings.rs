@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use ash_profiler::internal::{
-    CPU_ONLY, Call, CallKind, Calls, ExperimentSetup, Feed, FrameRecord, LossTotals, Metrics,
-    NO_PARENT, Placement, QueueTimes, Record, Schedule, Settings, Setup, ThreadInfo, Time,
-};
 use ash_profiler::{LossCause, RecordingSink};
+use ash_profiler_core::model::{
+    CPU_ONLY, Call, CallKind, Calls, ExperimentSetup, FrameRecord, LossTotals, Metrics, NO_PARENT,
+    Placement, QueueTimes, Record, Schedule, Setup, ThreadInfo, Time,
+};
+use ash_profiler_core::settings::Settings;
+use ash_profiler_core::sink::Feed;
 
 use crate::support::Folder;
 

@@ -1,6 +1,6 @@
 //! Comparing recordings whose times are known.
 
-use ash_profiler::internal::{CallKind, Record};
+use ash_profiler_core::model::{CallKind, Record};
 use serde_json::{Value, json};
 
 use crate::recordings::{DEVICE, Passes, Run};

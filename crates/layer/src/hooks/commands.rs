@@ -1,7 +1,7 @@
 //! Command pools, command buffers, and the commands in them other than render passes.
 
 use ash::vk;
-use ash_profiler::LossCause;
+use ash_profiler_core::model::LossCause;
 
 use super::passes::inherited_subpass;
 use super::{read_label, with_device};

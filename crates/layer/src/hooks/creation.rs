@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ash::vk;
 use ash_layer::{LayerFunction, get_device_chain_info, get_instance_chain_info};
-use ash_profiler::LossCause;
-use ash_profiler::internal::{Quirks, Ticks};
+use ash_profiler_core::clock::Ticks;
+use ash_profiler_core::model::LossCause;
+use ash_profiler_core::quirks::Quirks;
 
 use super::load_slots;
 use crate::chain::{Detour, bytes, find, slice};
@@ -221,7 +222,12 @@ impl Instance {
         // SAFETY: the worker that calls this is finished before the instance is destroyed.
         let properties =
             move || unsafe { instance.get_physical_device_properties(physical_device) };
-        let mut quirks = Quirks::of(&properties());
+        let at_first = properties();
+        let mut quirks = Quirks::of(
+            at_first.device_name_as_c_str().unwrap_or_default(),
+            at_first.vendor_id,
+            at_first.driver_version,
+        );
         let needs_stand_in = statistics && StandIn::is_needed(&properties());
         let stand_in = needs_stand_in.then(|| StandIn::new(raw)).flatten();
         let statistics = statistics && needs_stand_in == stand_in.is_some();

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use ash::vk::{self, Handle};
-use ash_profiler::internal::ThreadInfo;
+use ash_profiler_core::model::ThreadInfo;
 
 use super::infos::Info;
 use super::with_device;

@@ -4,8 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use ash::vk::{self, Handle};
-use ash_profiler::LossCause;
-use ash_profiler::internal::ThreadInfo;
+use ash_profiler_core::model::{LossCause, ThreadInfo};
 
 use super::objects::before;
 use super::{read_label, with_device};

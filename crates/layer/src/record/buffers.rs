@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
-use ash_profiler::LossCause;
+use ash_profiler_core::model::LossCause;
 use foldhash::{HashMap, HashSet};
 
 use super::writer::Writer;

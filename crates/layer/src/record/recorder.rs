@@ -7,7 +7,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use ash::vk;
-use ash_profiler::LossCause;
+use ash_profiler_core::model::LossCause;
 
 use super::script::{Edges, Event, Name, Recorded, Scope, Script};
 use super::writer::Writer;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ash_profiler::LossCause;
+use ash_profiler_core::model::LossCause;
 
 use crate::objects::Subject;
 use crate::queries::{Kind, Loan, Loans};

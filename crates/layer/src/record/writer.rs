@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use ash_profiler::LossCause;
+use ash_profiler_core::model::LossCause;
 
 use crate::device::Device;
 use crate::queries::{Kind, Loans};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use ash_profiler::LossCause;
+use ash_profiler_core::model::LossCause;
 use foldhash::HashSet;
 
 use super::queue::Additions;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use ash_profiler::LossCause;
-use ash_profiler::internal::{Call, CallKind, Calls, NO_PARENT, ThreadInfo, Time};
+use ash_profiler_core::model::{Call, CallKind, Calls, LossCause, NO_PARENT, ThreadInfo, Time};
 
 use super::Shared;
 

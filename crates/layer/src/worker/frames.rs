@@ -4,9 +4,9 @@ use std::mem::{swap, take};
 use std::sync::Arc;
 
 use ash::vk;
-use ash_profiler::LossCause;
-use ash_profiler::internal::{
-    CPU_ONLY, Call, CallKind, CompileEnd, FrameRecord, NO_PARENT, Record, Setup, Stream, Time,
+use ash_profiler_core::clock::Stream;
+use ash_profiler_core::model::{
+    CPU_ONLY, Call, CallKind, CompileEnd, FrameRecord, LossCause, NO_PARENT, Record, Setup, Time,
 };
 
 use super::Shared;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash_profiler::LossCause;
-use ash_profiler::internal::{Clock, ThreadInfo};
+use ash_profiler_core::clock::Clock;
+use ash_profiler_core::model::{LossCause, ThreadInfo};
 
 use crate::objects::Object;
 use crate::record::Script;

@@ -13,8 +13,10 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use ash_profiler::LossCause;
-use ash_profiler::internal::{Clock, Losses, Quirks, Settings, ThreadInfo};
+use ash_profiler_core::clock::Clock;
+use ash_profiler_core::model::{LossCause, Losses, ThreadInfo};
+use ash_profiler_core::quirks::Quirks;
+use ash_profiler_core::settings::Settings;
 
 use self::frames::Frames;
 pub use self::message::{Compile, Message, Submit, Wait};

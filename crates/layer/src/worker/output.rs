@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ash_profiler::internal::{
-    CPU_ONLY, Calls, FrameRecord, NO_PARENT, Record, RecordReader, Results, Setup, start_at,
-};
-use ash_profiler::{RecordingSink, SinkId};
+use ash_profiler_core::model::{CPU_ONLY, Calls, FrameRecord, NO_PARENT, Record, Setup};
+use ash_profiler_core::recording::RecordReader;
+use ash_profiler_core::recording::RecordingSink;
+use ash_profiler_core::results::Results;
+use ash_profiler_core::sink::SinkId;
+use ash_profiler_core::sink::start_at;
 
 use super::Shared;
 

@@ -1,7 +1,7 @@
 //! Turning a draft's ticks into times, with the library's checks and timeline.
 
-use ash_profiler::LossCause;
-use ash_profiler::internal::{ClockCheck, Invocations, Metrics, Stream, Time, Timeline};
+use ash_profiler_core::clock::{ClockCheck, Stream, Timeline};
+use ash_profiler_core::model::{Invocations, LossCause, Metrics, Time};
 
 use super::Shared;
 use super::draft::{Draft, Mark};

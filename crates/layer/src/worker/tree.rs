@@ -7,8 +7,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use ash_profiler::LossCause;
-use ash_profiler::internal::{Call, NO_PARENT};
+use ash_profiler_core::model::{Call, LossCause, NO_PARENT};
 
 use super::draft::{Draft, Extra, Mark};
 use crate::queries::Kind;

@@ -114,19 +114,19 @@ fn the_panel_keeps_its_margin_in_each_corner_and_grows_with_the_scale() {
 
 /// Frames with more sections than the graph has pixels, and every mark.
 fn crowded_frames() -> Vec<RecentFrame> {
-    let frame = RecentFrame {
+    let frame = literal!(RecentFrame {
         interval: Some(Duration::MAX),
         sections: vec![
-            RecentSection {
+            literal!(RecentSection {
                 color: [200; 3],
                 gpu: micros(50)
-            };
+            });
             500
         ],
         hitch: true,
         compiles: 1,
         ..RecentFrame::default()
-    };
+    });
     numbered(&vec![frame; 200])
 }
 
@@ -144,8 +144,8 @@ proptest! {
         siblings in 0_usize..80,
     ) {
         let mut report = full_report();
-        let odd = SectionReport { calls: 1234.5, frequency: 0.1, ..section(&name, 70_000, &[]) };
-        let chain = (0..depth).fold(odd.clone(), |child, _| SectionReport { children: vec![child], ..odd.clone() });
+        let odd = literal!(SectionReport { calls: 1234.5, frequency: 0.1, ..section(&name, 70_000, &[]) });
+        let chain = (0..depth).fold(odd.clone(), |child, _| literal!(SectionReport { children: vec![child], ..odd.clone() }));
         report.sections.insert(0, chain);
         report.sections.push(section("list", 1, &draws(siblings)));
         let height = if squash { size[1] / 6.0 } else { size[1] };

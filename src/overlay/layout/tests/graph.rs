@@ -8,14 +8,16 @@ const RED: Color = [230, 90, 90, 255];
 const BLUE: Color = [90, 90, 230, 255];
 
 fn frame(sections: &[(Color, u64)]) -> RecentFrame {
-    let section = |&([red, green, blue, _], gpu): &(Color, u64)| RecentSection {
-        color: [red, green, blue],
-        gpu: micros(gpu),
+    let section = |&([red, green, blue, _], gpu): &(Color, u64)| {
+        literal!(RecentSection {
+            color: [red, green, blue],
+            gpu: micros(gpu),
+        })
     };
-    RecentFrame {
+    literal!(RecentFrame {
         sections: sections.iter().map(section).collect(),
         ..RecentFrame::default()
-    }
+    })
 }
 
 /// The plot's area, and what is drawn in and around it.
@@ -34,10 +36,10 @@ fn bands(frame: RecentFrame, color: Color) -> Vec<(i32, i32)> {
 
 #[test]
 fn sections_stack_in_their_colours_under_the_interval() {
-    let frame = RecentFrame {
+    let frame = literal!(RecentFrame {
         interval: Some(micros(16_000)),
         ..frame(&[(RED, 5_000), (BLUE, 2_000)])
-    };
+    });
     assert_eq!(bands(frame.clone(), RED), [(0, 20)]);
     assert_eq!(bands(frame.clone(), BLUE), [(20, 28)]);
     assert_eq!(bands(frame, style::INTERVAL), [(28, 64)]);
@@ -45,10 +47,10 @@ fn sections_stack_in_their_colours_under_the_interval() {
 
 #[test]
 fn overlapping_sections_stack_no_higher_than_the_frame_took() {
-    let frame = RecentFrame {
+    let frame = literal!(RecentFrame {
         gpu: Some(micros(8_000)),
         ..frame(&[(RED, 6_000), (BLUE, 6_000)])
-    };
+    });
     assert_eq!(bands(frame, BLUE), [(16, 32)]);
 }
 
@@ -85,14 +87,14 @@ fn a_frame_enters_at_the_right_and_scrolls_off_to_the_left() {
 #[test]
 fn hitches_and_compiles_are_marked_at_their_own_frames() {
     let mut frames = vec![frame(&[]); 60];
-    frames[10] = RecentFrame {
+    frames[10] = literal!(RecentFrame {
         hitch: true,
         ..frame(&[(RED, 900_000)])
-    };
-    frames[40] = RecentFrame {
+    });
+    frames[40] = literal!(RecentFrame {
         compiles: 2,
         ..frame(&[(BLUE, 5_000)])
-    };
+    });
     let (plot, shapes) = plotted(&frames, Settings::default());
     let (hitch, compile) = (fills(&shapes, RED)[0], fills(&shapes, BLUE)[0]);
     assert_eq!(hitch.height, plot.height);
@@ -140,10 +142,10 @@ fn frames_already_in_the_graph_are_redrawn_when_the_axis_changes() {
 fn the_axis_follows_the_load_without_flipping_back_and_forth() {
     let mut top = Duration::ZERO;
     let tops = [8_000, 17_000, 18_000, 16_000, 18_000, 8_000, 0].map(|mean| {
-        let frame = FrameStats {
+        let frame = literal!(FrameStats {
             gpu: stats(mean),
             ..FrameStats::default()
-        };
+        });
         top = axis_top(&frame, Settings::default().budget, top);
         top.as_millis()
     });

@@ -6,6 +6,8 @@ mod text;
 
 use std::collections::BTreeMap;
 
+use ash_profiler_core::literal;
+
 use super::style::Color;
 use super::*;
 use crate::report::fixture::{covered_frame, full_report, micros, section, stats, summary_of};
@@ -21,18 +23,20 @@ fn arranged(report: &Report, settings: Settings, target: [u32; 2]) -> Panel {
 
 /// A report of 8 ms frames with nothing else of note.
 fn report_of(sections: Vec<SectionReport>) -> Report {
-    Report {
+    literal!(Report {
         frames: 200,
         frame: covered_frame(),
         sections,
         ..Report::default()
-    }
+    })
 }
 
 fn numbered(frames: &[RecentFrame]) -> Vec<RecentFrame> {
-    let number = |(number, frame): (u64, &RecentFrame)| RecentFrame {
-        number,
-        ..frame.clone()
+    let number = |(number, frame): (u64, &RecentFrame)| {
+        literal!(RecentFrame {
+            number,
+            ..frame.clone()
+        })
     };
     (0..).zip(frames).map(number).collect()
 }

@@ -66,12 +66,12 @@ fn a_bar_is_as_long_as_its_share() {
         (8_000, 0.5, 0.5),
         (16_000, 1.0, 1.0),
     ] {
-        let pass = SectionReport {
+        let pass = literal!(SectionReport {
             color: [200, 100, 50],
             frequency,
             share: Some(gpu_micros as f64 * frequency / 8_000.0),
             ..section("pass", gpu_micros, &[])
-        };
+        });
         let panel = arranged(&report_of(vec![pass]), Settings::default(), ROOMY);
         let track = fills(&panel.still, style::TRACK)[0];
         let [_swatch, bar] = fills(&panel.still, [200, 100, 50, 255])[..] else {
@@ -84,12 +84,12 @@ fn a_bar_is_as_long_as_its_share() {
 
 #[test]
 fn a_section_that_stopped_shows_its_last_time_while_still_in_the_window() {
-    let stopped = SectionReport {
+    let stopped = literal!(SectionReport {
         frequency: 0.5,
         share: Some(0.0625),
         age: micros(2_340_000),
         ..section("bake", 1_000, &[])
-    };
+    });
     assert_eq!(
         rows_of(vec![stopped]),
         ["bake 2.3 s ago 1.01 ms 10.1 µs 6%"]
@@ -99,11 +99,11 @@ fn a_section_that_stopped_shows_its_last_time_while_still_in_the_window() {
 #[test]
 fn every_cause_of_an_absent_time_is_explained_in_whole_words() {
     for &cause in LossCause::ALL {
-        let untimed = SectionReport {
+        let untimed = literal!(SectionReport {
             gpu: None,
             lost: Some(cause),
             ..section("pass", 100, &[])
-        };
+        });
         let note = rows_of(vec![untimed])[1..].join(" ");
         let sentence = note.strip_prefix(&format!("– {cause}: ")).unwrap();
         assert!(sentence.ends_with('.'), "{note}");
@@ -116,10 +116,10 @@ fn every_cause_of_an_absent_time_is_explained_in_whole_words() {
 
 #[test]
 fn a_pre_recorded_section_says_why_it_has_no_cpu_time() {
-    let replayed = SectionReport {
+    let replayed = literal!(SectionReport {
         cpu: None,
         ..section("replayed", 4_000, &[])
-    };
+    });
     assert_eq!(
         rows_of(vec![section("live", 800, &[]), replayed]),
         [
@@ -132,10 +132,10 @@ fn a_pre_recorded_section_says_why_it_has_no_cpu_time() {
 
 #[test]
 fn without_cpu_times_there_is_no_column_and_no_note_for_them() {
-    let pass = SectionReport {
+    let pass = literal!(SectionReport {
         cpu: None,
         ..section("pass", 4_000, &[])
-    };
+    });
     let panel = arranged(&report_of(vec![pass]), Settings::default(), ROOMY);
     assert!(lines(&panel).contains(&"Section GPU GPU share".to_owned()));
     assert_eq!(rows(&panel), ["pass 4.00 ms 50%"]);
@@ -166,10 +166,10 @@ fn with_no_frame_yet_there_are_dashes_and_no_zeros() {
 
 #[test]
 fn old_times_are_marked_while_profiling_is_off() {
-    let report = Report {
+    let report = literal!(Report {
         state: ProfilerState::Disabled,
         ..full_report()
-    };
+    });
     let lines = lines(&arranged(&report, Settings::default(), ROOMY));
     assert!(
         lines
@@ -180,10 +180,10 @@ fn old_times_are_marked_while_profiling_is_off() {
 
 #[test]
 fn odd_names_stay_on_their_own_rows() {
-    let long = SectionReport {
+    let long = literal!(SectionReport {
         calls: 3.0,
         ..section(&"影".repeat(300), 800, &[])
-    };
+    });
     let rows = rows_of(vec![
         section("a\nb\0{}", 800, &[]),
         section("", 800, &[]),

@@ -1,6 +1,6 @@
 //! The comparison for a pull request.
 
-use ash_profiler::internal::printable;
+use ash_profiler_core::report::text::printable;
 
 use super::table::{TITLES, Table};
 use crate::compare::comparison::{Comparison, Verdict};

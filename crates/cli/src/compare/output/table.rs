@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use ash_profiler::internal::{Change, ShortTime, printable};
+use ash_profiler_core::report::text::printable;
+use ash_profiler_core::report::units::{Change, ShortTime};
 
 use crate::compare::comparison::{Comparison, Row, Verdict};
 use crate::compare::runs::Place;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use ash_profiler::Recording;
-use ash_profiler::internal::ShortTime;
+use ash_profiler_core::report::units::ShortTime;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::Flags;

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use ash_profiler::internal::{ShortTime, Ticks};
+use ash_profiler_core::clock::Ticks;
+use ash_profiler_core::report::units::ShortTime;
 
 use super::{Subject, repeat};
 use crate::doctor::finding::{Finding, Status};

@@ -4,7 +4,7 @@ use std::thread::sleep;
 
 use anyhow::Result;
 use ash::vk;
-use ash_profiler::internal::Ticks;
+use ash_profiler_core::clock::Ticks;
 
 use super::{HEAVY, Subject};
 use crate::doctor::finding::{Finding, Status};

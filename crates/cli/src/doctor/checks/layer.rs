@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ash_profiler::Recording;
-use ash_profiler::internal::ShortTime;
+use ash_profiler_core::report::units::ShortTime;
 
 use super::{LONG, Subject, open};
 use crate::doctor::finding::{Finding, Status};
@@ -38,7 +38,7 @@ pub fn layer(subject: &Subject<'_>) -> Result<Finding> {
         let error = messages.lines().find_map(|it| it.strip_prefix("error: "));
         let error = error.map_or_else(|| output.status.to_string(), str::to_owned);
         return Ok(Status::Warn.finding(
-            ash_profiler::internal::printable(&error, 500),
+            ash_profiler_core::report::text::printable(&error, 500),
             "The layer does not work here, so use the library in place of run.",
         ));
     }

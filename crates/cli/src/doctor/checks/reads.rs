@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::Instant;
 
 use anyhow::Result;
-use ash_profiler::internal::ShortTime;
+use ash_profiler_core::report::units::ShortTime;
 
 use super::{LONG, Subject};
 use crate::doctor::finding::{Finding, Status};

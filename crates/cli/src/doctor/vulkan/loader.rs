@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use ash::{ext, khr, vk};
-use ash_profiler::internal::Quirks;
+use ash_profiler_core::quirks::Quirks;
 
 use super::offers;
 
@@ -67,7 +67,11 @@ impl Loader {
     pub fn describe(&self, device: vk::PhysicalDevice) -> (String, String) {
         // SAFETY: the device is this instance's.
         let properties = unsafe { self.instance.get_physical_device_properties(device) };
-        let quirks = Quirks::of(&properties);
+        let quirks = Quirks::of(
+            properties.device_name_as_c_str().unwrap_or_default(),
+            properties.vendor_id,
+            properties.driver_version,
+        );
         let mut own_words = vk::PhysicalDeviceDriverProperties::default();
         if self.version.min(properties.api_version) >= vk::API_VERSION_1_2 {
             let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut own_words);

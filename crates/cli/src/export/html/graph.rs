@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ash_profiler::internal::FrameRecord;
+use ash_profiler_core::model::FrameRecord;
 use serde::Serialize;
 
 use super::FrameTimes;

@@ -13,9 +13,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use ash_profiler::Report;
-use ash_profiler::internal::{
-    EXPERIMENT_COLUMNS, FrameRecord, Record, ShortTime, conclusion, printable, variant_cells,
-};
+use ash_profiler_core::model::{FrameRecord, Record};
+use ash_profiler_core::report::text::{EXPERIMENT_COLUMNS, conclusion, printable, variant_cells};
+use ash_profiler_core::report::units::ShortTime;
 use askama::Template;
 use serde::Serialize;
 

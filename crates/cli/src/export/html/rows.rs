@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use ash_profiler::internal::{
-    Distribution, ShortTime, nanos, outside_sections, section_notes, with_prefix,
-};
 use ash_profiler::{LossCause, Report, SectionReport, Stats};
+use ash_profiler_core::analysis::Distribution;
+use ash_profiler_core::model::nanos;
+use ash_profiler_core::report::outside_sections;
+use ash_profiler_core::report::text::{section_notes, with_prefix};
+use ash_profiler_core::report::units::ShortTime;
 use serde::Serialize;
 
 use super::fitting::{Item, longest_that_fit};

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use ash_profiler::internal::{ShortTime, verdict};
 use ash_profiler::{Bound, Hitch, Report, Stats};
+use ash_profiler_core::report::text::verdict;
+use ash_profiler_core::report::units::ShortTime;
 
 use crate::input::{CUT, Playback};
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ash_profiler::internal::{Call, Calls, FrameRecord, NO_PARENT, color_of};
+use ash_profiler_core::model::{Call, Calls, FrameRecord, NO_PARENT, color_of};
 use indexmap::IndexSet;
 use serde::Serialize;
 

@@ -1,0 +1,23 @@
+//! What happened, as plain data: all that passes from the stages that know Vulkan to those that
+//! don't. Times are nanoseconds on the profiler's clock unless they say otherwise.
+#![allow(missing_docs, reason = "only `LossCause` is public API")]
+
+mod calls;
+mod color;
+mod experiment;
+mod loss;
+mod record;
+mod schedule;
+mod thread;
+mod time;
+
+pub use calls::{
+    CPU_ONLY, Call, CallKind, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes,
+};
+pub use color::{NameScan, PALETTE, color_of};
+pub use experiment::{ExperimentSetup, MAX_VARIANTS, MAX_VARIANTS_IN_ALL, Trial};
+pub use loss::{LossCause, LossTotals, Losses};
+pub use record::{CompileEnd, CompileShare, FrameRecord, Record, Setup};
+pub use schedule::Schedule;
+pub use thread::ThreadInfo;
+pub use time::{Time, nanos};
