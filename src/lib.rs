@@ -66,6 +66,7 @@
 //! | `recording` | `RecordingSink`, which keeps a run in a file, and `Recording`, which opens it |
 //! | `serde` | `Serialize` for [`Report`] |
 
+mod capture;
 mod error;
 mod gpu;
 mod latest;
@@ -73,17 +74,16 @@ mod latest;
 mod overlay;
 mod profiler;
 mod readback;
-mod record;
 
 #[cfg(feature = "recording")]
 pub use ash_profiler_core::recording::{Recording, RecordingSink, RunInfo};
 use ash_profiler_core::{analysis, clock, lock, mailbox, model, report, results, settings, sink};
+pub use capture::{Section, SectionId, SendSection};
 pub use error::Error;
 pub use model::LossCause;
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Experiment, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
-pub use record::{Section, SectionId, SendSection};
 pub use report::{
     Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, Loss,
     PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio, RecentFrame,

@@ -7,7 +7,7 @@ use ash::vk;
 use super::events::Events;
 use super::functions::Finder;
 use super::labels::Labels;
-use super::pools::Pools;
+use super::pools::{PoolSource, Pools};
 use super::{Counters, Query, Quirks};
 use crate::error::Error;
 use crate::model::LossCause;
@@ -120,41 +120,13 @@ impl Device {
         }
     }
 
-    /// A pool for these statistics or, with none, for timestamps. With host reset it is reset.
-    pub(super) fn create_pool(
-        &self,
-        statistics: vk::QueryPipelineStatisticFlags,
-        size: u32,
-        number: usize,
-    ) -> Result<vk::QueryPool, LossCause> {
-        let (kind, name) = match statistics.is_empty() {
-            true => (vk::QueryType::TIMESTAMP, "timestamps"),
-            false => (vk::QueryType::PIPELINE_STATISTICS, "statistics"),
-        };
-        let info = vk::QueryPoolCreateInfo::default()
-            .query_type(kind)
-            .query_count(size)
-            .pipeline_statistics(statistics);
-        // SAFETY: the device is alive, and nothing else knows of the new pool yet.
-        unsafe {
-            let created = self.raw.create_query_pool(&info, None);
-            let pool = created.map_err(|_| LossCause::OutOfQueries)?;
-            if let Some(labels) = &self.labels {
-                let name = format!("ash-profiler {name} {number}");
-                labels.name(self.raw.handle(), pool, &name);
-            }
-            self.reset_on_host(pool, 0, size);
-            Ok(pool)
-        }
-    }
-
     /// # Safety
     /// The device is done with every query and event, and none is used again.
     pub(crate) unsafe fn destroy_objects(&self) {
         // SAFETY: all of them are idle for good.
         unsafe {
-            self.pools().for_each(|pools| pools.destroy(self));
-            self.events.destroy(self);
+            self.pools().for_each(|pools| pools.destroy(&self.raw));
+            self.events.destroy(&self.raw);
         }
     }
 
@@ -214,5 +186,38 @@ impl Device {
         // SAFETY: the device lists this domain, and there is one result for the one request.
         let result = unsafe { calibrate(self.raw.handle(), 1, &info, &mut tick, &mut deviation) };
         (result == vk::Result::SUCCESS).then_some(tick)
+    }
+}
+
+impl PoolSource for Device {
+    fn max_pools(&self) -> Option<usize> {
+        self.quirks.max_pools
+    }
+
+    fn create_pool(
+        &self,
+        statistics: vk::QueryPipelineStatisticFlags,
+        size: u32,
+        number: usize,
+    ) -> Result<vk::QueryPool, LossCause> {
+        let (kind, name) = match statistics.is_empty() {
+            true => (vk::QueryType::TIMESTAMP, "timestamps"),
+            false => (vk::QueryType::PIPELINE_STATISTICS, "statistics"),
+        };
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(kind)
+            .query_count(size)
+            .pipeline_statistics(statistics);
+        // SAFETY: the device is alive, and nothing else knows of the new pool yet.
+        unsafe {
+            let created = self.raw.create_query_pool(&info, None);
+            let pool = created.map_err(|_| LossCause::OutOfQueries)?;
+            if let Some(labels) = &self.labels {
+                let name = format!("ash-profiler {name} {number}");
+                labels.name(self.raw.handle(), pool, &name);
+            }
+            self.reset_on_host(pool, 0, size);
+            Ok(pool)
+        }
     }
 }

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use ash::vk::{self, Handle};
 
-use super::Device;
 use crate::model::LossCause;
 
 const GROUP: usize = u64::BITS as usize;
@@ -17,7 +16,7 @@ pub(super) struct Events(boxcar::Vec<(AtomicU64, [AtomicU64; GROUP])>);
 
 impl Events {
     /// An event, and the number to give it back by.
-    pub(super) fn take(&self, device: &Device) -> Result<(vk::Event, usize), LossCause> {
+    pub(super) fn take(&self, device: &ash::Device) -> Result<(vk::Event, usize), LossCause> {
         let set_lowest = |taken: u64| Some(taken | taken.checked_add(1)?);
         let free = self.0.iter().find_map(|(group, (taken, _))| {
             let before = taken.fetch_update(Acquire, Relaxed, set_lowest).ok()?;
@@ -28,7 +27,7 @@ impl Events {
         let event = &self.0[number / GROUP].1[number % GROUP];
         if event.load(Relaxed) == 0 {
             // SAFETY: the device is alive.
-            let created = unsafe { device.raw.create_event(&Default::default(), None) };
+            let created = unsafe { device.create_event(&Default::default(), None) };
             let created = created.inspect_err(|_| self.give_back(number));
             event.store(
                 created.map_err(|_| LossCause::OutOfQueries)?.as_raw(),
@@ -44,14 +43,14 @@ impl Events {
 
     /// # Safety
     /// No command that sets one is pending or will be submitted, and none is used again.
-    pub(super) unsafe fn destroy(&self, device: &Device) {
+    pub(super) unsafe fn destroy(&self, device: &ash::Device) {
         let events = self.0.iter().flat_map(|(_, (_, events))| events);
         for event in events
             .map(|event| event.swap(0, Relaxed))
             .filter(|&event| event != 0)
         {
             // SAFETY: it is our own and idle, and the swap took the only copy of its handle.
-            unsafe { device.raw.destroy_event(Handle::from_raw(event), None) };
+            unsafe { device.destroy_event(Handle::from_raw(event), None) };
         }
     }
 }

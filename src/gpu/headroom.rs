@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use foldhash::fast::FixedState;
 
-use super::Queries;
+use super::{Queries, Room};
 
 /// Two queries a section, and a quarter more for what threads claim and leave unused.
 const ROOM_FOR_128_SECTIONS: u32 = 320;
@@ -17,31 +17,6 @@ const NAMES: usize = 256;
 
 /// Without host reset, a frame or single-shot has at least this many pipeline statistics queries.
 const LEAST_STATISTICS: u32 = 64;
-
-/// How many queries of each kind to start with.
-#[derive(Clone, Copy)]
-pub(crate) struct Room {
-    pub timestamps: u32,
-    pub statistics: u32,
-}
-
-impl Room {
-    pub(crate) const PROBE: Self = Self {
-        timestamps: 1,
-        statistics: 0,
-    };
-
-    /// For a single-shot that says how many sections will come inside it.
-    pub(crate) fn for_sections(sections: u32, views: u8) -> Self {
-        let statistics = (sections + 1)
-            .saturating_mul(views.max(1).into())
-            .min(1 << 30);
-        Self {
-            timestamps: 2 * statistics + statistics / 2,
-            statistics,
-        }
-    }
-}
 
 /// The most that something came to in the last one or two thousand frames. One thread notes it.
 #[derive(Default)]

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
 use ash::vk::{self, Handle};
 
-use super::Device;
 use crate::model::LossCause;
 
 /// MoltenVK returns zeros from larger pools.
@@ -30,6 +29,20 @@ impl Range {
     fn chunks(self) -> std::ops::Range<usize> {
         (self.first / CHUNK) as usize..((self.first + self.count) / CHUNK) as usize
     }
+}
+
+/// What makes new pools.
+pub(super) trait PoolSource {
+    /// The most pools of one kind that work on this driver.
+    fn max_pools(&self) -> Option<usize>;
+
+    /// A pool for these statistics or, with none, for timestamps. With host reset it is reset.
+    fn create_pool(
+        &self,
+        statistics: vk::QueryPipelineStatisticFlags,
+        size: u32,
+        number: usize,
+    ) -> Result<vk::QueryPool, LossCause>;
 }
 
 struct Pool {
@@ -61,7 +74,7 @@ impl Pools {
     }
 
     /// Takes at least a chunk, and no more than covers `queries`. With host reset it is reset.
-    pub(super) fn take(&self, device: &Device, queries: u32) -> Result<Range, LossCause> {
+    pub(super) fn take(&self, device: &impl PoolSource, queries: u32) -> Result<Range, LossCause> {
         let wanted = queries.div_ceil(CHUNK).max(1);
         let lowest_run = |free: u64| {
             let first = free.trailing_zeros();
@@ -96,7 +109,7 @@ impl Pools {
     }
 
     #[cold]
-    fn add_pool(&self, device: &Device) -> Result<(), LossCause> {
+    fn add_pool(&self, device: &impl PoolSource) -> Result<(), LossCause> {
         // A race can have moved the hint past a chunk that was just given back.
         if let Some((slot, _)) = self.slots.iter().find(|(_, it)| it.free.load(Relaxed) != 0) {
             self.first_free.fetch_min(slot, Relaxed);
@@ -108,7 +121,7 @@ impl Pools {
         };
         let slot = match self.slots.iter().find(|(_, pool)| claim(pool)) {
             Some((slot, _)) => slot,
-            None if Some(self.slots.count()) == device.quirks.max_pools => {
+            None if Some(self.slots.count()) == device.max_pools() => {
                 return Err(LossCause::OutOfQueries);
             }
             None => self.slots.push(Pool {
@@ -163,7 +176,7 @@ impl Pools {
     }
 
     /// Destroys the pools that are free, and that nobody has needed since the last call.
-    pub(crate) fn trim(&self, device: &Device) {
+    pub(crate) fn trim(&self, device: &ash::Device) {
         let first_unused = self.first_unused.swap(0, Relaxed).max(1);
         for (_, pool) in self.slots.iter().skip(first_unused) {
             if (pool.free.compare_exchange(u64::MAX, 0, Acquire, Relaxed)).is_ok() {
@@ -175,7 +188,7 @@ impl Pools {
 
     /// # Safety
     /// The device is done with every pool, and none is used again.
-    pub(crate) unsafe fn destroy(&self, device: &Device) {
+    pub(crate) unsafe fn destroy(&self, device: &ash::Device) {
         for (_, pool) in &self.slots {
             // SAFETY: nothing uses any pool, so nothing uses this one.
             unsafe { pool.destroy(device) };
@@ -186,11 +199,11 @@ impl Pools {
 impl Pool {
     /// # Safety
     /// No command that uses the pool is pending or will be submitted.
-    unsafe fn destroy(&self, device: &Device) {
+    unsafe fn destroy(&self, device: &ash::Device) {
         let pool = self.handle.swap(0, Release);
         if pool != 0 {
             // SAFETY: it is our own and idle, and the swap took the only copy of its handle.
-            unsafe { device.raw.destroy_query_pool(Handle::from_raw(pool), None) };
+            unsafe { device.destroy_query_pool(Handle::from_raw(pool), None) };
         }
     }
 }

@@ -4,7 +4,7 @@ use ash::vk::{self, Handle};
 
 use super::pools::Pools;
 use super::query_set::QuerySet;
-use super::{Cursor, Device, Room};
+use super::{Counters, Cursor, Device, Room};
 use crate::model::LossCause;
 
 /// A frame's first two positions are for the timestamps of its begin and its end.
@@ -16,33 +16,6 @@ pub(crate) enum Reset {
     /// The buffer runs once, so a query that is still reset from an earlier use can stay as it is.
     Dirty,
     All,
-}
-
-/// The pipeline statistics that a queue family can count.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Counters {
-    All,
-    Compute,
-}
-
-impl Counters {
-    pub(super) fn of(family: vk::QueueFlags) -> Option<Self> {
-        let graphics = family.contains(vk::QueueFlags::GRAPHICS);
-        (family.contains(vk::QueueFlags::COMPUTE)).then_some(if graphics {
-            Self::All
-        } else {
-            Self::Compute
-        })
-    }
-
-    pub(super) fn flags(self) -> vk::QueryPipelineStatisticFlags {
-        use vk::QueryPipelineStatisticFlags as Flags;
-        let graphics = match self {
-            Self::All => Flags::VERTEX_SHADER_INVOCATIONS | Flags::FRAGMENT_SHADER_INVOCATIONS,
-            Self::Compute => Flags::empty(),
-        };
-        graphics | Flags::COMPUTE_SHADER_INVOCATIONS
-    }
 }
 
 #[derive(Default)]
@@ -74,7 +47,8 @@ impl Queries {
             .ok_or(LossCause::OutOfQueries)?;
         if with_event {
             let give_back = |_: &LossCause| self.timestamps.release(device, pools, false);
-            (self.event, self.event_number) = device.events.take(device).inspect_err(give_back)?;
+            (self.event, self.event_number) =
+                device.events.take(&device.raw).inspect_err(give_back)?;
         }
         if let Some(pools) = self.statistics_pools(device) {
             self.statistics.fill(device, pools, room.statistics);

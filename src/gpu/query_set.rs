@@ -6,31 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use ash::vk;
 use smallvec::SmallVec;
 
-use super::Device;
 use super::pools::{Pools, Range};
+use super::{Device, Query};
 use crate::model::LossCause;
 
 /// A view mask has 32 bits.
 pub(crate) const MAX_VIEWS: u32 = 32;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Query {
-    pub pool: vk::QueryPool,
-    pub index: u32,
-}
-
-impl Query {
-    /// It takes the place of an `Option`, which would make each open section a word longer.
-    pub(crate) const NONE: Self = Self {
-        pool: vk::QueryPool::null(),
-        index: 0,
-    };
-
-    #[inline]
-    pub(crate) fn is_some(self) -> bool {
-        self.pool != vk::QueryPool::null()
-    }
-}
 
 /// Queries that one thread has claimed and not used yet.
 #[derive(Clone, Copy, Debug, Default)]

@@ -6,10 +6,10 @@ use std::time::Duration;
 use ash::vk;
 
 use super::Profiler;
+use crate::capture::Shared;
 use crate::clock::{Clock, Sources};
 use crate::error::Error;
 use crate::gpu::Device;
-use crate::record::Shared;
 use crate::settings::Settings;
 
 /// The settings of a [`Profiler`], from [`Profiler::builder`].
@@ -28,6 +28,27 @@ pub struct ProfilerBuilder<'a> {
     clock: Option<Sources>,
 }
 
+impl Profiler {
+    /// Starts the set-up of a profiler for one queue of the family `queue_family_index`.
+    pub fn builder<'a>(
+        entry: &'a ash::Entry,
+        instance: &'a ash::Instance,
+        physical_device: vk::PhysicalDevice,
+        device: &'a ash::Device,
+        queue_family_index: u32,
+    ) -> ProfilerBuilder<'a> {
+        ProfilerBuilder {
+            entry,
+            instance,
+            physical_device,
+            device,
+            queue_family_index,
+            settings: Settings::default(),
+            clock: None,
+        }
+    }
+}
+
 /// Writes a method for each plain setting.
 macro_rules! setters {
     ($($(#[$doc:meta])* $setting:ident($value:ident: $type:ty);)*) => {$(
@@ -39,26 +60,7 @@ macro_rules! setters {
     )*};
 }
 
-impl<'a> ProfilerBuilder<'a> {
-    pub(super) fn new(
-        entry: &'a ash::Entry,
-        instance: &'a ash::Instance,
-        physical_device: vk::PhysicalDevice,
-        device: &'a ash::Device,
-        queue_family_index: u32,
-    ) -> Self {
-        let settings = Settings::default();
-        Self {
-            entry,
-            instance,
-            physical_device,
-            device,
-            queue_family_index,
-            settings,
-            clock: None,
-        }
-    }
-
+impl ProfilerBuilder<'_> {
     setters! {
         /// Says that the instance has `VK_EXT_debug_utils`. Sections then show as labels in
         /// RenderDoc and other debuggers, and query pools get names. Default: `false`.

@@ -10,7 +10,66 @@ use crate::gpu::{CreateInfo, Feedback};
 use crate::model::{CompileEnd, Record, ThreadInfo};
 
 /// What ash's pipeline create calls return.
-pub(super) type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
+type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
+
+impl Profiler {
+    /// Times a compile of any kind until the guard is dropped: a pipeline, a shader object, or a run
+    /// of your own shader compiler. It needs no frame.
+    pub fn compile(&self, name: &str) -> Compile {
+        Compile::start(self, name, 1)
+    }
+
+    /// [`ash::Device::create_graphics_pipelines`], timed as a [`compile`](Self::compile).
+    ///
+    /// `names` has one name for each pipeline. The driver still gets a single call, so a batch counts
+    /// as several compiles that share one time, under their joined names. A pipeline that was left
+    /// uncompiled with `PIPELINE_COMPILE_REQUIRED` is not counted.
+    ///
+    /// # Errors
+    /// Exactly those of ash.
+    ///
+    /// # Safety
+    /// As for `vkCreateGraphicsPipelines` on the profiler's device.
+    pub unsafe fn create_graphics_pipelines(
+        &self,
+        names: &[&str],
+        pipeline_cache: vk::PipelineCache,
+        create_infos: &[vk::GraphicsPipelineCreateInfo<'_>],
+        allocation_callbacks: Option<&vk::AllocationCallbacks<'_>>,
+    ) -> Created {
+        let device = &self.shared.device.raw;
+        // SAFETY: the infos are valid for this device, and gain only a valid link in their chains.
+        unsafe {
+            create_pipelines(self, names, create_infos, |infos| {
+                device.create_graphics_pipelines(pipeline_cache, infos, allocation_callbacks)
+            })
+        }
+    }
+
+    /// [`ash::Device::create_compute_pipelines`], timed like
+    /// [`create_graphics_pipelines`](Self::create_graphics_pipelines).
+    ///
+    /// # Errors
+    /// Exactly those of ash.
+    ///
+    /// # Safety
+    /// As for `vkCreateComputePipelines` on the profiler's device.
+    pub unsafe fn create_compute_pipelines(
+        &self,
+        names: &[&str],
+        pipeline_cache: vk::PipelineCache,
+        create_infos: &[vk::ComputePipelineCreateInfo<'_>],
+        allocation_callbacks: Option<&vk::AllocationCallbacks<'_>>,
+    ) -> Created {
+        let device = &self.shared.device.raw;
+        // SAFETY: the infos are valid for this device, and gain only a valid link in their chains.
+        unsafe {
+            create_pipelines(self, names, create_infos, |infos| {
+                device.create_compute_pipelines(pipeline_cache, infos, allocation_callbacks)
+            })
+        }
+    }
+}
 
 /// A compile that is being timed, from [`Profiler::compile`]. It ends when it is dropped, on any
 /// thread.
@@ -26,7 +85,7 @@ struct Running {
 }
 
 impl Compile {
-    pub(super) fn start(profiler: &Profiler, name: &str, pipelines: u64) -> Self {
+    fn start(profiler: &Profiler, name: &str, pipelines: u64) -> Self {
         let Profiler { shared, core, .. } = profiler;
         if shared.is_over() || !shared.is_measuring() {
             return Self(None);
@@ -80,7 +139,7 @@ impl Drop for Compile {
 ///
 /// # Safety
 /// The `pNext` chains of `infos` are valid.
-pub(super) unsafe fn create_pipelines<I: CreateInfo>(
+unsafe fn create_pipelines<I: CreateInfo>(
     profiler: &Profiler,
     names: &[&str],
     infos: &[I],

@@ -7,16 +7,16 @@ use ash::vk;
 
 use super::experiment::Experiments;
 use crate::analysis::Collector;
+use crate::capture::{
+    Message, SectionId, Shared, SingleShot, Switch, forget_orphans, with_capture,
+    with_capture_if_any,
+};
 use crate::error::Error;
 use crate::gpu::Queue;
 use crate::lock::Lock;
 use crate::mailbox::Mailbox;
 use crate::model::{CPU_ONLY, LossCause, Record, Setup};
 use crate::readback::{Due, Readback};
-use crate::record::{
-    Message, SectionId, Shared, SingleShot, Switch, forget_orphans, with_recorder,
-    with_recorder_if_any,
-};
 use crate::results::Results;
 
 /// While a paused thread holds read-back up, this many frames may wait beyond the usual limit.
@@ -98,7 +98,7 @@ impl Core {
         let (frame, measuring) = (mode.frame(), mode.has(Switch::Measuring));
         queue.note_begun(frame);
         (shared.frame.0).begin(|| if measuring { shared.clock.now() } else { 0 });
-        with_recorder_if_any(shared, |recorder| recorder.begin_frame(cmd));
+        with_capture_if_any(shared, |capture| capture.begin_frame(cmd));
         if measuring {
             let skipped = self.skipped_polls.load(Relaxed).min(MOST_SKIPPED_POLLS);
             let max_pending = shared.settings.max_pending_frames.saturating_add(skipped);
@@ -109,7 +109,7 @@ impl Core {
                     queue,
                     queries,
                 };
-                with_recorder(shared, |recorder| recorder.send_message(message));
+                with_capture(shared, |capture| capture.send_message(message));
             };
             // SAFETY: a frame that was already begun on this queue has been ended above, so this
             // one gets queries of its own.
@@ -128,7 +128,7 @@ impl Core {
             if self.compiles.load(Relaxed) > 0 {
                 self.results.send(Record::FrameEnd { number, time });
             }
-            with_recorder(shared, |recorder| recorder.end_frame(shared, frame));
+            with_capture(shared, |capture| capture.end_frame(shared, frame));
         } else if !(self.is_busy.load(Relaxed)
             || shared.mode.get().open_single_shots() > 0
             || self.forgotten_buffers.count() > 0)
@@ -197,7 +197,7 @@ impl Core {
 
     /// Runs `work` under the lock that `destroy` takes, unless that has happened.
     fn with_readback(&self, work: impl FnOnce(&mut Readback)) {
-        with_recorder_if_any(&self.shared, |recorder| recorder.hand_over_single_shot());
+        with_capture_if_any(&self.shared, |capture| capture.hand_over_single_shot());
         let mut readback = self.readback.lock();
         if !self.shared.is_over() {
             work(&mut readback);
@@ -241,7 +241,7 @@ impl Core {
     /// As for [`Profiler::destroy`](crate::Profiler::destroy).
     pub(super) unsafe fn destroy(&self) {
         let shared = &self.shared;
-        with_recorder_if_any(shared, |recorder| recorder.hand_over());
+        with_capture_if_any(shared, |capture| capture.hand_over());
         let mut readback = self.readback.lock();
         if crate::ENABLED && !shared.mode.get().has(Switch::Destroyed) {
             let now = shared.clock.check();

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use ash::vk;
 
 use super::Profiler;
+use crate::capture::Section;
 use crate::lock::Lock;
 use crate::model::{ExperimentSetup, LossCause, MAX_VARIANTS_IN_ALL, Record, Schedule, Trial};
-use crate::record::Section;
 
 /// Two or more ways to do the same work, from [`Profiler::experiment`]. It says which to record at
 /// each use, and [`Report::experiments`](crate::Report::experiments) says which is faster on the GPU.

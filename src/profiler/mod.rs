@@ -7,6 +7,9 @@ mod experiment;
 mod handle;
 mod options;
 mod prerecorded;
+mod reports;
+mod sections;
+mod sinks;
 
 pub use builder::ProfilerBuilder;
 pub use compiles::Compile;

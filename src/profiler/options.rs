@@ -3,8 +3,8 @@
 use ash::vk;
 
 use super::{Experiment, Prerecorded, Profiler};
+use crate::capture::{Kind, Options, Parent, Request, Section, SectionId, Switch};
 use crate::gpu::MAX_VIEWS;
-use crate::record::{Kind, Options, Parent, Request, Section, SectionId, Switch};
 
 /// The options of a section, from [`Profiler::options`]. Set some, then begin the section with the
 /// same method as on the profiler.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Profiler;
-use crate::record::{Section, SingleShot};
+use crate::capture::{Section, SingleShot};
 
 /// The queries of a pre-recorded command buffer, from [`Profiler::prerecorded`].
 ///

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use crate::capture::{BatchHeader, CallKey, Ended, Extra, Inbox, OPEN, RawCall};
 use crate::model::ThreadInfo;
-use crate::record::{BatchHeader, CallKey, Ended, Extra, Inbox, OPEN, RawCall};
 
 pub(super) struct Received {
     pub id: u64,

@@ -1,9 +1,9 @@
 //! Giving the calls of one batch their times, or the cause of having none.
 
 use super::reading::View;
+use crate::capture::{OPEN, RawCall, Role};
 use crate::gpu::{Scale, UsualScale};
 use crate::model::{CPU_ONLY, Call, CallKind, LossCause, Losses, NO_PARENT, Time};
-use crate::record::{OPEN, RawCall, Role};
 
 pub(super) const BLANK: Call = Call {
     cpu_begin: 0,

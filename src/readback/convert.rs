@@ -7,9 +7,9 @@ use super::batches::{Batches, Received};
 use super::calls::{BLANK, add_calls};
 use super::progress::Progress;
 use super::reading::{Reading, State, Values, View};
+use crate::capture::{OPEN, Path, Shared};
 use crate::gpu::{Scale, Stream};
 use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Metrics, NO_PARENT, Time};
-use crate::record::{OPEN, Path, Shared};
 
 /// By id, where each batch that is referred to starts in the record. It is kept for its memory.
 pub(super) type Starts = HashMap<u64, u32>;
@@ -17,7 +17,7 @@ pub(super) type Starts = HashMap<u64, u32>;
 /// Where calls get their CPU times from.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CpuTimes {
-    Recorded,
+    Measured,
     /// They have none, and were submitted no earlier than this.
     Unused(u64),
     /// Only waits have them. The others were recorded no earlier than this.
@@ -31,7 +31,7 @@ impl CpuTimes {
         match (shared.settings.cpu_times, clock_jumped) {
             (_, true) => Self::Lost(earliest),
             (false, false) => Self::OfWaits(earliest),
-            (true, false) => Self::Recorded,
+            (true, false) => Self::Measured,
         }
     }
 }
@@ -176,7 +176,7 @@ impl<'a> Converter<'a> {
     fn take_cpu_times_away(&mut self, first_call: usize, cpu: CpuTimes) {
         let calls = self.out.list[first_call..].iter_mut();
         match cpu {
-            CpuTimes::Recorded => {}
+            CpuTimes::Measured => {}
             CpuTimes::Unused(earliest) | CpuTimes::OfWaits(earliest) => {
                 let keeps_waits = matches!(cpu, CpuTimes::OfWaits(_));
                 for call in calls.filter(|call| !(keeps_waits && call.kind == CallKind::Wait)) {

@@ -10,16 +10,16 @@ use super::convert::{Converter, CpuTimes, Starts};
 use super::progress::Progress;
 use super::reading::{Reading, Values};
 use super::submit::Submit;
+use crate::capture::{FrameEnd, Shared, UnsentBatch};
 use crate::gpu::Stream;
 use crate::model::{FrameRecord, LossCause, Record};
-use crate::record::{FrameEnd, Notice, Shared};
 use crate::results::Results;
 
 /// Enough that a GPU whose lag varies causes no allocation.
 const SPARE_FRAMES: usize = 8;
 
 #[derive(Default)]
-pub(super) struct Frame {
+pub(super) struct PendingFrame {
     pub number: u64,
     /// `None` until it has ended.
     pub end: Option<FrameEnd>,
@@ -32,13 +32,13 @@ pub(super) struct Frame {
     pub values: Values,
 }
 
-impl Frame {
+impl PendingFrame {
     /// Gives whether it is whole. If `completed`, all of it has run or never will.
     pub(super) fn read(
         &mut self,
         shared: &Shared,
         queues: &mut [Progress],
-        unfinished: &[Notice],
+        unsent: &[UnsentBatch],
         completed: bool,
     ) -> bool {
         let Some(end) = &self.end else {
@@ -47,7 +47,7 @@ impl Frame {
         self.batches.match_early_ends();
         // A thread that raced with the frame's end may yet write a timestamp that is not waited for.
         let may_get_more = self.batches.open_calls > 0
-            || unfinished
+            || unsent
                 .iter()
                 .any(|it| it.is_of_frame(self.number) && it.is_on_gpu());
         let mut is_whole = true;
@@ -83,7 +83,7 @@ impl Frame {
         results: &Results,
         starts: &mut Starts,
         queues: &mut [Progress],
-        unfinished: &[Notice],
+        unsent: &[UnsentBatch],
         record: &mut Box<FrameRecord>,
     ) {
         let Some(end) = self.end.as_ref().filter(|end| end.measured) else {
@@ -134,9 +134,9 @@ impl Frame {
                 dropped.may_contain(name)
             });
         }
-        for notice in unfinished.iter().filter(|it| it.is_of_frame(end.number)) {
-            calls.mark_partial(LossCause::LeftOpen, notice.is_on_gpu(), |name| {
-                notice.may_be_named(name)
+        for unsent in unsent.iter().filter(|it| it.is_of_frame(end.number)) {
+            calls.mark_partial(LossCause::LeftOpen, unsent.is_on_gpu(), |name| {
+                unsent.may_be_named(name)
             });
         }
 
@@ -151,15 +151,15 @@ impl Frame {
 
 /// Frames are boxed, because each changes lists twice and is too large to move for nothing.
 #[derive(Default)]
-pub(super) struct Frames {
+pub(super) struct PendingFrames {
     /// In order of number.
-    pub pending: VecDeque<Box<Frame>>,
-    spare: VecDeque<Box<Frame>>,
+    pub pending: VecDeque<Box<PendingFrame>>,
+    spare: VecDeque<Box<PendingFrame>>,
     /// No frame from this number on has been passed on.
     first_fresh: u64,
 }
 
-impl Frames {
+impl PendingFrames {
     fn position(&self, number: u64) -> Result<usize, usize> {
         match self.pending.back() {
             Some(last) if last.number == number => Ok(self.pending.len() - 1),
@@ -170,7 +170,7 @@ impl Frames {
         }
     }
 
-    pub(super) fn get(&mut self, number: u64) -> Option<&mut Frame> {
+    pub(super) fn get(&mut self, number: u64) -> Option<&mut PendingFrame> {
         let position = self.position(number).ok()?;
         Some(&mut self.pending[position])
     }
@@ -180,7 +180,7 @@ impl Frames {
         number < self.first_fresh && self.position(number).is_err()
     }
 
-    pub(super) fn get_or_add(&mut self, number: u64) -> &mut Frame {
+    pub(super) fn get_or_add(&mut self, number: u64) -> &mut PendingFrame {
         let position = self.position(number).unwrap_or_else(|position| {
             let mut frame = self.spare.pop_front().unwrap_or_default();
             frame.number = number;

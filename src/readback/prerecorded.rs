@@ -6,13 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
 
-use super::frames::Frames;
+use super::frames::PendingFrames;
 use super::progress::Progress;
 use super::reading::{Reading, Values};
 use super::single_shots::PendingSingleShot;
 use super::submit::{Contents, Submit};
+use crate::capture::{Shared, SingleShot, Switch};
 use crate::model::LossCause;
-use crate::record::{Shared, SingleShot, Switch};
 
 /// A buffer whose handle is alive.
 struct Buffer {
@@ -80,7 +80,7 @@ impl Buffers {
         &mut self,
         shared: &Shared,
         id: u64,
-        frames: &mut Frames,
+        frames: &mut PendingFrames,
         queues: &mut [Progress],
     ) {
         let Some(buffer) = self.by_id.get_mut(&id) else {
@@ -140,7 +140,7 @@ impl Buffers {
         &mut self,
         shared: &Shared,
         single_shot: &SingleShot,
-        frames: &mut Frames,
+        frames: &mut PendingFrames,
     ) {
         single_shot.discarded.store(true, Relaxed);
         let Some(Buffer {

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::capture::Shared;
 use crate::gpu::{ClockCheck, Queries, Queue, Room, Timeline};
-use crate::record::Shared;
 
 /// What read-back knows of one queue.
 pub(super) struct Progress {

@@ -6,14 +6,16 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::batches::Batches;
 use super::convert::Starts;
-use super::frames::Frames;
+use super::frames::PendingFrames;
 use super::prerecorded::Buffers;
 use super::progress::Progress;
 use super::reading::{Reading, State, Values};
 use super::single_shots::PendingSingleShot;
+use crate::capture::{
+    BatchHeader, Inbox, Message, OPEN, Role, Shared, SingleShot, Switch, UnsentBatch,
+};
 use crate::gpu::Queue;
 use crate::model::{CPU_ONLY, FrameRecord, LossCause};
-use crate::record::{BatchHeader, Inbox, Message, Notice, OPEN, Role, Shared, SingleShot, Switch};
 use crate::results::Results;
 
 /// Pools that nobody has needed for this many frames are destroyed.
@@ -35,10 +37,10 @@ pub(crate) enum Due {
 pub(crate) struct Readback {
     inboxes: Vec<Inbox>,
     /// The batches that were still to come at the last look at the inboxes.
-    unfinished: Vec<Notice>,
+    unsent: Vec<UnsentBatch>,
     /// By queue index.
     queues: Vec<Progress>,
-    frames: Frames,
+    frames: PendingFrames,
     /// By id. A pre-recorded buffer is among them until it is closed.
     single_shots: BTreeMap<u64, PendingSingleShot>,
     buffers: Buffers,
@@ -100,11 +102,11 @@ impl Readback {
         // A thread that moves to a larger queue meanwhile is found by another round.
         for _ in 0..4 {
             inboxes.extend(shared.new_inboxes.take());
-            self.unfinished.clear();
+            self.unsent.clear();
             inboxes.retain_mut(|inbox| {
-                let notice =
+                let drained =
                     inbox.drain(|inbox, message| self.take_message(shared, inbox, message));
-                notice.map(|notice| self.unfinished.extend(notice)).is_ok()
+                drained.map(|unsent| self.unsent.extend(unsent)).is_ok()
             });
             if shared.new_inboxes.count() == 0 {
                 break;
@@ -129,10 +131,7 @@ impl Readback {
                     let queue = &self.queues[usize::from(reading.queue)].queue;
                     queue.headroom.note_frame(frame.number, queries);
                     if frame.number < open_frame
-                        && !self
-                            .unfinished
-                            .iter()
-                            .any(|it| it.is_of_frame(frame.number))
+                        && !self.unsent.iter().any(|it| it.is_of_frame(frame.number))
                     {
                         // SAFETY: every thread that has no batch to come sees that the frame has ended.
                         unsafe { queries.give_back_unused(&shared.device) };
@@ -254,7 +253,7 @@ impl Readback {
                 frame.values.clear();
             }
             let completed = due == Due::ForTheLastTime;
-            if !frame.read(shared, &mut self.queues, &self.unfinished, completed) {
+            if !frame.read(shared, &mut self.queues, &self.unsent, completed) {
                 position += 1;
                 continue;
             }
@@ -263,7 +262,7 @@ impl Readback {
                 results,
                 &mut self.starts,
                 &mut self.queues,
-                &self.unfinished,
+                &self.unsent,
                 &mut self.record,
             );
             if self.values.ticks.capacity() == 0 {
@@ -347,7 +346,7 @@ impl Readback {
         shared
             .device
             .pools()
-            .for_each(|pools| pools.trim(&shared.device));
+            .for_each(|pools| pools.trim(&shared.device.raw));
         if shared.is_oversized(
             self.record
                 .calls
@@ -362,7 +361,7 @@ impl Readback {
 
     /// The batches that threads have begun and not handed over.
     pub(crate) fn unfinished_batches(&self) -> u64 {
-        self.unfinished.len() as u64
+        self.unsent.len() as u64
     }
 
     /// Whether any section is waiting for the open frame's end.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::batches::Batches;
+use crate::capture::{OPEN, RawCall, Role};
 use crate::gpu::{Device, FRAME_MARKS, Queries};
 use crate::model::{Invocations, LossCause};
-use crate::record::{OPEN, RawCall, Role};
 
 /// Some drivers show a result a poll or two after the work is known to be done.
 const LAST_READS: usize = 3;

@@ -7,9 +7,9 @@ use super::batches::Batches;
 use super::convert::{Converter, CpuTimes, Starts};
 use super::progress::Progress;
 use super::reading::{Reading, Values};
+use crate::capture::{Shared, SingleShot};
 use crate::gpu::Stream;
 use crate::model::{Calls, LossCause, Record};
-use crate::record::{Shared, SingleShot};
 use crate::results::Results;
 
 pub(super) struct PendingSingleShot {

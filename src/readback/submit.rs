@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::batches::Batches;
 use super::progress::Progress;
 use super::reading::{Reading, Values};
-use crate::record::{DroppedNames, Shared, SingleShot};
+use crate::capture::{DroppedNames, Shared, SingleShot};
 
 /// What a buffer holds, for every submit of it.
 pub(super) struct Contents {

@@ -107,7 +107,7 @@ impl Open {
 }
 
 pub(super) struct Batch {
-    /// The serial of its first section, by which that one's guard finds it. Each recorder counts its
+    /// The serial of its first section, by which that one's guard finds it. Each capture counts its
     /// sections from a number of its own.
     pub id: u64,
     pub owner: Owner,

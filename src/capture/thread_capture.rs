@@ -1,39 +1,39 @@
-//! One thread's recording for one profiler: a section's way from its begin to its end.
+//! One thread's capture for one profiler: a section's way from its begin to its end.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash::vk::{self, Handle};
 
-use super::allowance::Allowance;
 use super::batch::{Batch, Ended, Extra, OPEN, Open, RawCall, Role};
 use super::channel::{Message, Outbox};
 use super::guard::{Guard, UNLISTED};
 use super::mode::Mode;
 use super::place::{Level, Owner, Place};
 use super::placing::{Placed, place};
+use super::quota::Quota;
 use super::stack::{Entry, Stack};
 use super::{FrameEnd, Kind, Parent, Request, SectionId, Shared, SingleShot, Switch};
 use crate::gpu::Query;
 use crate::model::{CPU_ONLY, LossCause, NameScan};
 
-pub(crate) struct Recorder {
+pub(crate) struct ThreadCapture {
     /// The mode that all below is up to date with.
     mode: Mode,
     batch: Batch,
     stack: Stack,
-    allowance: Allowance,
+    quota: Quota,
     outbox: Outbox,
 }
 
-impl Recorder {
+impl ThreadCapture {
     pub(super) fn new(shared: &Shared) -> Self {
-        static RECORDERS: AtomicU64 = AtomicU64::new(0);
+        static CAPTURES: AtomicU64 = AtomicU64::new(0);
         Self {
             mode: shared.mode.get(),
-            batch: Batch::new(RECORDERS.fetch_add(1, Relaxed) << 40 | 1),
+            batch: Batch::new(CAPTURES.fetch_add(1, Relaxed) << 40 | 1),
             stack: Stack::default(),
-            allowance: Allowance::new(Owner::CpuSingleShot(0)),
+            quota: Quota::new(Owner::CpuSingleShot(0)),
             outbox: Outbox::new(shared.new_inboxes.clone()),
         }
     }
@@ -55,7 +55,7 @@ impl Recorder {
             return None;
         }
         let scan = self.batch.write_name(name).filter(|scan| !scan.has_nul)?;
-        if !self.allowance.has_timed_section()
+        if !self.quota.has_timed_section()
             || shared.stated_views() > 0
             || !shared.barred_buffers.is_empty()
         {
@@ -70,7 +70,7 @@ impl Recorder {
             Some(_) => return None,
             None => (self.start_root(request.queue(), scan)).then_some((Level::ROOT, index))?,
         };
-        // A root's notice is up before this look at the mode.
+        // A root is announced before this look at the mode.
         let mode = shared.mode.get();
         let Batch {
             calls,
@@ -82,11 +82,11 @@ impl Recorder {
         } = &mut self.batch;
         if mode != self.mode || calls.len() == calls.capacity() || open.len() == open.capacity() {
             if open.is_empty() {
-                self.outbox.withdraw_notice();
+                self.outbox.withdraw();
             }
             return None;
         }
-        let (first, query) = self.allowance.take_timed_section();
+        let (first, query) = self.quota.take_timed_section();
         calls.push(RawCall {
             cpu_begin: 0,
             cpu_end: OPEN,
@@ -127,14 +127,14 @@ impl Recorder {
     }
 
     /// Readies the empty batch for a root of the frame and announces it, if nothing else is open and
-    /// the allowance is this frame's.
+    /// the quota is this frame's.
     #[inline(always)]
     fn start_root(&mut self, queue: u8, name: NameScan) -> bool {
         let frame = self.mode.frame();
         (self.batch.owner, self.batch.queue) = (Owner::Frame(frame), queue);
         self.stack.is_empty()
             && self.mode.has(Switch::Measuring)
-            && self.allowance.is_for(Owner::Frame(frame), queue)
+            && self.quota.is_for(Owner::Frame(frame), queue)
             && self.outbox.try_announce(frame, name, true)
     }
 
@@ -179,7 +179,7 @@ impl Recorder {
             Some((_, queue)) => {
                 let count = 2 * u32::from(level.views());
                 let taken = self
-                    .allowance
+                    .quota
                     .take_timestamps(shared, &self.batch, queue, count);
                 taken
                     .inspect_err(|&cause| shared.losses.count(cause))
@@ -229,7 +229,7 @@ impl Recorder {
         if request.target.is_some() && parent.cmd != request.cmd() {
             self.join_cpu_parent(shared, request.queue())?;
         }
-        (self.allowance.take_section(shared, &self.batch)).then_some(level)
+        (self.quota.take_section(shared, &self.batch)).then_some(level)
     }
 
     /// Lets a GPU section into the batch, if the innermost section is CPU-only and must be its parent.
@@ -322,8 +322,8 @@ impl Recorder {
     ) -> Result<bool, LossCause> {
         let queue = request.queue();
         (self.batch.owner, self.batch.queue) = (owner, queue);
-        self.allowance.turn_to(owner);
-        if !self.allowance.take_section(shared, &self.batch) {
+        self.quota.turn_to(owner);
+        if !self.quota.take_section(shared, &self.batch) {
             return Err(LossCause::SectionLimit);
         }
         if let Owner::Frame(frame) = owner {
@@ -333,7 +333,7 @@ impl Recorder {
                 request.target.is_some(),
             );
             if shared.mode.get().frame() != frame {
-                self.outbox.withdraw_notice();
+                self.outbox.withdraw();
                 self.batch.start = Default::default();
                 return Ok(false);
             }
@@ -405,7 +405,7 @@ impl Recorder {
             // their stricter rules.
             let statistics = queue.and_then(|(_, queue)| unsafe {
                 guard.begin_statistics(shared, level, || {
-                    self.allowance
+                    self.quota
                         .take_statistics(shared, &self.batch, queue, level.views().into())
                 })
             });

@@ -1,8 +1,7 @@
-//! Recording: sections become commands in the user's buffers, and batches of calls for read-back.
+//! Capture: sections become commands in the user's buffers, and batches of calls for read-back.
 //!
 //! Nothing here waits for a lock or logs, so a thread that is paused holds up no other.
 
-mod allowance;
 mod batch;
 mod channel;
 mod frame;
@@ -12,7 +11,7 @@ mod limit;
 mod mode;
 mod place;
 mod placing;
-mod recorder;
+mod quota;
 mod request;
 mod section;
 mod shared;
@@ -20,9 +19,10 @@ mod single_shot;
 mod stack;
 mod statistics;
 mod this_thread;
+mod thread_capture;
 
 pub(crate) use batch::{BatchHeader, Ended, Extra, OPEN, RawCall, Role};
-pub(crate) use channel::{Inbox, Message, Notice};
+pub(crate) use channel::{Inbox, Message, UnsentBatch};
 pub(crate) use frame::FrameEnd;
 pub(crate) use limit::DroppedNames;
 pub(crate) use mode::Switch;
@@ -32,4 +32,4 @@ pub(crate) use request::{Kind, Options, Request};
 pub use section::{Section, SendSection};
 pub(crate) use shared::Shared;
 pub(crate) use single_shot::{Path, SingleShot};
-pub(crate) use this_thread::{forget_orphans, with_recorder, with_recorder_if_any};
+pub(crate) use this_thread::{forget_orphans, with_capture, with_capture_if_any};

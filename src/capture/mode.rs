@@ -7,7 +7,7 @@ pub(crate) enum Switch {
     Measuring = 1,
     Labels = 2,
     Destroyed = 4,
-    /// Every handle is gone, so threads can let go of their recorders.
+    /// Every handle is gone, so threads can let go of their captures.
     Orphaned = 8,
 }
 

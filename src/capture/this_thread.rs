@@ -1,17 +1,17 @@
-//! Finding the calling thread's recorder for a profiler.
+//! Finding the calling thread's capture for a profiler.
 
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::recorder::Recorder;
+use super::thread_capture::ThreadCapture;
 use super::{Shared, Switch};
 
 /// Guards share it through an `Rc`, which is why they cost no atomic count and are not `Send`.
 pub(super) struct Local {
     pub shared: Arc<Shared>,
-    pub recorder: RefCell<Recorder>,
+    pub capture: RefCell<ThreadCapture>,
 }
 
 impl Local {
@@ -19,7 +19,7 @@ impl Local {
     fn new(shared: &Arc<Shared>) -> Rc<Self> {
         Rc::new(Self {
             shared: shared.clone(),
-            recorder: RefCell::new(Recorder::new(shared)),
+            capture: RefCell::new(ThreadCapture::new(shared)),
         })
     }
 }
@@ -31,7 +31,7 @@ impl Drop for Locals {
     fn drop(&mut self) {
         set_latest(None);
         for local in self.0.get_mut() {
-            local.recorder.borrow_mut().hand_over();
+            local.capture.borrow_mut().hand_over();
         }
     }
 }
@@ -47,7 +47,7 @@ fn set_latest(local: Option<Rc<Local>>) {
 }
 
 /// One that is not in use. A debug callback can begin a section in the middle of another's begin, and
-/// then gets a second recorder. Gives `None` only on a thread that is exiting.
+/// then gets a second capture. Gives `None` only on a thread that is exiting.
 #[inline(always)]
 pub(super) fn local(shared: &Arc<Shared>) -> Option<Rc<Local>> {
     let local = find(shared).or_else(|| create(shared))?;
@@ -73,7 +73,7 @@ pub(super) fn latest(shared: &Arc<Shared>) -> Option<Rc<Local>> {
 #[inline(always)]
 fn find(shared: &Arc<Shared>) -> Option<Rc<Local>> {
     let is_ours = |local: &&Rc<Local>| {
-        Arc::ptr_eq(&local.shared, shared) && local.recorder.try_borrow_mut().is_ok()
+        Arc::ptr_eq(&local.shared, shared) && local.capture.try_borrow_mut().is_ok()
     };
     let search = |locals: &Locals| locals.0.borrow().iter().find(is_ours).cloned();
     LOCALS.try_with(search).ok()?
@@ -90,21 +90,24 @@ fn create(shared: &Arc<Shared>) -> Option<Rc<Local>> {
     LOCALS.try_with(add).ok()
 }
 
-/// Runs `work` on this thread's recorder or, if the thread is exiting, on one made for the purpose.
+/// Runs `work` on this thread's capture or, if the thread is exiting, on one made for the purpose.
 #[inline]
-pub(crate) fn with_recorder<R>(shared: &Arc<Shared>, work: impl FnOnce(&mut Recorder) -> R) -> R {
+pub(crate) fn with_capture<R>(
+    shared: &Arc<Shared>,
+    work: impl FnOnce(&mut ThreadCapture) -> R,
+) -> R {
     let local = local(shared).unwrap_or_else(|| Local::new(shared));
-    work(&mut local.recorder.borrow_mut())
+    work(&mut local.capture.borrow_mut())
 }
 
 #[inline]
-pub(crate) fn with_recorder_if_any(shared: &Arc<Shared>, work: impl FnOnce(&mut Recorder)) {
+pub(crate) fn with_capture_if_any(shared: &Arc<Shared>, work: impl FnOnce(&mut ThreadCapture)) {
     if let Some(local) = find(shared) {
-        work(&mut local.recorder.borrow_mut());
+        work(&mut local.capture.borrow_mut());
     }
 }
 
-/// Lets go of this thread's recorders for profilers that have no handle left.
+/// Lets go of this thread's captures for profilers that have no handle left.
 pub(crate) fn forget_orphans() {
     let in_use = |local: &Rc<Local>| !local.shared.mode.get().has(Switch::Orphaned);
     // On a thread that is exiting, they are being dropped anyway.

@@ -29,7 +29,7 @@ impl Claims {
     }
 }
 
-pub(super) struct Allowance {
+pub(super) struct Quota {
     owner: Owner,
     sections: u32,
     section_claims: Claims,
@@ -40,7 +40,7 @@ pub(super) struct Allowance {
     statistics: Cursor,
 }
 
-impl Allowance {
+impl Quota {
     pub(super) fn new(owner: Owner) -> Self {
         Self {
             owner,

@@ -45,9 +45,9 @@ pub(crate) struct PlainRoot {
 /// is always set, whether it has GPU sections, and parts of its number, its frame's number and the hash
 /// of its outermost name.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Notice(u64);
+pub(crate) struct UnsentBatch(u64);
 
-impl Notice {
+impl UnsentBatch {
     const ON_GPU: u64 = 2;
 
     #[inline]
@@ -80,7 +80,7 @@ impl Notice {
 /// On a cache line of its own, as its thread writes it all the time.
 #[derive(Default)]
 #[repr(align(128))]
-struct NoticeBoard(AtomicU64);
+struct UnsentSlot(AtomicU64);
 
 struct Producers {
     messages: Producer<Message>,
@@ -103,7 +103,7 @@ impl Producers {
 pub(super) struct Outbox {
     /// Made when it is first needed.
     queue: Option<Producers>,
-    notice: Arc<NoticeBoard>,
+    unsent: Arc<UnsentSlot>,
     thread: ThreadInfo,
     new_inboxes: Arc<Mailbox<Inbox>>,
     /// The batches sent so far, with wrapping.
@@ -114,7 +114,7 @@ impl Outbox {
     pub(super) fn new(new_inboxes: Arc<Mailbox<Inbox>>) -> Self {
         Self {
             queue: None,
-            notice: Arc::default(),
+            unsent: Arc::default(),
             thread: ThreadInfo::current(),
             new_inboxes,
             batches: 0,
@@ -122,7 +122,7 @@ impl Outbox {
     }
 
     /// Tells read-back of a batch that is to come. If the frame is still open after this, whoever
-    /// ends it will find either this notice or the batch.
+    /// ends it will find either the announcement or the batch.
     #[inline]
     pub(super) fn announce(&mut self, frame: u64, name: NameScan, on_gpu: bool) {
         if self.queue.is_none() {
@@ -131,24 +131,24 @@ impl Outbox {
         self.try_announce(frame, name, on_gpu);
     }
 
-    /// The same without allocating. It fails if it has no queue, by which read-back finds the notice.
+    /// The same without allocating. It fails if it has no queue, by which read-back finds the announcement.
     #[inline(always)]
     pub(super) fn try_announce(&self, frame: u64, name: NameScan, on_gpu: bool) -> bool {
-        let notice = Notice::new(self.batches, frame, name, on_gpu);
+        let unsent = UnsentBatch::new(self.batches, frame, name, on_gpu);
         if self.queue.is_some() {
-            self.notice.0.store(notice.0, SeqCst);
+            self.unsent.0.store(unsent.0, SeqCst);
         }
         self.queue.is_some()
     }
 
     /// The same, for an announced batch that is about to get its first GPU section.
     pub(super) fn announce_gpu(&self) {
-        self.notice.0.fetch_or(Notice::ON_GPU, SeqCst);
+        self.unsent.0.fetch_or(UnsentBatch::ON_GPU, SeqCst);
     }
 
     #[inline]
-    pub(super) fn withdraw_notice(&self) {
-        self.notice.0.store(0, Release);
+    pub(super) fn withdraw(&self) {
+        self.unsent.0.store(0, Release);
     }
 
     pub(super) fn send(&mut self, message: Message) {
@@ -169,7 +169,7 @@ impl Outbox {
         }
         batch.clear();
         self.batches = self.batches.wrapping_add(1);
-        self.withdraw_notice();
+        self.withdraw();
     }
 
     #[inline(always)]
@@ -221,7 +221,7 @@ impl Outbox {
             messages: messages.1,
             calls: calls.1,
             names: names.1,
-            notice: self.notice.clone(),
+            unsent: self.unsent.clone(),
             thread: self.thread.clone(),
             extras: Vec::new(),
             batches: self.batches,
@@ -240,7 +240,7 @@ pub(crate) struct Inbox {
     messages: Consumer<Message>,
     calls: Consumer<RawCall>,
     names: Consumer<u8>,
-    notice: Arc<NoticeBoard>,
+    unsent: Arc<UnsentSlot>,
     pub thread: ThreadInfo,
     /// Those of the next batch.
     pub extras: Vec<Extra>,
@@ -249,23 +249,23 @@ pub(crate) struct Inbox {
 }
 
 impl Inbox {
-    /// Gives `take` each message. Gives the notice of a batch that is still to come, or `Err` if the
+    /// Gives `take` each message. Gives the batch that is still to come, or `Err` if the
     /// thread has gone or moved to another queue.
     #[inline]
     pub(crate) fn drain(
         &mut self,
         mut take: impl FnMut(&mut Self, Message),
-    ) -> Result<Option<Notice>, Abandoned> {
+    ) -> Result<Option<UnsentBatch>, Abandoned> {
         // Both are asked first, or a batch could slip between them and the messages.
-        let (is_abandoned, notice) = (self.messages.is_abandoned(), self.notice.0.load(SeqCst));
+        let (is_abandoned, unsent) = (self.messages.is_abandoned(), self.unsent.0.load(SeqCst));
         while let Some(message) = self.next_message() {
             take(self, message);
         }
-        let is_to_come = notice != 0 && (notice >> 48) as u16 == self.batches;
+        let is_to_come = unsent != 0 && (unsent >> 48) as u16 == self.batches;
         if is_abandoned {
             Err(Abandoned)
         } else {
-            Ok(is_to_come.then_some(Notice(notice)))
+            Ok(is_to_come.then_some(UnsentBatch(unsent)))
         }
     }
 

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::guard::Guard;
-use super::recorder::Recorder;
 use super::stack::Entry;
 use super::this_thread::{self, Local};
+use super::thread_capture::ThreadCapture;
 use super::{Request, SectionId, Shared, SingleShot};
 use crate::gpu::Queue;
 use crate::model::LossCause;
@@ -64,16 +64,16 @@ impl Section {
     ) -> Self {
         let request = Request::plain(cmd, queue, name);
         let open = this_thread::latest(shared).and_then(|local| {
-            let mut recorder = local.recorder.try_borrow_mut().ok()?;
+            let mut capture = local.capture.try_borrow_mut().ok()?;
             // SAFETY: the request has no options, so at most a label and one timestamp go into
-            // `cmd`, and the recorder is this thread's own for this profiler.
+            // `cmd`, and the capture is this thread's own for this profiler.
             let guard = unsafe {
                 match LABELS_ONLY {
-                    true => recorder.begin_label(shared, request)?,
-                    false => recorder.begin_usual(shared, request)?,
+                    true => capture.begin_label(shared, request)?,
+                    false => capture.begin_usual(shared, request)?,
                 }
             };
-            drop(recorder);
+            drop(capture);
             Some((local, guard))
         });
         match open {
@@ -113,7 +113,7 @@ impl Section {
         request.name = shared.limit_name(request.name);
         // SAFETY: the profiler is not over, so its pools live. Only the name has changed in the
         // request.
-        let guard = unsafe { local.recorder.borrow_mut().begin(shared, request) };
+        let guard = unsafe { local.capture.borrow_mut().begin(shared, request) };
         Self(Some((local, guard)))
     }
 
@@ -124,7 +124,7 @@ impl Section {
     /// An id by which sections on other threads, or in secondary command buffers, can name this one
     /// as their [`parent`](crate::SectionOptions::parent).
     pub fn id(&self) -> SectionId {
-        let id = self.with_recorder(|shared, recorder, guard| recorder.id(shared, guard.serial));
+        let id = self.with_capture(|shared, capture, guard| capture.id(shared, guard.serial));
         id.unwrap_or(SectionId::NONE)
     }
 
@@ -137,7 +137,7 @@ impl Section {
     /// - The buffer that it leaves may be ended already, unless the section asked for
     ///   [`statistics`](crate::SectionOptions::statistics). Those are then lost.
     pub unsafe fn continue_in(&mut self, cmd: vk::CommandBuffer) {
-        self.with_recorder(|_, recorder, guard| recorder.continue_in(guard.serial, cmd));
+        self.with_capture(|_, capture, guard| capture.continue_in(guard.serial, cmd));
         if let Some((local, guard)) = &mut self.0 {
             // SAFETY: only a guard with a statistics query records anything, and that goes into the
             // buffer that it leaves.
@@ -154,7 +154,7 @@ impl Section {
     /// particular, no other thread is then using the command buffer or its pool.
     pub unsafe fn into_send(mut self) -> SendSection {
         let (id, alive) = (self.id(), Arc::new(()));
-        let entry = self.with_recorder(|_, recorder, guard| recorder.send(guard.serial, &alive));
+        let entry = self.with_capture(|_, capture, guard| capture.send(guard.serial, &alive));
         let open = self
             .0
             .take()
@@ -169,17 +169,17 @@ impl Section {
     }
 
     pub(crate) fn single_shot(&self) -> Option<Arc<SingleShot>> {
-        self.with_recorder(|_, recorder, guard| recorder.single_shot(guard.serial))
+        self.with_capture(|_, capture, guard| capture.single_shot(guard.serial))
     }
 
-    fn with_recorder<R>(
+    fn with_capture<R>(
         &self,
-        work: impl FnOnce(&Shared, &mut Recorder, &Guard) -> Option<R>,
+        work: impl FnOnce(&Shared, &mut ThreadCapture, &Guard) -> Option<R>,
     ) -> Option<R> {
         let (local, guard) = self.0.as_ref()?;
-        let mut recorder = local.recorder.try_borrow_mut().ok()?;
-        recorder.catch_up(&local.shared);
-        work(&local.shared, &mut recorder, guard)
+        let mut capture = local.capture.try_borrow_mut().ok()?;
+        capture.catch_up(&local.shared);
+        work(&local.shared, &mut capture, guard)
     }
 }
 
@@ -192,15 +192,15 @@ impl Drop for Section {
     }
 }
 
-fn end(Local { shared, recorder }: &Local, guard: &mut Guard) {
+fn end(Local { shared, capture }: &Local, guard: &mut Guard) {
     if guard.is_only_a_label(shared) {
         // SAFETY: a guard drops while its buffer is recording, and this one opened its label there.
         return unsafe { guard.close_label(shared) };
     }
-    // The recorder is taken only if a debug callback drops a guard from outside it.
-    if let Ok(mut recorder) = recorder.try_borrow_mut() {
+    // The capture is taken only if a debug callback drops a guard from outside it.
+    if let Ok(mut capture) = capture.try_borrow_mut() {
         // SAFETY: a guard drops while its buffer is recording, at a place where a timestamp is legal.
-        unsafe { recorder.end(shared, guard) };
+        unsafe { capture.end(shared, guard) };
     }
 }
 
@@ -248,8 +248,9 @@ impl Drop for SendSection {
         if let Some((shared, guard)) = &mut self.open {
             // SAFETY: `send` took the section out of its first thread's batch, so this entry alone
             // can end it, and `take` lets that happen once.
-            let end = |it: &mut Recorder| unsafe { it.end_apart(shared, guard, self.entry.take()) };
-            this_thread::with_recorder(shared, end);
+            let end =
+                |it: &mut ThreadCapture| unsafe { it.end_apart(shared, guard, self.entry.take()) };
+            this_thread::with_capture(shared, end);
         }
     }
 }
