@@ -1,8 +1,7 @@
 //! All that the layer keeps for one device, and the way from a handle to it.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use ash::vk::{self, Handle};
 use ash_layer::PFN_vkSetDeviceLoaderData;
@@ -21,6 +20,9 @@ use crate::worker::{Message, Worker};
 
 pub static DEVICES: Registry<Device> = Registry::new();
 
+/// How many commands that no table has are followed on a device.
+pub const UNKNOWN_COMMANDS: usize = 64;
+
 pub struct Device {
     /// The functions below us, for calls of our own.
     pub raw: ash::Device,
@@ -35,15 +37,21 @@ pub struct Device {
     /// Whether pipeline statistics are both wanted and switched on.
     pub statistics: bool,
     pub stand_in: Option<StandIn>,
-    /// The program can record work that we don't see, so no command buffer is ever known to be
-    /// without work since its last timestamp.
-    pub has_unknown_commands: AtomicBool,
+    /// Those that the program has looked up, by the number of their relay.
+    pub unknown_commands: [OnceLock<UnknownCommand>; UNKNOWN_COMMANDS],
     pub objects: Objects,
     pub pools: Arc<Pools>,
     pub buffers: Buffers,
     pub queues: Mutex<HashMap<vk::Queue, Arc<Queue>>>,
     pub turns: Option<Turns>,
     pub worker: Worker,
+}
+
+pub struct UnknownCommand {
+    pub name: Box<str>,
+    /// By its name it does work, and neither begins nor ends a render pass.
+    pub is_action: bool,
+    pub below: unsafe extern "system" fn(),
 }
 
 #[derive(Clone, Copy)]
@@ -76,11 +84,6 @@ impl Device {
             self.worker.losses().count(LossCause::LayerFault);
         }
         result
-    }
-
-    #[inline]
-    pub fn sees_all_commands(&self) -> bool {
-        !self.has_unknown_commands.load(Relaxed)
     }
 
     /// Tells the worker of something that may start or end a frame, and counts it towards the turn.

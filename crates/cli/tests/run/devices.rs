@@ -173,17 +173,17 @@ fn a_group_of_gpus_and_a_device_without_timestamps_are_passed_through() {
 }
 
 #[test]
-fn unknown_functions_and_draws_go_straight_down_and_unknown_work_is_not_taken_for_none() {
+fn unknown_functions_and_draws_go_straight_down_and_unknown_work_is_timed() {
     let report = program(|| {
         DRIVER.offers_unknown_command.store(true, Relaxed);
         let gpu = Fake::new();
-        for name in [c"vkGetFutureThingXYZ", UNKNOWN_COMMAND, c"vkCmdDraw"] {
+        for name in [c"vkGetFutureThingXYZ", c"vkCmdDraw"] {
             assert_eq!(gpu.look_up(name), Some(fake::find(name) as usize));
         }
         assert_eq!(gpu.look_up(c"vkQueueSubmit2"), None);
         // SAFETY: that is the command's type.
         let launch: extern "system" fn(vk::CommandBuffer, u32) =
-            unsafe { std::mem::transmute(fake::find(UNKNOWN_COMMAND)) };
+            unsafe { std::mem::transmute(gpu.look_up(UNKNOWN_COMMAND).unwrap()) };
         let cmd = gpu.record(
             gpu.pool(Family::Graphics, PoolFlags::empty()),
             Usage::empty(),
@@ -200,9 +200,16 @@ fn unknown_functions_and_draws_go_straight_down_and_unknown_work_is_not_taken_fo
         gpu.submit(gpu.queue(Family::Graphics, 0), &[cmd]);
     })
     .report(&[]);
-    let lost = [(LossCause::NoPlaceForTimestamp, 1)];
-    assert_tree(&report, 1, &["first -", "dispatch x2", "later"], &lost);
-    assert_eq!(times(&report), [200, 300]);
+    let lines = [
+        "first",
+        "first/vkCmdLaunchFutureWorkXYZ",
+        "vkCmdLaunchFutureWorkXYZ x2",
+        "dispatch x2",
+        "later",
+        "later/vkCmdLaunchFutureWorkXYZ",
+    ];
+    assert_tree(&report, 1, &lines, &[]);
+    assert_eq!(times(&report), [300, 300, 100, 200, 300, 300]);
 }
 
 #[test]

@@ -164,6 +164,9 @@ loss_causes! {
          recording. Time fewer sections, or shorten their names.",
     UnknownCause "unknown_cause"
         "A recording has losses whose cause only a later release knows. Update ash-profiler.",
+    UnknownCommand "unknown_command"
+        "The program used a part of Vulkan that is newer than the layer, so the work around it is \
+         untimed. Update ash-profiler.",
 }
 
 impl fmt::Display for LossCause {

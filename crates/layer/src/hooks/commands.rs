@@ -1,30 +1,17 @@
-//! Command pools, command buffers, and the commands in them other than render passes.
+//! Command pools, command buffers, and their labels, bindings, secondaries and queries.
 
 use ash::vk;
 use ash_profiler_core::model::LossCause;
 
+use super::call::{after_success, before, read_label};
 use super::passes::inherited_subpass;
-use super::{read_label, with_device};
 use crate::chain::slice;
-use crate::device::Device;
+use crate::device::{DEVICES, Device};
 use crate::objects::key;
 use crate::record::{Buffers, Recorder};
 
-/// What a command does on the GPU.
-#[derive(Clone, Copy)]
-pub enum Work {
-    Dispatch,
-    TraceRays,
-    Draw,
-    MeshDraw,
-    ClearAttachments,
-    Barrier,
-    /// A copy or the like, and its name.
-    Other(&'static str),
-}
-
 /// # Safety
-/// See the module.
+/// `device` is live and `info` is valid for it. If `down` succeeds, it has written `pool`.
 pub unsafe fn create_pool(
     device: vk::Device,
     down: impl FnOnce(&Device) -> vk::Result,
@@ -33,7 +20,7 @@ pub unsafe fn create_pool(
 ) -> vk::Result {
     // SAFETY: the call has succeeded, so its info is valid and its result is written.
     unsafe {
-        super::objects::after_success(device, down, |device| {
+        after_success(device, down, |device| {
             let mut family = device.families[(*info).queue_family_index as usize];
             if (*info)
                 .flags
@@ -47,14 +34,14 @@ pub unsafe fn create_pool(
 }
 
 /// # Safety
-/// See the module.
+/// `device` is live, and `down` destroys `pool`, whose buffers no other thread is using.
 pub unsafe fn destroy_pool(device: vk::Device, down: impl FnOnce(&Device), pool: vk::CommandPool) {
     // SAFETY: the device is live, and the pool is being destroyed.
-    unsafe { super::objects::before(device, down, |device| device.buffers.remove_pool(pool)) }
+    unsafe { before(device, down, |device| device.buffers.remove_pool(pool)) }
 }
 
 /// # Safety
-/// See the module.
+/// `device` is live and `info` is valid for it. If `down` succeeds, it has filled `buffers`.
 pub unsafe fn allocate(
     device: vk::Device,
     down: impl FnOnce(&Device) -> vk::Result,
@@ -63,7 +50,7 @@ pub unsafe fn allocate(
 ) -> vk::Result {
     // SAFETY: the call has succeeded, so its info is valid and its results are written.
     unsafe {
-        super::objects::after_success(device, down, |device| {
+        after_success(device, down, |device| {
             let buffers = slice(buffers, (*info).command_buffer_count);
             let secondary = (*info).level == vk::CommandBufferLevel::SECONDARY;
             device.buffers.add((*info).command_pool, buffers, secondary);
@@ -72,7 +59,7 @@ pub unsafe fn allocate(
 }
 
 /// # Safety
-/// See the module.
+/// `device` is live, and `down` frees the `count` `buffers`, which no other thread is using.
 pub unsafe fn free(
     device: vk::Device,
     down: impl FnOnce(&Device),
@@ -83,12 +70,12 @@ pub unsafe fn free(
     // SAFETY: the device is live, and there are that many buffers.
     unsafe {
         let forget = |device: &Device| device.buffers.remove(pool, slice(buffers, count));
-        super::objects::before(device, down, forget);
+        before(device, down, forget);
     }
 }
 
 /// # Safety
-/// See the module.
+/// `cmd` is live, `info` is valid for its level, and `down` begins it with that.
 pub unsafe fn begin_buffer(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device) -> vk::Result,
@@ -97,7 +84,7 @@ pub unsafe fn begin_buffer(
     super::queues::note_gpu_thread();
     // SAFETY: the buffer has been begun with this info, whose inheritance is valid for a secondary.
     unsafe {
-        super::objects::after_success(cmd, down, |device| {
+        after_success(cmd, down, |device| {
             let flags = (*info).flags;
             Buffers::begin(device, cmd, flags, || {
                 let inherited = &*(*info).p_inheritance_info;
@@ -110,51 +97,17 @@ pub unsafe fn begin_buffer(
 }
 
 /// # Safety
-/// See the module.
+/// `cmd` is recording, and `down` ends it.
 pub unsafe fn end_buffer(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device) -> vk::Result,
 ) -> vk::Result {
     // SAFETY: the buffer is live, and is being ended.
-    unsafe { super::objects::before(cmd, down, |device| device.buffers.end(cmd)) }
+    unsafe { before(cmd, down, |device| device.buffers.end(cmd)) }
 }
 
 /// # Safety
-/// See the module.
-#[inline]
-pub unsafe fn work(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), work: Work) {
-    use vk::PipelineBindPoint as Point;
-    let is_timed = |recorder: &Recorder| match work {
-        Work::Draw | Work::MeshDraw | Work::ClearAttachments => recorder.device().options.draws,
-        work => !matches!(work, Work::Barrier),
-    };
-    let before = |recorder: &mut Recorder| {
-        if matches!(work, Work::MeshDraw) {
-            // Vertex invocations may not be counted around it.
-            recorder.abandon_counting();
-        }
-        let name = match work {
-            Work::Barrier => return recorder.barrier(),
-            _ if !is_timed(recorder) => return,
-            Work::Dispatch => recorder.program(Point::COMPUTE),
-            Work::TraceRays => recorder.program(Point::RAY_TRACING_KHR),
-            Work::Draw | Work::MeshDraw => recorder.program(Point::GRAPHICS),
-            Work::ClearAttachments => recorder.text(b"clear attachments"),
-            Work::Other(name) => recorder.text(name.as_bytes()),
-        };
-        recorder.begin_command(name, matches!(work, Work::Dispatch));
-    };
-    let after = |recorder: &mut Recorder| {
-        if is_timed(recorder) {
-            recorder.end_command();
-        }
-    };
-    // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, before, down, after) }
-}
-
-/// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`. `info` is a valid label or debug marker.
 #[inline]
 pub unsafe fn begin_label(
     cmd: vk::CommandBuffer,
@@ -169,7 +122,7 @@ pub unsafe fn begin_label(
 }
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`.
 #[inline]
 pub unsafe fn end_label(cmd: vk::CommandBuffer, down: impl FnOnce(&Device)) {
     // SAFETY: the buffer is live.
@@ -177,7 +130,7 @@ pub unsafe fn end_label(cmd: vk::CommandBuffer, down: impl FnOnce(&Device)) {
 }
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`.
 #[inline]
 pub unsafe fn bind_pipeline(
     cmd: vk::CommandBuffer,
@@ -190,7 +143,8 @@ pub unsafe fn bind_pipeline(
 }
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`. There are `count` `stages`, and `shaders` is
+/// null or has as many.
 pub unsafe fn bind_shaders(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device),
@@ -215,7 +169,7 @@ pub unsafe fn bind_shaders(
 }
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`, and there are `count` `buffers`.
 pub unsafe fn execute(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device),
@@ -224,7 +178,8 @@ pub unsafe fn execute(
 ) {
     // SAFETY: the buffer is live, and there are that many secondaries.
     unsafe {
-        let look_up = |&secondary| with_device(cmd, |device| device.buffers.recorded(secondary));
+        let device = DEVICES.get(cmd);
+        let look_up = |&secondary| device.as_ref()?.buffers.recorded(secondary);
         let secondaries: Vec<_> = slice(buffers, count).iter().map(look_up).collect();
         let execute = |it: &mut Recorder| secondaries.into_iter().for_each(|one| it.execute(one));
         Buffers::follow(cmd, execute, down, |_| {});
@@ -234,7 +189,7 @@ pub unsafe fn execute(
 /// Before the program begins or ends a query of its own.
 ///
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`.
 pub unsafe fn query(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device),

@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, c_void};
 use std::mem::transmute;
-use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Once, OnceLock};
 
 use ash::vk;
 use ash_layer::{LayerFunction, get_device_chain_info, get_instance_chain_info};
@@ -11,9 +11,8 @@ use ash_profiler_core::clock::Ticks;
 use ash_profiler_core::model::LossCause;
 use ash_profiler_core::quirks::Quirks;
 
-use super::load_slots;
 use crate::chain::{Detour, bytes, find, slice};
-use crate::device::{DEVICES, Device, Family, Registry};
+use crate::device::{DEVICES, Device, Family, Registry, UNKNOWN_COMMANDS};
 use crate::options::Options;
 use crate::process::{self, contained};
 use crate::queries::Pools;
@@ -26,6 +25,9 @@ pub static INSTANCES: Registry<Instance> = Registry::new();
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
 const NO_STATISTICS: &str = "This device has no pipeline statistics.";
+
+/// Gives the functions below our hooks, by slot, from a way to look one up.
+type LoadSlots = fn(&dyn Fn(&CStr) -> vk::PFN_vkVoidFunction) -> Box<[vk::PFN_vkVoidFunction]>;
 
 pub struct Instance {
     raw: ash::Instance,
@@ -103,11 +105,12 @@ pub unsafe extern "system" fn destroy_instance(
 
 /// # Safety
 /// As for `vkCreateDevice`, called by the loader or the layer above.
-pub unsafe extern "system" fn create_device(
+pub unsafe fn create_device(
     physical_device: vk::PhysicalDevice,
     info: *const vk::DeviceCreateInfo<'_>,
     allocator: *const vk::AllocationCallbacks<'_>,
     device: *mut vk::Device,
+    load_slots: LoadSlots,
 ) -> vk::Result {
     // SAFETY: the loader puts its links in the chain, for each layer to take the first.
     let below = unsafe {
@@ -140,7 +143,16 @@ pub unsafe extern "system" fn create_device(
         }
         let load = |name: &CStr| address(next_proc_addr(*device, name.as_ptr()));
         let raw = ash::Device::load_with(load, *device);
-        let new = || instance.describe(physical_device, &*info, &raw, next_proc_addr, statistics);
+        let new = || {
+            instance.describe(
+                physical_device,
+                &*info,
+                &raw,
+                next_proc_addr,
+                load_slots,
+                statistics,
+            )
+        };
         let Some(kept) = contained(new) else {
             (raw.fp_v1_0().destroy_device)(*device, allocator);
             return vk::Result::ERROR_INITIALIZATION_FAILED;
@@ -158,7 +170,7 @@ pub unsafe extern "system" fn create_device(
 }
 
 /// # Safety
-/// See the module.
+/// `handle` is null or a live device whose submits have all completed, and `down` destroys it.
 pub unsafe fn destroy_device(handle: vk::Device, down: impl FnOnce(&Device)) {
     // SAFETY: the device is null or live.
     if let Some(device) = unsafe { DEVICES.remove(handle) } {
@@ -216,6 +228,7 @@ impl Instance {
         info: &vk::DeviceCreateInfo<'_>,
         raw: &ash::Device,
         next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
+        load_slots: LoadSlots,
         statistics: bool,
     ) -> Device {
         let instance = self.raw.clone();
@@ -251,7 +264,7 @@ impl Instance {
             Device {
                 raw: raw.clone(),
                 instance: self.raw.handle(),
-                next: load_slots(|name| {
+                next: load_slots(&|name| {
                     // Some layers and drivers offer the functions of labels only to the instance.
                     let is_for_labels = name.to_bytes().windows(10).any(|it| it == b"DebugUtils");
                     let of_instance = || (self.next_proc_addr)(self.raw.handle(), name.as_ptr());
@@ -267,7 +280,7 @@ impl Instance {
                     .get_physical_device_memory_properties(physical_device),
                 statistics,
                 stand_in,
-                has_unknown_commands: false.into(),
+                unknown_commands: [const { OnceLock::new() }; UNKNOWN_COMMANDS],
                 objects: Default::default(),
                 pools: Pools::new(quirks.max_pools).into(),
                 buffers: Default::default(),

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use ash::vk::{self, Handle};
 use ash_profiler_core::model::ThreadInfo;
 
+use super::call::{after_success, before, with_device};
 use super::infos::Info;
-use super::with_device;
 use crate::chain::{bytes, slice};
 use crate::device::Device;
 use crate::objects::{Detail, Key, Object};
@@ -17,40 +17,7 @@ use crate::process::lock;
 use crate::worker::{Compile, Message};
 
 /// # Safety
-/// `handle` is a live device, queue or command buffer.
-pub unsafe fn before<R: Default>(
-    handle: impl Handle,
-    down: impl FnOnce(&Device) -> R,
-    note: impl FnOnce(&Device),
-) -> R {
-    let both = |device: &Arc<Device>| {
-        device.keep(|| note(device));
-        down(device)
-    };
-    // SAFETY: the handle stays live until `down`, which comes after the look-up.
-    unsafe { with_device(handle, both) }
-}
-
-/// # Safety
-/// `handle` is a live device, queue or command buffer.
-pub unsafe fn after_success(
-    handle: impl Handle,
-    down: impl FnOnce(&Device) -> vk::Result,
-    note: impl FnOnce(&Arc<Device>),
-) -> vk::Result {
-    let both = |device: &Arc<Device>| {
-        let result = down(device);
-        if result.as_raw() >= 0 {
-            device.keep(|| note(device));
-        }
-        result
-    };
-    // SAFETY: the handle stays live until `down`, which comes after the look-up.
-    unsafe { with_device(handle, both) }
-}
-
-/// # Safety
-/// See the module.
+/// `device` is live and `info` is valid for it. If `down` succeeds, it has written `created`.
 pub unsafe fn create<I: Info, H: Handle + Copy>(
     device: vk::Device,
     down: impl FnOnce(&Device) -> vk::Result,
@@ -68,14 +35,15 @@ pub unsafe fn create<I: Info, H: Handle + Copy>(
 }
 
 /// # Safety
-/// See the module.
+/// `device` is live.
 pub unsafe fn destroy(device: vk::Device, down: impl FnOnce(&Device), object: impl Handle) {
     // SAFETY: the device is live.
     unsafe { before(device, down, |device| device.objects.remove(object)) }
 }
 
 /// # Safety
-/// See the module.
+/// `device` is live, and `infos` are `count` valid ones. `down` writes as many handles or nulls to
+/// `created`, unless it defers that or can't be passed on.
 pub unsafe fn compile<I: Info, H: Handle + Copy>(
     device: vk::Device,
     down: impl FnOnce(&Device) -> vk::Result,
@@ -98,11 +66,10 @@ pub unsafe fn compile<I: Info, H: Handle + Copy>(
     };
     let end = |device: &Device, (compile, announced): (Arc<Compile>, bool), result| {
         let time = device.worker.now();
-        // A deferred operation writes its handles later.
-        let count = if result == vk::Result::OPERATION_DEFERRED_KHR {
-            0
-        } else {
-            count
+        // A deferred operation writes its handles later, and a missing function writes none.
+        let count = match result {
+            vk::Result::OPERATION_DEFERRED_KHR | vk::Result::ERROR_UNKNOWN => 0,
+            _ => count,
         };
         let mut declined = 0;
         // SAFETY: the driver has written a handle or null for each info.
@@ -135,7 +102,7 @@ pub unsafe fn compile<I: Info, H: Handle + Copy>(
 }
 
 /// # Safety
-/// See the module.
+/// `device` is live, and `name` is null or a C string.
 pub unsafe fn set_name(
     device: vk::Device,
     down: impl FnOnce(&Device) -> vk::Result,
@@ -153,7 +120,7 @@ pub unsafe fn set_name(
 }
 
 /// # Safety
-/// See the module.
+/// `device` is live. If `down` succeeds, it has written `count`, and `images` is null or has as many.
 pub unsafe fn get_swapchain_images(
     device: vk::Device,
     down: impl FnOnce(&Device) -> vk::Result,

@@ -8,7 +8,7 @@ use crate::objects::{Detail, Object, Subject};
 use crate::record::{Buffers, Inside, Recorder};
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`, and `info` is valid.
 pub unsafe fn begin(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device),
@@ -37,7 +37,7 @@ pub unsafe fn begin(
 }
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`, inside a render pass.
 pub unsafe fn next_subpass(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device),
@@ -52,7 +52,7 @@ pub unsafe fn next_subpass(
 }
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`, and `info` is valid.
 pub unsafe fn begin_rendering(
     cmd: vk::CommandBuffer,
     down: impl FnOnce(&Device),
@@ -95,7 +95,7 @@ pub unsafe fn begin_rendering(
 }
 
 /// # Safety
-/// See the module.
+/// The program is recording this command into `cmd`, inside a render pass.
 pub unsafe fn end(cmd: vk::CommandBuffer, down: impl FnOnce(&Device)) {
     // SAFETY: the buffer is live.
     unsafe { Buffers::follow(cmd, Recorder::leave_subpass, down, Recorder::end_pass) }

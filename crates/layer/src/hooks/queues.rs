@@ -6,8 +6,7 @@ use std::sync::Arc;
 use ash::vk::{self, Handle};
 use ash_profiler_core::model::{LossCause, ThreadInfo};
 
-use super::objects::before;
-use super::{read_label, with_device};
+use super::call::{before, read_label, with_device};
 use crate::chain::slice;
 use crate::device::Device;
 use crate::objects::{Detail, Object};

@@ -1,69 +1,17 @@
-//! Every device function that the layer hooks, and its handler.
+//! The device functions whose arguments the layer reads, and their handlers.
 //!
-//! An entry has the function's type from ash, which checks the arguments, and the suffixes of its
-//! other names. The handler gets the first argument, a closure that passes the call on, and what is
-//! in brackets.
+//! `scripts/vulkan-tables` reads this list, and makes the hooks of all other commands. Run it after
+//! adding a command or a wait here.
 
 use std::ffi::c_void;
 
-use ash::vk::{
-    AllocationCallbacks as Callbacks, CommandBuffer as Cmd,
-    StridedDeviceAddressRegionKHR as Region, *,
-};
+use ash::vk::{AllocationCallbacks as Callbacks, CommandBuffer as Cmd, *};
 
-use super::commands::Work::*;
-use super::commands::work;
-use super::{Hook, commands, creation, objects, passes, queues};
+use super::hook::hooks;
+use super::work::{self, Work};
+use super::{commands, creation, objects, passes, queues};
 
-/// Each name has its own slot, as a driver may have a function under only one of them.
-#[expect(clippy::upper_case_acronyms)]
-enum Suffix {
-    KHR = 1,
-    EXT,
-    AMD,
-}
-
-macro_rules! hooks {
-    ($(
-        $pfn:ident $(+ $suffix:ident)* ($handle:ident: $handle_type:ty $(, $arg:ident: $type:ty)*)
-        $(-> $result:ty)? => $handler:path[$($extra:expr),*];
-    )*) => {
-        #[expect(non_camel_case_types)]
-        enum Entry {
-            $($pfn,)*
-        }
-
-        $(
-            /// # Safety
-            /// As for the Vulkan function.
-            #[expect(non_snake_case)]
-            unsafe extern "system" fn $pfn<const SLOT: usize>(
-                $handle: $handle_type $(, $arg: $type)*
-            ) $(-> $result)? {
-                // SAFETY: the slot holds a function of this name, and the call is passed on as it came.
-                let down = |device: &crate::device::Device| unsafe {
-                    let next = device.next::<$pfn>(SLOT);
-                    next.map(|next| next($handle $(, $arg)*)).unwrap_or_default()
-                };
-                // SAFETY: the arguments are the program's.
-                unsafe { $handler($handle, down $(, $extra)*) }
-            }
-        )*
-
-        pub(super) const HOOKS: &[Hook] = &[$(
-            hooks!(@hook $pfn, 0, ""),
-            $(hooks!(@hook $pfn, Suffix::$suffix as usize, stringify!($suffix)),)*
-        )*];
-    };
-    (@hook $pfn:ident, $alias:expr, $suffix:expr) => {{
-        const SLOT: usize = 4 * Entry::$pfn as usize + $alias;
-        Hook {
-            name: concat!(stringify!($pfn), $suffix, "\0").split_at("PFN_".len()).1,
-            slot: SLOT,
-            function: $pfn::<SLOT> as $pfn as *const c_void,
-        }
-    }};
-}
+const FIRST_SLOT: usize = 0;
 
 /// Newer than ash. Without it, we would take a pass that has ended to go on.
 #[expect(non_camel_case_types)]
@@ -209,91 +157,7 @@ hooks! {
     // Barriers
     PFN_vkCmdPipelineBarrier(cmd: Cmd, a: PipelineStageFlags, b: PipelineStageFlags,
         c: DependencyFlags, d: u32, e: *const MemoryBarrier, f: u32, g: *const BufferMemoryBarrier,
-        h: u32, i: *const ImageMemoryBarrier) => work[Barrier];
-    PFN_vkCmdPipelineBarrier2 + KHR(cmd: Cmd, a: *const DependencyInfo) => work[Barrier];
-    PFN_vkCmdWaitEvents(cmd: Cmd, a: u32, b: *const Event, c: PipelineStageFlags,
-        d: PipelineStageFlags, e: u32, f: *const MemoryBarrier, g: u32,
-        h: *const BufferMemoryBarrier, i: u32, j: *const ImageMemoryBarrier) => work[Barrier];
-    PFN_vkCmdWaitEvents2 + KHR(cmd: Cmd, a: u32, b: *const Event, c: *const DependencyInfo)
-        => work[Barrier];
-
-    // Shaders
-    PFN_vkCmdDispatch(cmd: Cmd, a: u32, b: u32, c: u32) => work[Dispatch];
-    PFN_vkCmdDispatchIndirect(cmd: Cmd, a: Buffer, b: u64) => work[Dispatch];
-    PFN_vkCmdDispatchBase + KHR(cmd: Cmd, a: u32, b: u32, c: u32, d: u32, e: u32, f: u32)
-        => work[Dispatch];
-    PFN_vkCmdTraceRaysKHR(cmd: Cmd, a: *const Region, b: *const Region, c: *const Region,
-        d: *const Region, e: u32, f: u32, g: u32) => work[TraceRays];
-    PFN_vkCmdTraceRaysIndirectKHR(cmd: Cmd, a: *const Region, b: *const Region, c: *const Region,
-        d: *const Region, e: u64) => work[TraceRays];
-    PFN_vkCmdTraceRaysIndirect2KHR(cmd: Cmd, a: u64) => work[TraceRays];
-    PFN_vkCmdDraw(cmd: Cmd, a: u32, b: u32, c: u32, d: u32) => work[Draw];
-    PFN_vkCmdDrawIndexed(cmd: Cmd, a: u32, b: u32, c: u32, d: i32, e: u32) => work[Draw];
-    PFN_vkCmdDrawIndirect(cmd: Cmd, a: Buffer, b: u64, c: u32, d: u32) => work[Draw];
-    PFN_vkCmdDrawIndexedIndirect(cmd: Cmd, a: Buffer, b: u64, c: u32, d: u32) => work[Draw];
-    PFN_vkCmdDrawIndirectCount + KHR + AMD(cmd: Cmd, a: Buffer, b: u64, c: Buffer, d: u64, e: u32,
-        f: u32) => work[Draw];
-    PFN_vkCmdDrawIndexedIndirectCount + KHR + AMD(cmd: Cmd, a: Buffer, b: u64, c: Buffer, d: u64,
-        e: u32, f: u32) => work[Draw];
-    PFN_vkCmdDrawIndirectByteCountEXT(cmd: Cmd, a: u32, b: u32, c: Buffer, d: u64, e: u32, f: u32)
-        => work[Draw];
-    PFN_vkCmdDrawMultiEXT(cmd: Cmd, a: u32, b: *const MultiDrawInfoEXT, c: u32, d: u32, e: u32)
-        => work[Draw];
-    PFN_vkCmdDrawMultiIndexedEXT(cmd: Cmd, a: u32, b: *const MultiDrawIndexedInfoEXT, c: u32,
-        d: u32, e: u32, f: *const i32) => work[Draw];
-    PFN_vkCmdDrawMeshTasksEXT(cmd: Cmd, a: u32, b: u32, c: u32) => work[MeshDraw];
-    PFN_vkCmdDrawMeshTasksIndirectEXT(cmd: Cmd, a: Buffer, b: u64, c: u32, d: u32)
-        => work[MeshDraw];
-    PFN_vkCmdDrawMeshTasksIndirectCountEXT(cmd: Cmd, a: Buffer, b: u64, c: Buffer, d: u64, e: u32,
-        f: u32) => work[MeshDraw];
-
-    // Copies and the like
-    PFN_vkCmdClearAttachments(cmd: Cmd, a: u32, b: *const ClearAttachment, c: u32,
-        d: *const ClearRect) => work[ClearAttachments];
-    PFN_vkCmdCopyBuffer(cmd: Cmd, a: Buffer, b: Buffer, c: u32, d: *const BufferCopy)
-        => work[Other("copy buffer")];
-    PFN_vkCmdCopyBuffer2 + KHR(cmd: Cmd, a: *const CopyBufferInfo2) => work[Other("copy buffer")];
-    PFN_vkCmdCopyImage(cmd: Cmd, a: Image, b: ImageLayout, c: Image, d: ImageLayout, e: u32,
-        f: *const ImageCopy) => work[Other("copy image")];
-    PFN_vkCmdCopyImage2 + KHR(cmd: Cmd, a: *const CopyImageInfo2) => work[Other("copy image")];
-    PFN_vkCmdCopyBufferToImage(cmd: Cmd, a: Buffer, b: Image, c: ImageLayout, d: u32,
-        e: *const BufferImageCopy) => work[Other("copy buffer to image")];
-    PFN_vkCmdCopyBufferToImage2 + KHR(cmd: Cmd, a: *const CopyBufferToImageInfo2)
-        => work[Other("copy buffer to image")];
-    PFN_vkCmdCopyImageToBuffer(cmd: Cmd, a: Image, b: ImageLayout, c: Buffer, d: u32,
-        e: *const BufferImageCopy) => work[Other("copy image to buffer")];
-    PFN_vkCmdCopyImageToBuffer2 + KHR(cmd: Cmd, a: *const CopyImageToBufferInfo2)
-        => work[Other("copy image to buffer")];
-    PFN_vkCmdBlitImage(cmd: Cmd, a: Image, b: ImageLayout, c: Image, d: ImageLayout, e: u32,
-        f: *const ImageBlit, g: Filter) => work[Other("blit image")];
-    PFN_vkCmdBlitImage2 + KHR(cmd: Cmd, a: *const BlitImageInfo2) => work[Other("blit image")];
-    PFN_vkCmdResolveImage(cmd: Cmd, a: Image, b: ImageLayout, c: Image, d: ImageLayout, e: u32,
-        f: *const ImageResolve) => work[Other("resolve image")];
-    PFN_vkCmdResolveImage2 + KHR(cmd: Cmd, a: *const ResolveImageInfo2)
-        => work[Other("resolve image")];
-    PFN_vkCmdClearColorImage(cmd: Cmd, a: Image, b: ImageLayout, c: *const ClearColorValue, d: u32,
-        e: *const ImageSubresourceRange) => work[Other("clear image")];
-    PFN_vkCmdClearDepthStencilImage(cmd: Cmd, a: Image, b: ImageLayout,
-        c: *const ClearDepthStencilValue, d: u32, e: *const ImageSubresourceRange)
-        => work[Other("clear image")];
-    PFN_vkCmdFillBuffer(cmd: Cmd, a: Buffer, b: u64, c: u64, d: u32) => work[Other("fill buffer")];
-    PFN_vkCmdUpdateBuffer(cmd: Cmd, a: Buffer, b: u64, c: u64, d: *const c_void)
-        => work[Other("update buffer")];
-    PFN_vkCmdCopyQueryPoolResults(cmd: Cmd, a: QueryPool, b: u32, c: u32, d: Buffer, e: u64, f: u64,
-        g: QueryResultFlags) => work[Other("copy query results")];
-    PFN_vkCmdBuildAccelerationStructuresKHR(cmd: Cmd, a: u32,
-        b: *const AccelerationStructureBuildGeometryInfoKHR,
-        c: *const *const AccelerationStructureBuildRangeInfoKHR)
-        => work[Other("build acceleration structures")];
-    PFN_vkCmdBuildAccelerationStructuresIndirectKHR(cmd: Cmd, a: u32,
-        b: *const AccelerationStructureBuildGeometryInfoKHR, c: *const u64, d: *const u32,
-        e: *const *const u32) => work[Other("build acceleration structures")];
-    PFN_vkCmdCopyAccelerationStructureKHR(cmd: Cmd, a: *const CopyAccelerationStructureInfoKHR)
-        => work[Other("copy acceleration structure")];
-    PFN_vkCmdCopyAccelerationStructureToMemoryKHR(cmd: Cmd,
-        a: *const CopyAccelerationStructureToMemoryInfoKHR)
-        => work[Other("copy acceleration structure")];
-    PFN_vkCmdCopyMemoryToAccelerationStructureKHR(cmd: Cmd,
-        a: *const CopyMemoryToAccelerationStructureInfoKHR)
-        => work[Other("copy acceleration structure")];
+        h: u32, i: *const ImageMemoryBarrier) => work::work[Work::barrier(h)];
+    PFN_vkCmdPipelineBarrier2 + KHR(cmd: Cmd, info: *const DependencyInfo)
+        => work::work[Work::barrier((*info).image_memory_barrier_count)];
 }

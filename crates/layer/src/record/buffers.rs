@@ -170,7 +170,11 @@ impl Buffers {
         // SAFETY: the buffer is live, and this call records into it.
         let recorder = unsafe { Self::recorder_of(cmd).and_then(|it| (*it).as_mut()) };
         if let Some(recorder) = recorder {
-            let began = contained(|| before(recorder));
+            let began = contained(|| {
+                // An unknown command is still open.
+                recorder.end_command();
+                before(recorder);
+            });
             down(recorder.device());
             if began.and(contained(|| after(recorder))).is_none() {
                 recorder.writer.untimed = Some(LossCause::LayerFault);

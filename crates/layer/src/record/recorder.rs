@@ -56,6 +56,8 @@ pub struct Recorder {
     since: Since,
     /// A stamp, and not a gap or a secondary, is the last thing that told the time.
     anchored: bool,
+    /// A command has begun, and has not yet ended.
+    in_command: bool,
     bound: [Bound; 3],
     /// The render pass and the number of its subpass.
     pub subpass: (Option<Arc<Object>>, usize),
@@ -88,6 +90,7 @@ impl Recorder {
             resumes: false,
             since: Since::Nothing,
             anchored: false,
+            in_command: false,
             bound: Default::default(),
             subpass: (None, 0),
             suspending: false,
@@ -127,22 +130,68 @@ impl Recorder {
         self.since = self.since.max(Since::Barriers);
     }
 
+    /// Before a barrier that moves no data. Where nothing is timed, it is not worth a gap.
+    pub fn memory_barrier(&mut self) {
+        match self.writer.untimed {
+            Some(_) => self.start_work(),
+            None => self.barrier(),
+        }
+    }
+
+    /// Whether a single command gets a section here.
+    #[inline]
+    pub fn times_commands(&self) -> bool {
+        !matches!(self.place, Place::Inside(_)) || self.device().options.draws
+    }
+
     /// Before a dispatch, draw or copy. The barriers just before it count as a part of it.
     #[inline]
     pub fn begin_command(&mut self, name: Name, counted: bool) {
         self.begin(Scope::Command, name);
-        if counted {
+        self.in_command = true;
+        if counted && self.place == Place::Outside {
             self.begin_counting(Kind::Compute);
         }
     }
 
+    /// Ends the command that has begun, if one has.
     #[inline]
     pub fn end_command(&mut self) {
-        if self.place == Place::Outside {
-            self.end_counting();
+        if take(&mut self.in_command) {
+            if self.place == Place::Outside {
+                self.end_counting();
+            }
+            self.since = Since::Work;
+            self.end(Scope::Command);
         }
-        self.since = Since::Work;
-        self.end(Scope::Command);
+    }
+
+    /// Before a command that no table has. Nobody tells us when it has been recorded, so it ends
+    /// at the next command that we see.
+    pub fn unknown_command(&mut self, name: &str, is_action: bool) {
+        self.abandon_counting();
+        if is_action && !self.times_commands() {
+            return;
+        }
+        let name = self.text(name.as_bytes());
+        if is_action {
+            return self.begin_command(name, true);
+        }
+        // It may begin, end or suspend a pass, so no later place is sure to allow a query.
+        self.writer.untimed.get_or_insert(LossCause::UnknownCommand);
+        let (scope, color) = (Scope::Command, None);
+        self.gap();
+        self.script.events.push(Event::Begin { scope, name, color });
+        self.gap();
+        self.script.events.push(Event::End(scope));
+    }
+
+    /// Before a command after which the subpass allows no query.
+    pub fn close_subpass_to_queries(&mut self) {
+        self.abandon_counting();
+        if let Place::Inside(inside) = &mut self.place {
+            inside.views = None;
+        }
     }
 
     /// Before a render pass instance that resumes no other.
@@ -220,6 +269,7 @@ impl Recorder {
 
     /// Before `vkEndCommandBuffer`.
     pub fn finish(mut self) -> Recorded {
+        self.end_command();
         self.note_unseen_work();
         match self.place {
             _ if self.since == Since::Nothing => {}
@@ -352,12 +402,7 @@ impl Recorder {
     /// Draws cost nothing unless they are asked for, because they are not even looked at.
     #[inline]
     fn note_unseen_work(&mut self) {
-        let unseen = match self.place {
-            Place::Suspended => false,
-            Place::Inside(_) if !self.writer.device.options.draws => true,
-            _ => !self.writer.device.sees_all_commands(),
-        };
-        if unseen {
+        if !self.times_commands() {
             self.since = Since::Work;
         }
     }
@@ -398,9 +443,7 @@ impl Recorder {
         }
         let legal = match self.place {
             // With several views, some drivers never finish all the queries.
-            Place::Inside(inside) => {
-                inside.views == Some(1) && self.writer.device.sees_all_commands()
-            }
+            Place::Inside(inside) => inside.views == Some(1),
             place => place == Place::Outside,
         };
         if !(legal && !self.program_is_counting && self.writer.begin_counting(kind)) {
