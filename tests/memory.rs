@@ -200,6 +200,22 @@ fn an_experiment_and_a_look_at_it_allocate_nothing() {
 }
 
 #[test]
+fn facts_and_a_report_of_them_allocate_nothing() {
+    measure(no_hitches, |program| {
+        let (profiler, mut report) = (&program.profiler, Report::default());
+        assert_no_allocations(|| {
+            program.frame(|cmd| {
+                let _scene = profiler.options().bytes(8).open(cmd, "scene");
+                let options = profiler.options().fact("triangles", 3).fact("lights", 2);
+                options.open(cmd, "terrain").end();
+            });
+            profiler.update_report(&mut report);
+        });
+        assert_eq!(report.sections[0].facts["triangles"], 3.0);
+    });
+}
+
+#[test]
 fn labels_alone_allocate_nothing() {
     let names = names(20);
     measure(no_hitches, |program| {

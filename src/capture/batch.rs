@@ -11,7 +11,7 @@ use super::place::{CallKey, Level, Owner, Place};
 use super::single_shot::{InSingleShot, Path, SingleShot};
 use super::stack::Entry;
 use crate::gpu::Query;
-use crate::model::{CPU_ONLY, LossCause, NameScan, Trial};
+use crate::model::{CPU_ONLY, Count, LossCause, NameScan, Trial};
 
 /// The `cpu_end` of a call that has not ended.
 pub(crate) const OPEN: u64 = u64::MAX;
@@ -46,11 +46,25 @@ pub(crate) struct RawCall {
 #[derive(Clone, Copy)]
 pub(crate) struct Extra {
     pub index: u32,
-    pub bytes: Option<u64>,
-    pub items: Option<u64>,
-    pub trial: Option<Trial>,
-    /// The position of its first statistics query, and the number of views.
-    pub statistics: Option<(u32, u8)>,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Detail {
+    /// The number of its name, and its count.
+    Fact(u8, Count),
+    Trial(Trial),
+    /// The position of its first statistics query and the number of views, unless they are of no use.
+    Statistics(Option<(u32, u8)>),
+}
+
+impl Extra {
+    pub(crate) fn statistics(&self) -> Option<(u32, u8)> {
+        match self.detail {
+            Detail::Statistics(queries) => queries,
+            _ => None,
+        }
+    }
 }
 
 /// The end of a call that was handed over while open.

@@ -4,6 +4,7 @@
 
 mod batch;
 mod channel;
+mod facts;
 mod frame;
 mod guard;
 mod label;
@@ -21,7 +22,7 @@ mod statistics;
 mod this_thread;
 mod thread_capture;
 
-pub(crate) use batch::{BatchHeader, Ended, Extra, OPEN, RawCall, Role};
+pub(crate) use batch::{BatchHeader, Detail, Ended, Extra, OPEN, RawCall, Role};
 pub(crate) use channel::{Inbox, Message, UnsentBatch};
 pub(crate) use frame::FrameEnd;
 pub(crate) use limit::DroppedNames;

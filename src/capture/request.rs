@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::Parent;
+use super::facts::StatedFacts;
 use crate::gpu::Queue;
 use crate::model::{CPU_ONLY, Trial};
 
@@ -24,8 +25,7 @@ pub(crate) struct Options {
     pub isolated: bool,
     pub waits: bool,
     pub statistics: bool,
-    pub bytes: Option<u64>,
-    pub items: Option<u64>,
+    pub facts: StatedFacts,
     pub trial: Option<Trial>,
     pub expected_sections: Option<u32>,
 }
@@ -38,8 +38,7 @@ impl Options {
         isolated: false,
         waits: false,
         statistics: false,
-        bytes: None,
-        items: None,
+        facts: StatedFacts::NONE,
         trial: None,
         expected_sections: None,
     };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+use super::facts::FactNames;
 use super::frame::OpenFrame;
 use super::label::BarredBuffers;
 use super::limit::SectionLimit;
@@ -26,6 +27,7 @@ pub(crate) struct Shared {
     pub clock: Clock,
     pub device: Device,
     pub losses: Arc<Losses>,
+    pub fact_names: FactNames,
     pub frame: Apart<OpenFrame>,
     pub new_inboxes: Arc<Mailbox<Inbox>>,
     /// The calls of the largest frame or single-shot.
@@ -55,6 +57,7 @@ impl Shared {
             clock,
             device,
             losses: Arc::default(),
+            fact_names: FactNames::new(),
             frame: Apart(OpenFrame::new(settings.max_sections_per_frame)),
             new_inboxes: Arc::default(),
             most_calls: Peak::default(),

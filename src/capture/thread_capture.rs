@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash::vk::{self, Handle};
 
-use super::batch::{Batch, Ended, Extra, OPEN, Open, RawCall, Role};
+use super::batch::{Batch, Detail, Ended, Extra, OPEN, Open, RawCall, Role};
 use super::channel::{Message, Outbox};
 use super::guard::{Guard, UNLISTED};
 use super::mode::Mode;
@@ -393,11 +393,7 @@ impl ThreadCapture {
                     .write_timestamp(guard.cmd, first, options.isolated)
             };
         }
-        if options.statistics
-            || options.bytes.is_some()
-            || options.items.is_some()
-            || options.trial.is_some()
-        {
+        if options.statistics || !options.facts.is_empty() || options.trial.is_some() {
             let queue = request
                 .target
                 .filter(|_| options.statistics && first.is_some());
@@ -409,14 +405,14 @@ impl ThreadCapture {
                         .take_statistics(shared, &self.batch, queue, level.views().into())
                 })
             });
-            let (bytes, items) = (options.bytes, options.items);
-            self.batch.extras.push(Extra {
-                index,
-                bytes,
-                items,
-                trial: options.trial,
-                statistics,
-            });
+            let facts = options
+                .facts
+                .iter()
+                .map(|(name, count)| Detail::Fact(name, count));
+            let details = facts
+                .chain(options.trial.map(Detail::Trial))
+                .chain(statistics.map(Some).map(Detail::Statistics));
+            (self.batch.extras).extend(details.map(|detail| Extra { index, detail }));
         }
         if guard.reads_clock
             && let Some(call) = self.batch.calls.last_mut()

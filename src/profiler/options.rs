@@ -5,6 +5,7 @@ use ash::vk;
 use super::{Experiment, Prerecorded, Profiler};
 use crate::capture::{Kind, Options, Parent, Request, Section, SectionId, Switch};
 use crate::gpu::MAX_VIEWS;
+use crate::model::facts::{BYTES, ITEMS};
 
 /// The options of a section, from [`Profiler::options`]. Set some, then begin the section with the
 /// same method as on the profiler.
@@ -70,18 +71,33 @@ impl<'a> SectionOptions<'a> {
         self
     }
 
-    /// States the bytes that the section reads and writes, for a rate in the report.
+    /// States a count of the section's own work, such as its triangles. Reports, recordings and sinks
+    /// show it with those of the sections nested in it added. A name with the word `bytes` is shown
+    /// in bytes, and stating a name again replaces its count.
+    ///
+    /// A profiler takes 64 names, and a section 16 facts. More are counted as
+    /// [`FactLimit`](crate::LossCause::FactLimit).
     #[inline]
-    pub fn bytes(mut self, bytes: u64) -> Self {
-        self.options.bytes = Some(bytes);
+    pub fn fact(mut self, name: &str, count: u64) -> Self {
+        if crate::ENABLED {
+            let shared = &self.profiler.shared;
+            (self.options.facts).set(name, count, &shared.fact_names, &shared.losses);
+        }
         self
     }
 
-    /// States the particles, pixels, tokens or other items that it handles, for a rate in the report.
+    /// States the bytes that the section reads and writes, for a rate in the report. It is the
+    /// [`fact`](Self::fact) `bytes`, which covers the sections nested in it.
     #[inline]
-    pub fn items(mut self, items: u64) -> Self {
-        self.options.items = Some(items);
-        self
+    pub fn bytes(self, bytes: u64) -> Self {
+        self.fact(BYTES, bytes)
+    }
+
+    /// States the particles, pixels, tokens or other items that it handles, for a rate in the report.
+    /// It is the [`fact`](Self::fact) `items`, which covers the sections nested in it.
+    #[inline]
+    pub fn items(self, items: u64) -> Self {
+        self.fact(ITEMS, items)
     }
 
     /// Counts the section's vertex, fragment and compute shader invocations. It needs the builder's

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::capture::{BatchHeader, CallKey, Ended, Extra, Inbox, OPEN, RawCall};
+use crate::capture::{BatchHeader, CallKey, Detail, Ended, Extra, Inbox, OPEN, RawCall};
 use crate::model::ThreadInfo;
 
 pub(super) struct Received {
@@ -68,8 +68,14 @@ impl Batches {
         self.calls[batch.calls.start + index as usize].cpu_end = ended.time.min(OPEN - 1);
         self.open_calls -= 1;
         let extras = &mut self.extras[batch.extras.clone()];
-        if let Ok(found) = extras.binary_search_by_key(&index, |extra| extra.index) {
-            extras[found].statistics.take_if(|_| ended.moved);
+        let first = extras.partition_point(|extra| extra.index < index);
+        for extra in extras[first..]
+            .iter_mut()
+            .take_while(|it| it.index == index)
+        {
+            if let Detail::Statistics(queries) = &mut extra.detail {
+                queries.take_if(|_| ended.moved);
+            }
         }
     }
 

@@ -7,9 +7,10 @@ use super::batches::{Batches, Received};
 use super::calls::{BLANK, add_calls};
 use super::progress::Progress;
 use super::reading::{Reading, State, Values, View};
-use crate::capture::{OPEN, Path, Shared};
+use crate::capture::{Detail, OPEN, Path, Shared};
 use crate::gpu::{Scale, Stream};
-use crate::model::{CPU_ONLY, Call, CallKind, Calls, LossCause, Metrics, NO_PARENT, Time};
+use crate::model::facts::INVOCATIONS;
+use crate::model::{CPU_ONLY, Call, CallKind, Calls, Count, LossCause, NO_PARENT, Time};
 
 /// By id, where each batch that is referred to starts in the record. It is kept for its memory.
 pub(super) type Starts = HashMap<u64, u32>;
@@ -167,7 +168,7 @@ impl<'a> Converter<'a> {
             let gpu = gpu.map(|(view, index)| (view, &mut self.scales[index].scale));
             add_calls(&mut self.out.list, calls, common, gpu, &shared.losses);
             if !batch.extras.is_empty() {
-                self.add_metrics(batches, batch, view.ok(), first);
+                self.add_extras(batches, batch, view.ok(), first);
             }
         }
         self.take_cpu_times_away(first_call, cpu);
@@ -193,7 +194,7 @@ impl<'a> Converter<'a> {
         }
     }
 
-    fn add_metrics(
+    fn add_extras(
         &mut self,
         batches: &Batches,
         batch: &Received,
@@ -203,22 +204,26 @@ impl<'a> Converter<'a> {
         for extra in &batches.extras[batch.extras.clone()] {
             let call = first + extra.index;
             let has_ended = batches.calls[batch.calls.start + extra.index as usize].cpu_end != OPEN;
-            let query = extra.statistics.filter(|_| has_ended);
-            let statistics = query.and_then(|(position, views)| view?.invocations(position, views));
-            if query.is_some()
-                && statistics.is_none()
-                && self.out.list[call as usize].lost.is_none()
-            {
-                self.shared.losses.count(LossCause::NoStatistics);
+            match extra.detail {
+                Detail::Fact(name, count) => {
+                    self.out
+                        .facts
+                        .add(call, self.shared.fact_names.name(name), count);
+                }
+                Detail::Trial(trial) => self.out.trials.push((call, trial)),
+                Detail::Statistics(Some((position, views))) if has_ended => {
+                    let counts = view.and_then(|view| view.invocations(position, views));
+                    if counts.is_none() && self.out.list[call as usize].lost.is_none() {
+                        self.shared.losses.count(LossCause::NoStatistics);
+                    }
+                    for (name, count) in INVOCATIONS.into_iter().zip(counts.unwrap_or_default()) {
+                        if let Some(count) = count {
+                            self.out.facts.add(call, name, Count::Spot(count));
+                        }
+                    }
+                }
+                Detail::Statistics(_) => {}
             }
-            let (bytes, items) = (extra.bytes, extra.items);
-            self.out.metrics.push(Metrics {
-                call,
-                bytes,
-                items,
-                trial: extra.trial,
-                statistics,
-            });
         }
     }
 

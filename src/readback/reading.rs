@@ -8,7 +8,7 @@ use ash::vk;
 use super::batches::Batches;
 use crate::capture::{OPEN, RawCall, Role};
 use crate::gpu::{Device, FRAME_MARKS, Queries};
-use crate::model::{Invocations, LossCause};
+use crate::model::LossCause;
 
 /// Some drivers show a result a poll or two after the work is known to be done.
 const LAST_READS: usize = 3;
@@ -69,8 +69,9 @@ impl View<'_> {
         (has_begin != 0 && has_end != 0).then_some((begin, end))
     }
 
-    /// A driver may spread the counts over the views' queries, or use only the first.
-    pub(super) fn invocations(&self, position: u32, views: u8) -> Option<Invocations> {
+    /// Of vertex, fragment and compute shaders. A driver may spread the counts over the views' queries,
+    /// or use only the first.
+    pub(super) fn invocations(&self, position: u32, views: u8) -> Option<[Option<u64>; 3]> {
         let availability = if self.graphics_statistics { 3 } else { 1 };
         let queries = self.statistics.get(position as usize..)?;
         queries.first().filter(|first| first[availability] != 0)?;
@@ -85,15 +86,8 @@ impl View<'_> {
             )
         };
         Some(match self.graphics_statistics {
-            true => Invocations {
-                vertex: sum(0),
-                fragment: sum(1),
-                compute: sum(2),
-            },
-            false => Invocations {
-                compute: sum(0),
-                ..Invocations::default()
-            },
+            true => [sum(0), sum(1), sum(2)],
+            false => [None, None, sum(0)],
         })
     }
 
@@ -115,7 +109,7 @@ impl View<'_> {
             let calls = &batches.calls[batch.calls.clone()];
             let mut ended = (batches.extras[batch.extras.clone()].iter())
                 .filter(|extra| calls[extra.index as usize].cpu_end != OPEN)
-                .filter_map(|extra| extra.statistics);
+                .filter_map(|extra| extra.statistics());
             (all_ticks || calls.iter().all(is_there))
                 && ended.all(|(position, views)| self.invocations(position, views).is_some())
         })

@@ -166,3 +166,47 @@ fn a_prerecorded_buffer_has_room_for_what_it_announces_in_every_view() {
         rig.assert_lost(&[]);
     }
 }
+
+#[test]
+fn facts_add_up_the_tree_and_bytes_cover_what_is_nested() {
+    for rig in Rig::both() {
+        rig.frame(|cmd| {
+            let options = rig.options().fact("triangles", 9).bytes(100);
+            let _scene = options.fact("triangles", 1).open(cmd, "scene");
+            for _ in 0..2 {
+                let options = rig.options().fact("triangles", 20).fact("lights", 3);
+                options.bytes(10).open(cmd, "terrain").end();
+            }
+        });
+        let report = rig.settle();
+        let facts = |path| ["triangles", "lights", "bytes"].map(|it| node(&report, path).facts[it]);
+        assert_eq!(facts("scene"), [41.0, 6.0, 100.0]);
+        assert_eq!(facts("scene/terrain"), [40.0, 6.0, 20.0]);
+    }
+}
+
+#[test]
+fn facts_past_the_limits_are_counted_and_leave_no_partial_sum() {
+    let rig = Rig::new(Config::default());
+    rig.frame(|cmd| {
+        let scene = rig.options().fact("n16", 1).open(cmd, "scene");
+        let many = (0..17).fold(rig.options(), |it, n| it.fact(&format!("n{n}"), 1));
+        many.open(cmd, "many").end();
+        scene.end();
+        rig.options()
+            .fact(&"x".repeat(257), 1)
+            .open(cmd, "new")
+            .end();
+        for n in 17..100 {
+            rig.options()
+                .fact(&format!("n{n}"), 1)
+                .open(cmd, "new")
+                .end();
+        }
+    });
+    let report = rig.settle();
+    let counts = ["scene", "scene/many", "new"].map(|path| node(&report, path).facts.len());
+    assert_eq!(counts, [16, 16, 64 - 17]);
+    let lost = Vec::from_iter(report.lost.iter().map(|it| (it.cause.name(), it.count)));
+    assert_eq!(lost, [("fact_limit", 1 + 1 + 36)]);
+}

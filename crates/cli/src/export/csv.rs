@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 use std::fs::File;
+use std::io::Seek;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use ash_profiler::LossCause;
-use ash_profiler_core::model::{CallKind, Calls, Record, Setup};
-use csv::{QuoteStyle, Writer, WriterBuilder};
+use ash_profiler_core::model::facts::{MAX_FACT_NAMES, key_among};
+use ash_profiler_core::model::{CallKind, Calls, FactsByCall, Record, Setup};
+use csv::{QuoteStyle, ReaderBuilder, Writer, WriterBuilder};
 
 use super::{cannot_write, play_chosen};
 use crate::input::Playback;
@@ -32,9 +34,14 @@ pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
     let failed = || cannot_write(out);
     // Without quotes, a spreadsheet that splits at semicolons would find a formula in `a;=A1`.
     let mut builder = WriterBuilder::new();
-    builder.quote_style(QuoteStyle::NonNumeric);
+    builder
+        .quote_style(QuoteStyle::NonNumeric)
+        .has_headers(false)
+        .flexible(true);
     let mut table = builder.from_path(out).with_context(failed)?;
-    table.write_record(COLUMNS).with_context(failed)?;
+    // The columns of facts are known only at the end, so the rows wait in a file of their own.
+    let rows = tempfile::tempfile().context("cannot create a temporary file")?;
+    let (mut rows, mut fact_names) = (builder.from_writer(rows), Vec::new());
 
     let mut setup = Arc::default();
     play_chosen(&mut playback, |record| {
@@ -47,22 +54,40 @@ pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
             }
             _ => return Ok(()),
         };
-        write_calls(&mut table, frame, calls, &setup).with_context(failed)
+        write_calls(&mut rows, &mut fact_names, frame, calls, &setup).with_context(failed)
     })?;
-    table.flush().with_context(failed)
+    write_table(&mut table, &fact_names, rows).with_context(failed)
+}
+
+/// Writes the titles, and each row with empty cells for the facts that came after it.
+fn write_table(table: &mut Writer<File>, fact_names: &[String], rows: Writer<File>) -> Result<()> {
+    let title = |name: &String| as_text(&key_among(name, &COLUMNS)).into_owned();
+    let titles = COLUMNS.map(String::from).into_iter();
+    table.write_record(titles.chain(fact_names.iter().map(title)))?;
+    let mut rows = rows.into_inner()?;
+    rows.rewind()?;
+    let mut rows = ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(rows);
+    for row in rows.byte_records() {
+        let row = row?;
+        let cells = row.iter().chain(std::iter::repeat(&b""[..]));
+        table.write_record(cells.take(COLUMNS.len() + fact_names.len()))?;
+    }
+    Ok(table.flush()?)
 }
 
 fn write_calls(
     table: &mut Writer<File>,
+    fact_names: &mut Vec<String>,
     frame: Option<u64>,
     calls: &Calls,
     setup: &Setup,
 ) -> csv::Result<()> {
-    for call in calls
-        .list
-        .iter()
-        .filter(|call| call.kind != CallKind::Context)
-    {
+    let facts = FactsByCall::new(calls);
+    let all = calls.list.iter().enumerate();
+    for (index, call) in all.filter(|(_, call)| call.kind != CallKind::Context) {
         let ancestors =
             std::iter::successors(Some(call), |call| calls.list.get(call.parent as usize));
         let mut path: Vec<_> = ancestors.map(|call| calls.name(call)).collect();
@@ -83,9 +108,21 @@ fn write_calls(
             on_gpu.map(|times| times.placement.place(call.gpu_begin)),
             call.gpu.get(),
             call.lost.map(LossCause::name),
+            fact_cells(facts.of(index), fact_names),
         ))?;
     }
     Ok(())
+}
+
+/// A cell for each of the `columns`, to which it first adds the names that are new.
+fn fact_cells(facts: &[(&str, u64)], columns: &mut Vec<String>) -> Vec<Option<u64>> {
+    for &(name, _) in facts {
+        if columns.len() < MAX_FACT_NAMES && !columns.iter().any(|known| known == name) {
+            columns.push(name.to_owned());
+        }
+    }
+    let cell = |column: &String| Some(facts.iter().find(|(name, _)| name == column)?.1);
+    columns.iter().map(cell).collect()
 }
 
 /// Puts an apostrophe before what a spreadsheet would run as a formula, and before an apostrophe, so

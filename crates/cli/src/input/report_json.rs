@@ -187,6 +187,7 @@ fn section(
             _ => SectionKind::Gpu,
         },
         share: json.get("share")?,
+        facts: json.get_or_default("facts")?,
         bytes_per_second: json.get("bytes_per_second")?,
         items_per_second: json.get("items_per_second")?,
         statistics: json

@@ -137,3 +137,43 @@ fn an_export_that_cannot_work_says_why_and_spoils_no_file() {
     ash_profiler(&["export", &misnamed, &folder.path("./run.json")]).refuses("the file being read");
     assert_eq!(fs::read(misnamed).unwrap(), bytes);
 }
+
+#[test]
+fn facts_reach_every_export() {
+    use ash_profiler_core::model::Count;
+    let folder = Folder::new();
+    let file = folder.record(DEVICE, |run| {
+        run.frame(|frame| frame.gpu("early", 1));
+        run.frame(|frame| {
+            frame.around("scene", 5, |scene| {
+                (0..2).for_each(|_| scene.gpu("pass", 20))
+            });
+            for (call, name, count) in [(1, "=tris", 7_001), (2, "=tris", 2_000), (2, "frame", 3)] {
+                frame.calls.facts.add(call, name, Count::Own(count));
+            }
+        });
+    });
+    let export = |name: &str| {
+        ash_profiler(&["export", &file, &folder.path(name)]).exits(0);
+        String::from_utf8_lossy(&fs::read(folder.path(name)).unwrap()).into_owned()
+    };
+    let table = export("calls.csv").replace('"', "");
+    let cells = table
+        .lines()
+        .map(|line| line.splitn(12, ',').last().unwrap());
+    assert_eq!(
+        Vec::from_iter(cells),
+        ["'=tris,fact:frame", ",", "9001,3", "7001,", "2000,3"]
+    );
+    assert!(export("trace.json").contains(r#""=tris":9001,"fact:frame":3"#));
+    // The field of a whole number, 9,001 as a varint, and the field of the name.
+    assert!(export("trace.pftrace").contains("\x18\u{fffd}FR\x05=tris"));
+    assert!(export("page.html").contains(r#"["=tris","9.00 k"]"#));
+
+    let saved = ash_profiler(&["show", "--json", &file]).exits(0);
+    let shown = ash_profiler(&["show", &folder.write("saved.json", &saved)]).exits(0);
+    assert!(
+        shown.contains("\n  scene: =tris 9.00 k, frame 3\n"),
+        "{shown}"
+    );
+}

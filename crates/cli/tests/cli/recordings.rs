@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash_profiler::{LossCause, RecordingSink};
 use ash_profiler_core::model::{
-    CPU_ONLY, Call, CallKind, Calls, ExperimentSetup, FrameRecord, LossTotals, Metrics, NO_PARENT,
+    CPU_ONLY, Call, CallKind, Calls, ExperimentSetup, FrameRecord, LossTotals, NO_PARENT,
     Placement, QueueTimes, Record, Schedule, Setup, ThreadInfo, Time,
 };
 use ash_profiler_core::settings::Settings;
@@ -18,7 +18,7 @@ pub const LATENCY: u64 = 500;
 
 /// A frame's sections, one after another.
 pub struct Passes {
-    calls: Calls,
+    pub calls: Calls,
     start: u64,
     cpu: u64,
     gpu: u64,
@@ -168,10 +168,7 @@ impl Folder {
                 let trial = Schedule::new(2, 1).trial(0, uses);
                 run.frame(|frame| {
                     frame.gpu("blur", [1000, 970][usize::from(trial.variant)]);
-                    frame.calls.metrics.push(Metrics {
-                        trial: Some(trial),
-                        ..Metrics::default()
-                    });
+                    frame.calls.trials.push((0, trial));
                 });
             }
         })

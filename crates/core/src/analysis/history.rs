@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use super::facts::{NewestRun, NodeFacts};
 use super::node::{Key, NO_NODE, Node, ROOT};
 use super::overlap::Overlap;
 use super::repeats::Repeats;
 use super::ring::Sample;
 use super::tree::Tree;
 use super::window::Window;
-use crate::model::{Call, CallKind, Calls, LossCause, Time};
+use crate::model::{Call, CallKind, Calls, FactSum, LossCause, Time, sum_facts};
 use crate::settings::Settings;
 
 /// The places of a section's three times in its samples.
@@ -45,6 +46,7 @@ pub(super) struct History {
     /// Each call of the latest list came after the same one as last time, so the next may repeat it.
     was_foreseen: bool,
     repeats: Repeats,
+    fact_sums: Vec<FactSum>,
     most_calls: usize,
 }
 
@@ -62,6 +64,7 @@ impl History {
             following: Vec::new(),
             was_foreseen: false,
             repeats: Repeats::default(),
+            fact_sums: Vec::new(),
             most_calls: 0,
         }
     }
@@ -71,8 +74,10 @@ impl History {
         self.most_calls = self.most_calls.max(calls.list.len());
         self.window.advance(when.number);
         self.overlap.measure(calls);
-        let may_repeat =
-            self.is_of_frames && when.end >= self.newest_end && calls.metrics.is_empty();
+        let may_repeat = self.is_of_frames
+            && when.end >= self.newest_end
+            && calls.facts.is_empty()
+            && !calls.incomplete;
         self.newest_end = self.newest_end.max(when.end);
         if !(may_repeat && self.take_in_repeat(calls, when)) {
             self.settle();
@@ -111,27 +116,41 @@ impl History {
             .settle(all, &self.nodes, &mut self.tree.nodes, &mut self.window);
     }
 
-    /// Places new nodes and adds the metrics, once the calls have their nodes.
+    /// Places new nodes and adds the facts, once the calls have their nodes.
     fn add_the_rest(&mut self, calls: &Calls) {
         if self.tree.grew_in == self.window.intake && self.is_of_frames {
             self.place_new_nodes(calls);
         }
-        for metrics in &calls.metrics {
-            let index = metrics.call as usize;
-            if let Some(node) = self
-                .nodes
-                .get(index)
-                .and_then(|&id| self.tree.nodes.get_mut(id as usize))
-                && let Some((_, sample)) = { node.series.newest_first().next() }
+        if !calls.facts.is_empty() || calls.incomplete {
+            self.add_facts(calls);
+        }
+    }
+
+    fn add_facts(&mut self, calls: &Calls) {
+        let (ids, window) = (&self.nodes, self.window.length);
+        let mut change = |index: usize, change: &mut dyn FnMut(&mut NodeFacts, NewestRun)| {
+            if let Some(node) = self.tree.nodes.get_mut(ids[index] as usize)
+                && let Some((_, Sample { calls, .. })) = { node.series.newest_first().next() }
             {
-                let work = node.work.get_or_insert_default();
-                work.add(
-                    metrics,
-                    &calls.list[index],
-                    node.series.runs() - 1,
-                    sample.calls,
-                    self.window.length,
+                let number = node.series.runs() - 1;
+                change(
+                    &mut node.facts,
+                    NewestRun {
+                        number,
+                        calls,
+                        window,
+                    },
                 );
+            }
+        };
+        sum_facts(calls, &mut self.fact_sums, |index, name, sum| {
+            change(index, &mut |facts, run| {
+                facts.add(name, sum, &calls.list[index], run)
+            });
+        });
+        for (index, call) in calls.list.iter().enumerate() {
+            if (calls.incomplete || call.partial) && call.kind != CallKind::Context {
+                change(index, &mut NodeFacts::doubt_the_rest);
             }
         }
     }
@@ -145,6 +164,8 @@ impl History {
         }
         self.overlap.shrink_to(room);
         self.nodes.shrink_to(room);
+        self.fact_sums.clear();
+        self.fact_sums.shrink_to(room);
         self.outermost.shrink_to(room);
         self.following.shrink_to(room + 2);
     }

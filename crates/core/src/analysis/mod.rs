@@ -8,6 +8,7 @@ mod causes;
 mod collector;
 mod compiles;
 mod experiments;
+mod facts;
 mod floats;
 mod frame_times;
 mod frames;
@@ -26,7 +27,6 @@ mod sums;
 mod tests;
 mod tree;
 mod window;
-mod work;
 mod worst;
 
 pub use collector::Collector;

@@ -1,7 +1,7 @@
 //! One row of a history.
 
+use super::facts::NodeFacts;
 use super::series::Series;
-use super::work::Work;
 use crate::model::{CPU_ONLY, Call, CallKind, LossCause};
 use crate::report::SectionKind;
 
@@ -74,7 +74,7 @@ pub(super) struct Node {
     pub name_color: [u8; 3],
     /// The intake that made it. Before that, its index was another node's.
     pub born: u64,
-    pub work: Option<Box<Work>>,
+    pub facts: NodeFacts,
     /// Siblings form a ring. The root stands for none.
     pub first_child: u32,
     pub before: u32,

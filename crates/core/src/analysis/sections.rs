@@ -7,7 +7,6 @@ use super::histogram::Distribution;
 use super::history::{CPU, GPU, History, SELF};
 use super::node::{Node, ROOT};
 use super::sums::Sums;
-use super::work::Work;
 use super::{Period, overwrite};
 use crate::model::CPU_ONLY;
 use crate::report::{SectionReport, SectionSummary, Timing};
@@ -86,7 +85,8 @@ impl Reader<'_> {
             let node = self.history.tree.node(id);
             write_common!(self, out, node, sums);
             [out.cpu, out.gpu] = node.series.stats(sums, &mut self.history.window);
-            Work::write(node.work.as_deref(), out, node.series.runs() - sums.runs);
+            node.facts
+                .write(out, node.series.runs() - sums.runs, sums.runs);
             self.write_reports(&mut out.children, id);
         });
         self.buffers.stack.truncate(start);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{LossCause, ThreadInfo, Time, Trial};
+use super::{Facts, LossCause, ThreadInfo, Time, Trial};
 
 pub const NO_PARENT: u32 = u32::MAX;
 /// The `queue` of a call that has none.
@@ -99,25 +99,6 @@ pub struct QueueTimes {
     pub placement: Placement,
 }
 
-/// How much work one call did, and its part in an experiment. Few calls have any.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Metrics {
-    /// An index into [`Calls::list`].
-    pub call: u32,
-    pub bytes: Option<u64>,
-    pub items: Option<u64>,
-    pub statistics: Option<Invocations>,
-    pub trial: Option<Trial>,
-}
-
-/// Pipeline statistics. A compute family has no graphics counters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Invocations {
-    pub vertex: Option<u64>,
-    pub fragment: Option<u64>,
-    pub compute: Option<u64>,
-}
-
 /// Calls in recording order, parents before their children.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Calls {
@@ -128,8 +109,9 @@ pub struct Calls {
     pub threads: SmallVec<[ThreadInfo; 1]>,
     /// The queues with at least one timestamp.
     pub queues: SmallVec<[QueueTimes; 1]>,
-    /// In order of call.
-    pub metrics: Vec<Metrics>,
+    pub facts: Facts,
+    /// The calls that are uses of an experiment, by their index, in order.
+    pub trials: Vec<(u32, Trial)>,
     /// Calls were left out, so no self time, span or busy time can be known.
     pub incomplete: bool,
 }
@@ -156,7 +138,8 @@ impl Calls {
         self.names.clear();
         self.threads.clear();
         self.queues.clear();
-        self.metrics.clear();
+        self.facts.clear();
+        self.trials.clear();
         self.incomplete = false;
     }
 
@@ -164,6 +147,7 @@ impl Calls {
     pub fn bytes(&self) -> usize {
         self.list.capacity() * size_of::<Call>()
             + self.names.capacity()
-            + self.metrics.capacity() * size_of::<Metrics>()
+            + self.facts.bytes()
+            + self.trials.capacity() * size_of::<(u32, Trial)>()
     }
 }

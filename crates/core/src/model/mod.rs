@@ -5,17 +5,20 @@
 mod calls;
 mod color;
 mod experiment;
+mod fact_sums;
+pub mod facts;
 mod loss;
 mod record;
 mod schedule;
 mod thread;
 mod time;
 
-pub use calls::{
-    CPU_ONLY, Call, CallKind, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes,
-};
+pub use calls::{CPU_ONLY, Call, CallKind, Calls, NO_PARENT, Placement, QueueTimes};
 pub use color::{NameScan, PALETTE, color_of};
 pub use experiment::{ExperimentSetup, MAX_VARIANTS, MAX_VARIANTS_IN_ALL, Trial};
+pub use fact_sums::FactsByCall;
+pub(crate) use fact_sums::{FactSum, sum_facts};
+pub use facts::{Count, Facts};
 pub use loss::{LossCause, LossTotals, Losses};
 pub use record::{CompileEnd, CompileShare, FrameRecord, Record, Setup};
 pub use schedule::Schedule;

@@ -1,5 +1,6 @@
 //! A run's records in a file, and the way back to its report and its events.
 
+mod metrics;
 mod pack;
 mod reader;
 mod schema;

@@ -4,11 +4,12 @@ use std::io;
 
 use foldhash::HashMap;
 
+use super::metrics;
 use super::schema::{self, Entry};
 use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, weight};
 use super::stream::EntryWriter;
 use super::varint::{push, push_signed};
-use crate::model::{Call, Calls, Metrics, NO_PARENT, QueueTimes, ThreadInfo};
+use crate::model::{Call, Calls, NO_PARENT, QueueTimes, ThreadInfo};
 
 /// So many always fit in one entry.
 const CALLS_PER_ENTRY: usize = 4096;
@@ -30,7 +31,9 @@ impl Packer {
         calls: &Calls,
         out: &mut EntryWriter,
     ) -> io::Result<Option<schema::Summary>> {
-        if weight_of(calls) > MAX_FRAME_WEIGHT {
+        let metrics = metrics::pack(calls);
+        if weight_of(calls) + metrics.iter().map(metrics::weight).sum::<usize>() > MAX_FRAME_WEIGHT
+        {
             return Ok(None);
         }
         if self.sections_weight > MAX_KEPT_WEIGHT {
@@ -45,8 +48,8 @@ impl Packer {
             let encoded = self.encode(calls, (index * CALLS_PER_ENTRY) as u32, list, out)?;
             out.push(Entry::Calls(encoded))?;
         }
-        for call in &calls.metrics {
-            out.push(Entry::Metrics(metrics(call)))?;
+        for entry in metrics {
+            out.push(Entry::Metrics(entry))?;
         }
         Ok(Some(schema::Summary {
             queues: calls.queues.iter().map(queue).collect(),
@@ -114,37 +117,13 @@ fn weight_of(calls: &Calls) -> usize {
         .threads
         .iter()
         .map(|it| it.name.as_deref().map_or(0, str::len));
-    let of_metrics = calls.metrics.iter().map(|_| 0);
-    of_calls
-        .chain(of_threads)
-        .chain(of_metrics)
-        .map(weight)
-        .sum()
+    of_calls.chain(of_threads).map(weight).sum()
 }
 
 pub(super) fn thread(info: &ThreadInfo) -> schema::Thread {
     schema::Thread {
         id: info.id,
         name: info.name.as_deref().map(str::to_owned),
-    }
-}
-
-fn metrics(metrics: &Metrics) -> schema::Metrics {
-    schema::Metrics {
-        call: metrics.call,
-        bytes: metrics.bytes,
-        items: metrics.items,
-        statistics: metrics.statistics.map(|counts| schema::Invocations {
-            vertex: counts.vertex,
-            fragment: counts.fragment,
-            compute: counts.compute,
-        }),
-        trial: metrics.trial.map(|trial| schema::Trial {
-            experiment: trial.experiment.into(),
-            variant: trial.variant.into(),
-            round: trial.round,
-            is_backwards: trial.is_backwards,
-        }),
     }
 }
 

@@ -153,6 +153,19 @@ pub(super) struct Metrics {
     pub statistics: Option<Invocations>,
     #[prost(message, optional, tag = "5")]
     pub trial: Option<Trial>,
+    /// Those that have no field above.
+    #[prost(message, repeated, tag = "6")]
+    pub facts: Vec<Fact>,
+}
+
+#[derive(Message)]
+pub(super) struct Fact {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(uint32, tag = "2")]
+    pub kind: u32,
+    #[prost(uint64, tag = "3")]
+    pub count: u64,
 }
 
 #[derive(Message)]

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use super::schema;
 use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, known_queue, weight};
 use super::stream::Fault;
 use super::varint::{signed, take, take_small};
-use crate::model::{
-    Call, Calls, Invocations, Metrics, NO_PARENT, Placement, QueueTimes, ThreadInfo, Time, Trial,
-};
+use super::{metrics, schema};
+use crate::model::{Call, Calls, NO_PARENT, Placement, QueueTimes, ThreadInfo, Time};
 
 /// The most that `max_depth` can be.
 const MAX_DEPTH: u32 = 1024;
@@ -24,6 +22,8 @@ pub(super) struct Unpacker {
     completed: u64,
     calls: Calls,
     weight: usize,
+    /// The call of the latest metrics.
+    latest_metrics: u32,
     depths: Vec<u32>,
     guesses: Guesses,
 }
@@ -54,15 +54,15 @@ impl Unpacker {
         self.sections_weight = 0;
     }
 
-    fn add_weight(&mut self, name_bytes: usize) -> Result<(), Fault> {
-        self.weight += weight(name_bytes);
+    fn add_weight(&mut self, weight: usize) -> Result<(), Fault> {
+        self.weight += weight;
         (self.weight <= MAX_FRAME_WEIGHT)
             .then_some(())
             .ok_or(TOO_HEAVY)
     }
 
     pub(super) fn add_thread(&mut self, info: schema::Thread) -> Result<(), Fault> {
-        self.add_weight(info.name.as_deref().map_or(0, str::len))?;
+        self.add_weight(weight(info.name.as_deref().map_or(0, str::len)))?;
         self.calls.threads.push(thread(info));
         Ok(())
     }
@@ -120,30 +120,15 @@ impl Unpacker {
         Some(())
     }
 
-    pub(super) fn add_metrics(&mut self, metrics: schema::Metrics) -> Result<(), Fault> {
-        self.add_weight(0)?;
-        let is_in_order = self
-            .calls
-            .metrics
-            .last()
-            .is_none_or(|last| last.call <= metrics.call);
-        if !is_in_order || metrics.call as usize >= self.calls.list.len() {
+    pub(super) fn add_metrics(&mut self, entry: schema::Metrics) -> Result<(), Fault> {
+        self.add_weight(metrics::weight(&entry))?;
+        let previous = std::mem::replace(&mut self.latest_metrics, entry.call);
+        if previous > entry.call || entry.call as usize >= self.calls.list.len() {
             return Err(Fault::Damaged(
                 "metrics are not in the order of their calls",
             ));
         }
-        self.calls.metrics.push(Metrics {
-            call: metrics.call,
-            bytes: metrics.bytes,
-            items: metrics.items,
-            statistics: metrics.statistics.map(|counts| Invocations {
-                vertex: counts.vertex,
-                fragment: counts.fragment,
-                compute: counts.compute,
-            }),
-            trial: metrics.trial.map(trial).transpose()?,
-        });
-        Ok(())
+        metrics::unpack(&entry, &mut self.calls)
     }
 
     /// Gives the calls so far, and gathers the next ones in the buffers of `used`.
@@ -176,22 +161,12 @@ impl Unpacker {
         }
         self.calls.incomplete = summary.incomplete;
         self.completed += 1;
-        self.weight = 0;
+        (self.weight, self.latest_metrics) = (0, 0);
         self.depths.clear();
         self.guesses.clear();
         used.clear();
         Ok(std::mem::replace(&mut self.calls, used))
     }
-}
-
-fn trial(trial: schema::Trial) -> Result<Trial, Fault> {
-    let out_of_range = |_| Fault::Damaged("a trial's experiment or variant is out of range");
-    Ok(Trial {
-        experiment: trial.experiment.try_into().map_err(out_of_range)?,
-        variant: trial.variant.try_into().map_err(out_of_range)?,
-        round: trial.round,
-        is_backwards: trial.is_backwards,
-    })
 }
 
 pub(super) fn thread(info: schema::Thread) -> ThreadInfo {

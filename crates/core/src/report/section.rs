@@ -1,5 +1,6 @@
 //! One row of the tree, and finding it by its path.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Stats;
@@ -41,6 +42,9 @@ pub struct SectionReport {
     pub items_per_second: Option<f64>,
     /// Its shader invocations, if it asked for them.
     pub statistics: Option<PipelineStatistics>,
+    /// Its facts by name, each as a mean for a frame in which it ran, with those of its children
+    /// included. Frames in which a part of one is unknown are left out.
+    pub facts: BTreeMap<String, f64>,
     /// Why its last run gave no time, if it should have given one. A CPU-only section has no GPU
     /// time and no cause.
     pub lost: Option<LossCause>,

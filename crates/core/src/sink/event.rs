@@ -120,6 +120,9 @@ pub struct Span<'a> {
     /// Either way, it may be drawn up to 0.1% short while the placement catches up with a GPU
     /// clock that runs fast.
     pub calibrated: bool,
+    /// The name and count of each of its facts, in order of name, with those of its children
+    /// included. One that is partly unknown is absent.
+    pub facts: &'a [(&'a str, u64)],
 }
 
 /// An event with a start and a duration of the user's choosing.

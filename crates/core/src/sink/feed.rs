@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start};
-use crate::model::{Call, Calls, Losses, NO_PARENT, Record, Setup, color_of};
+use crate::model::{Call, Calls, FactsByCall, Losses, NO_PARENT, Record, Setup, color_of};
 use crate::settings::Settings;
 
 /// Gives records to one sink, on the caller's thread.
@@ -93,13 +93,13 @@ pub(super) fn write_event(
                 .queue_times(0)
                 .and_then(|times| times.span)
                 .map(Duration::from_nanos),
-            sections: &spans(&frame.calls, queues),
+            sections: &spans(&frame.calls, &FactsByCall::new(&frame.calls), queues),
             compiles: frame.compiles.started,
             compile_time: Duration::from_nanos(frame.compiles.time),
             compile_busy: Duration::from_nanos(frame.compiles.busy),
         })),
         Record::SingleShot(calls) => sink.write(&Event::SingleShot(SingleShot {
-            sections: &spans(calls, queues),
+            sections: &spans(calls, &FactsByCall::new(calls), queues),
         })),
         Record::Async {
             track,
@@ -132,8 +132,12 @@ fn durations(time: &Range<u64>) -> Range<Duration> {
     Duration::from_nanos(time.start)..Duration::from_nanos(time.end.max(time.start))
 }
 
-fn spans<'a>(calls: &'a Calls, queues: &'a [Arc<str>]) -> Vec<Span<'a>> {
-    let span = |call: &Call| {
+fn spans<'a>(
+    calls: &'a Calls,
+    facts: &'a FactsByCall<'a>,
+    queues: &'a [Arc<str>],
+) -> Vec<Span<'a>> {
+    let span = |(index, call): (usize, &Call)| {
         let name = calls.name(call);
         let thread = &calls.threads[call.thread as usize];
         let placement = calls
@@ -153,7 +157,8 @@ fn spans<'a>(calls: &'a Calls, queues: &'a [Arc<str>]) -> Vec<Span<'a>> {
                 durations(&(place(call.gpu_begin)..place(end)))
             }),
             calibrated: placement.is_some_and(|placement| placement.calibrated),
+            facts: facts.of(index),
         }
     };
-    calls.list.iter().map(span).collect()
+    calls.list.iter().enumerate().map(span).collect()
 }

@@ -1,7 +1,8 @@
 //! Turning a draft's ticks into times, with the library's checks and timeline.
 
 use ash_profiler_core::clock::{ClockCheck, Stream, Timeline};
-use ash_profiler_core::model::{Invocations, LossCause, Metrics, Time};
+use ash_profiler_core::model::facts::INVOCATIONS;
+use ash_profiler_core::model::{Count, LossCause, Time};
 
 use super::Shared;
 use super::draft::{Draft, Mark};
@@ -73,17 +74,14 @@ pub fn sum_counts(draft: &mut Draft) {
         if let Some(parent) = (draft.extras).get_mut(draft.calls.list[index].parent as usize) {
             parent.add_counts(counts, uncounted);
         }
-        if let Some([vertex, fragment, compute]) = counts.filter(|_| !uncounted) {
-            draft.calls.metrics.push(Metrics {
-                call: index as u32,
-                statistics: Some(Invocations {
-                    vertex: Some(vertex),
-                    fragment: Some(fragment),
-                    compute: Some(compute),
-                }),
-                ..Metrics::default()
-            });
+        for (name, count) in INVOCATIONS
+            .into_iter()
+            .zip(counts.filter(|_| !uncounted).into_iter().flatten())
+        {
+            draft
+                .calls
+                .facts
+                .add(index as u32, name, Count::Spot(count));
         }
     }
-    draft.calls.metrics.reverse();
 }

@@ -6,7 +6,7 @@ use ash_profiler::{LossCause, Report, SectionReport, Stats};
 use ash_profiler_core::analysis::Distribution;
 use ash_profiler_core::model::nanos;
 use ash_profiler_core::report::outside_sections;
-use ash_profiler_core::report::text::{section_notes, with_prefix};
+use ash_profiler_core::report::text::{other_facts, section_notes, with_prefix};
 use ash_profiler_core::report::units::ShortTime;
 use serde::Serialize;
 
@@ -44,7 +44,7 @@ pub struct Row<'a> {
     total: Option<u64>,
     runs: Option<usize>,
     /// What only the opened row shows.
-    facts: Vec<(&'static str, String)>,
+    facts: Vec<(&'a str, String)>,
     gpu: Option<Times>,
     cpu: Option<Times>,
 }
@@ -158,7 +158,7 @@ impl<'a> Rows<'a> {
 
 const NONE: &[Distribution; 2] = &[Vec::new(), Vec::new()];
 
-fn facts(section: &SectionReport) -> Vec<(&'static str, String)> {
+fn facts(section: &SectionReport) -> Vec<(&str, String)> {
     let counts = section.statistics.unwrap_or_default();
     let count = |count: Option<f64>| count.map(|count| with_prefix(count, ""));
     let time = |time: Option<Duration>| time.map(|time| ShortTime(time).to_string());
@@ -184,6 +184,7 @@ fn facts(section: &SectionReport) -> Vec<(&'static str, String)> {
     facts
         .into_iter()
         .filter_map(|(name, value)| Some((name, value?)))
+        .chain(other_facts(section))
         .collect()
 }
 

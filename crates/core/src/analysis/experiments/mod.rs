@@ -57,10 +57,9 @@ impl Experiments {
 
     #[inline(never)]
     fn take_in_trials(&mut self, calls: &Calls, source: Source) {
-        for metrics in &calls.metrics {
-            if let Some(trial) = metrics.trial
-                && let Some((tally, sources)) = self.by_id.get_mut(&trial.experiment)
-                && let Some(call) = calls.list.get(metrics.call as usize)
+        for &(call, trial) in &calls.trials {
+            if let Some((tally, sources)) = self.by_id.get_mut(&trial.experiment)
+                && let Some(call) = calls.list.get(call as usize)
                 && let Some(time) = call.gpu.get()
             {
                 tally.add(trial, time);

@@ -1,5 +1,6 @@
 //! The collector, driven by records alone.
 
+mod facts;
 mod frames;
 mod hitches;
 mod overlap;
@@ -7,7 +8,6 @@ mod repeats;
 mod statistics;
 mod tree;
 mod whole_run;
-mod work;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -103,14 +103,10 @@ impl List {
             .unwrap()
     }
 
-    /// Gives the latest call an amount of work.
-    fn metrics(&mut self) -> &mut Metrics {
+    /// Gives the latest call a fact.
+    fn fact(&mut self, name: &str, count: Count) {
         let call = self.calls.list.len() as u32 - 1;
-        self.calls.metrics.push(Metrics {
-            call,
-            ..Metrics::default()
-        });
-        self.calls.metrics.last_mut().unwrap()
+        assert!(self.calls.facts.add(call, name, count));
     }
 }
 

@@ -20,7 +20,7 @@ fn calls(list: &mut List, oddity: u32, random: &mut fastrand::Rng) {
             3 => post.color = Some([1, 2, 3]),
             4 => (post.gpu, post.lost) = (Time::MISSING, Some(LossCause::NeverRan)),
             5 => post.partial = true,
-            6 => list.metrics().bytes = Some(last),
+            6 => list.fact("bytes", Count::Total(last)),
             _ => {}
         }
     }

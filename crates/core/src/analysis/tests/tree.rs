@@ -158,7 +158,7 @@ fn warm_frames_and_summaries_allocate_nothing_as_the_tree_and_its_times_change()
                     &format!("pass {index:02}"),
                     random.u64(1..100) << random.u32(..6),
                 );
-                list.metrics().bytes = Some(4);
+                list.fact("bytes", Count::Total(4));
             }
         });
         let count = allocation_counter::measure(|| {

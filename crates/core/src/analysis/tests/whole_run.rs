@@ -118,7 +118,7 @@ fn the_run_report_depends_on_the_records_and_not_on_who_looked_when() {
             run.frame(random.u64(MS..9 * MS), |list| {
                 for name in &order[..random.usize(..=4)] {
                     list.pass(name, random.u64(..MS));
-                    list.metrics().bytes = Some(random.u64(..1 << 60));
+                    list.fact("bytes", Count::Total(random.u64(..1 << 60)));
                 }
             });
             if frame == 590 {

@@ -7,8 +7,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use super::super::{RecordReader, Recording};
 use super::read;
 use crate::model::{
-    CPU_ONLY, Call, CallKind, Calls, CompileEnd, FrameRecord, Invocations, LossCause, LossTotals,
-    Metrics, NO_PARENT, Placement, QueueTimes, Record, Setup, ThreadInfo, Time,
+    CPU_ONLY, Call, CallKind, Calls, CompileEnd, Count, Facts, FrameRecord, LossCause, LossTotals,
+    NO_PARENT, Placement, QueueTimes, Record, Setup, ThreadInfo, Time,
 };
 
 const FILE: &str = concat!(
@@ -138,6 +138,16 @@ fn calls(frame: u64) -> Calls {
         },
         ..QueueTimes::default()
     };
+    let mut facts = Facts::default();
+    for (name, count) in [
+        ("bytes", Count::Total(4000)),
+        ("items", Count::Total(50)),
+        ("vertex_invocations", Count::Spot(3)),
+        ("fragment_invocations", Count::Spot(640)),
+        ("compute_invocations", Count::Spot(0)),
+    ] {
+        facts.add(1, name, count);
+    }
     Calls {
         list: vec![scene, shadows, lost, fence],
         names: "scene影cullfence".into(),
@@ -154,17 +164,8 @@ fn calls(frame: u64) -> Calls {
         ]
         .into_iter()
         .collect(),
-        metrics: vec![Metrics {
-            call: 1,
-            bytes: Some(4000),
-            items: Some(50),
-            statistics: Some(Invocations {
-                vertex: Some(3),
-                fragment: Some(640),
-                compute: Some(0),
-            }),
-            trial: None,
-        }],
+        facts,
+        trials: Vec::new(),
         incomplete: false,
     }
 }

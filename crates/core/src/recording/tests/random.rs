@@ -5,9 +5,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use crate::model::{
-    CPU_ONLY, Call, CallKind, Calls, CompileEnd, ExperimentSetup, FrameRecord, Invocations,
-    LossCause, LossTotals, Metrics, NO_PARENT, Placement, QueueTimes, Record, Setup, ThreadInfo,
-    Time, Trial,
+    CPU_ONLY, Call, CallKind, Calls, CompileEnd, Count, ExperimentSetup, FrameRecord, LossCause,
+    LossTotals, NO_PARENT, Placement, QueueTimes, Record, Setup, ThreadInfo, Time, Trial,
 };
 
 pub(super) fn run(seed: u64, records: usize) -> Vec<Record> {
@@ -134,7 +133,10 @@ impl Random {
         for index in 0..self.0.u32(..12) {
             let call = self.call(&mut calls);
             calls.list.push(call);
-            calls.metrics.extend(self.maybe(|it| it.metrics(index)));
+            calls.trials.extend(self.maybe(|it| (index, it.trial())));
+            for _ in 0..self.0.u8(..4) {
+                self.fact(&mut calls);
+            }
         }
         calls
     }
@@ -164,22 +166,29 @@ impl Random {
         }
     }
 
-    fn metrics(&mut self, call: u32) -> Metrics {
-        Metrics {
-            call,
-            bytes: self.maybe(Self::number),
-            items: self.maybe(Self::number),
-            statistics: self.maybe(|it| Invocations {
-                vertex: it.maybe(Self::number),
-                fragment: it.maybe(Self::number),
-                compute: it.maybe(Self::number),
-            }),
-            trial: self.maybe(|it| Trial {
-                experiment: it.0.u16(..3),
-                variant: it.0.u8(..4),
-                round: it.number() as u32,
-                is_backwards: it.0.bool(),
-            }),
+    fn fact(&mut self, calls: &mut Calls) {
+        let names = [
+            "bytes",
+            "items",
+            "vertex_invocations",
+            "compute_invocations",
+            "",
+            "三角",
+        ];
+        let (call, name) = (
+            self.0.u32(..calls.list.len() as u32),
+            names[self.0.usize(..6)],
+        );
+        let kind = [Count::Own, Count::Total, Count::Spot, |_| Count::Unknown][self.0.usize(..4)];
+        calls.facts.add(call, name, kind(self.number()));
+    }
+
+    fn trial(&mut self) -> Trial {
+        Trial {
+            experiment: self.0.u16(..3),
+            variant: self.0.u8(..4),
+            round: self.number() as u32,
+            is_backwards: self.0.bool(),
         }
     }
 

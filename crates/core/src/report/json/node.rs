@@ -22,6 +22,7 @@ pub(super) struct NodeJson<'a> {
     bytes_per_second: Option<f64>,
     items_per_second: Option<f64>,
     statistics: Option<StatisticsJson>,
+    facts: &'a std::collections::BTreeMap<String, f64>,
     lost: Option<&'static str>,
     children: Vec<NodeJson<'a>>,
 }
@@ -49,6 +50,7 @@ impl<'a> NodeJson<'a> {
                 fragment_invocations: counts.fragment_invocations,
                 compute_invocations: counts.compute_invocations,
             }),
+            facts: &section.facts,
             lost: section.lost.map(LossCause::name),
             children: children.map(|child| Self::new(child, queues)).collect(),
         }

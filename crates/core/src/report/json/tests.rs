@@ -63,7 +63,7 @@ fn a_node_holds_all_that_its_section_does() {
         "name": "sort", "color": [1, 2, 3], "queue": "compute", "calls": 1.0, "frequency": 1.0,
         "age_ns": 0, "cpu": stats_json(5), "gpu": stats_json(500), "gpu_self_ns": 500_000,
         "lost": null, "children": [], "kind": "gpu", "share": 0.2,
-        "bytes_per_second": null, "items_per_second": null, "statistics": null,
+        "bytes_per_second": null, "items_per_second": null, "statistics": null, "facts": {},
     });
     assert_eq!(sections[4]["children"], json!([sort]));
     assert_eq!(sections[2]["frequency"], 0.1);

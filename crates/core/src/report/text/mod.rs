@@ -21,7 +21,7 @@ use self::columns::{PAGE_WIDTH, wrap};
 pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
 pub use self::frame::verdict;
 pub use self::tree::section_notes;
-pub use self::work::with_prefix;
+pub use self::work::{other_facts, with_prefix};
 use super::units::ShortTime;
 use super::{Loss, ProfilerState, Report};
 

@@ -1,23 +1,37 @@
-//! The table of the sections that say how much they did.
+//! The sections that say how much they did: a table of rates and invocations, and their other facts.
 
 use std::fmt::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::columns::{PAGE_WIDTH, printable};
+use super::columns::{PAGE_WIDTH, listed, printable, wrap};
 use super::table::write_line;
+use crate::model::facts::{BYTES, INVOCATIONS, ITEMS, unit_of};
 use crate::report::{Report, SectionReport};
 
 const TITLE: &str = "work";
 const WIDTH: usize = 11;
+const FACT_NAME_WIDTH: usize = 60;
 const TITLES: [&str; 5] = ["bytes/s", "items/s", "vertex", "fragment", "compute"];
 
 type Cells = [Option<String>; 5];
 
 pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
-    let mut rows = Vec::new();
-    gather(report, &report.sections, "", &mut rows);
-    gather(report, &report.single_shots, "", &mut rows);
+    let mut sections = Vec::new();
+    gather(report, &report.sections, "", &mut sections);
+    gather(report, &report.single_shots, "", &mut sections);
+    write_table(out, &sections)?;
+    write_facts(out, &sections)
+}
+
+/// A section and its path.
+type Named<'a> = (String, &'a SectionReport);
+
+fn write_table(out: &mut impl Write, sections: &[Named<'_>]) -> fmt::Result {
+    let rows = sections
+        .iter()
+        .map(|(path, section)| (path, cells(section)));
+    let rows = Vec::from_iter(rows.filter(|(_, cells)| cells.iter().any(Option::is_some)));
     if rows.is_empty() {
         return Ok(());
     }
@@ -46,28 +60,56 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
     Ok(())
 }
 
-fn gather(
+fn write_facts(out: &mut impl Write, sections: &[Named<'_>]) -> fmt::Result {
+    let mut title = "\n\nfacts, for a frame or single-shot in which the section ran:";
+    for (path, section) in sections {
+        let phrase = |(name, value)| format!("{} {value}", printable(name, FACT_NAME_WIDTH));
+        let phrases = listed(other_facts(section).map(phrase));
+        if !phrases.is_empty() {
+            writeln!(out, "{}", std::mem::take(&mut title))?;
+            let lead = format!("  {}:", printable(path, PAGE_WIDTH - 3));
+            wrap(out, &lead, "    ", phrases)?;
+        }
+    }
+    Ok(())
+}
+
+/// The names and values of the section's facts, but for those that have a field of their own.
+pub fn other_facts(section: &SectionReport) -> impl Iterator<Item = (&str, String)> {
+    let facts = section
+        .facts
+        .iter()
+        .map(|(name, &mean)| (name.as_str(), mean));
+    let others =
+        facts.filter(|(name, _)| ![BYTES, ITEMS].contains(name) && !INVOCATIONS.contains(name));
+    others.map(|(name, mean)| (name, with_prefix(mean, unit_of(name))))
+}
+
+fn cells(section: &SectionReport) -> Cells {
+    let counts = section.statistics.unwrap_or_default();
+    let count = |count: Option<f64>| count.map(|count| with_prefix(count, ""));
+    [
+        section
+            .bytes_per_second
+            .map(|rate| with_prefix(rate, "B/s")),
+        count(section.items_per_second),
+        count(counts.vertex_invocations),
+        count(counts.fragment_invocations),
+        count(counts.compute_invocations),
+    ]
+}
+
+fn gather<'a>(
     report: &Report,
-    sections: &[SectionReport],
+    sections: &'a [SectionReport],
     above: &str,
-    rows: &mut Vec<(String, Cells)>,
+    rows: &mut Vec<Named<'a>>,
 ) {
     for section in sections {
-        let counts = section.statistics.unwrap_or_default();
-        let count = |count: Option<f64>| count.map(|count| with_prefix(count, ""));
-        let cells = [
-            section
-                .bytes_per_second
-                .map(|rate| with_prefix(rate, "B/s")),
-            count(section.items_per_second),
-            count(counts.vertex_invocations),
-            count(counts.fragment_invocations),
-            count(counts.compute_invocations),
-        ];
-        if cells.iter().any(Option::is_some) {
+        if !section.facts.is_empty() || cells(section).iter().any(Option::is_some) {
             let queue = section.queue.and_then(|index| report.queues.get(index));
             let on_queue = queue.map_or_else(String::new, |queue| format!(" (on {})", queue.name));
-            rows.push((format!("{above}{}{on_queue}", section.name), cells));
+            rows.push((format!("{above}{}{on_queue}", section.name), section));
         }
         if !section.children.is_empty() {
             gather(

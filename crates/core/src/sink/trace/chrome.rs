@@ -1,5 +1,6 @@
 //! Chrome's trace event format: a JSON array with one event a line.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 use std::{fmt, io, process};
@@ -100,6 +101,7 @@ impl Encoder for Lines {
             frame: slice.frame,
             thread: slice.thread,
             cache_hit: slice.cache_hit,
+            facts: slice.fact_arguments().collect(),
         };
         self.array.push(&CompleteEvent {
             ph: "X",
@@ -161,6 +163,8 @@ struct Args<'a> {
     thread: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_hit: Option<bool>,
+    #[serde(flatten)]
+    facts: BTreeMap<String, u64>,
 }
 
 /// A sink for the trace of a recording, which is named after the program that was recorded.

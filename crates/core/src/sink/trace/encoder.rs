@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::model::facts::key_among;
 use crate::sink::rows::{queue_track_name, row_name};
 
 /// What a track shows.
@@ -43,6 +44,16 @@ pub(super) struct Slice<'a> {
     pub(super) frame: Option<u64>,
     pub(super) thread: Option<&'a str>,
     pub(super) cache_hit: Option<bool>,
+    pub(super) facts: &'a [(&'a str, u64)],
+}
+
+impl Slice<'_> {
+    /// Its facts, under keys that none of a section's other arguments has.
+    pub(super) fn fact_arguments(&self) -> impl Iterator<Item = (String, u64)> {
+        self.facts
+            .iter()
+            .map(|&(name, count)| (key_among(name, &["frame"]), count))
+    }
 }
 
 pub(super) trait Encoder {

@@ -76,6 +76,7 @@ impl Layout {
             let track = self.thread_track(thread, spans[items[0].index].thread_name);
             self.tracks.slices(out, track, &mut items, |index| Slice {
                 flow_out: links[index].flow,
+                facts: spans[index].facts,
                 ..named(spans[index].name)
             });
         }
@@ -85,6 +86,7 @@ impl Layout {
             self.tracks.slices(out, track, &mut items, |index| Slice {
                 flow_in: links[index].flow,
                 frame: links[index].frame,
+                facts: spans[index].facts,
                 ..named(spans[index].name)
             });
             self.note_placement(out, &name, &spans[items[0].index], items[0].time.start);

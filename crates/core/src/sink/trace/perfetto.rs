@@ -215,7 +215,16 @@ fn annotations(slice: &Slice<'_>) -> Vec<DebugAnnotation> {
         bool_value: Some(hit),
         ..named("cache_hit")
     });
-    frame.into_iter().chain(thread).chain(cache_hit).collect()
+    let facts = slice.fact_arguments().map(|(name, count)| DebugAnnotation {
+        uint_value: Some(count),
+        ..named(&name)
+    });
+    frame
+        .into_iter()
+        .chain(thread)
+        .chain(cache_hit)
+        .chain(facts)
+        .collect()
 }
 
 /// A sink for the trace of a recording, which is named after the program that was recorded.
