@@ -14,7 +14,8 @@ const BROADCOM: u32 = 0x14e4;
 const GOOGLE: u32 = 0x1ae0;
 const QUALCOMM: u32 = 0x5143;
 const INTEL: u32 = 0x8086;
-const LAVAPIPE: u32 = 0x10005;
+/// For drivers with no vendor of their own: lavapipe, and Asahi on Apple's GPUs.
+const MESA: u32 = 0x10005;
 
 /// Metal has about this many sample buffers. Later pools are created without an error, and then
 /// give wrong values.
@@ -40,6 +41,11 @@ pub struct Quirks {
     pub max_pools: Option<usize>,
     /// `timestampPeriod` is measured anew each time that it is asked for.
     pub period_varies: bool,
+    pub is_lavapipe: bool,
+    /// A pass runs tile by tile, so a timestamp inside one doesn't lie between its draws.
+    pub tile_based: bool,
+    /// `vkCmdCopyQueryPoolResults` doesn't wait for timestamps of the same submit.
+    pub copies_stale_queries: bool,
 }
 
 impl Quirks {
@@ -48,22 +54,23 @@ impl Quirks {
         let device = name.to_string_lossy().into_owned();
         let (major, minor, patch) = (version >> 22, version >> 12 & 0x3ff, version & 0xfff);
         // Mesa numbers its drivers by year, and so by chance does Arm. Older lavapipe has no number.
-        let mesa = vendor == LAVAPIPE || (17..40).contains(&major);
+        let mesa = vendor == MESA || (17..40).contains(&major);
         let molten_vk = !mesa && (vendor == APPLE || cfg!(target_vendor = "apple"));
+        let is_lavapipe = vendor == MESA && device.starts_with("llvmpipe");
+        let asahi = vendor == MESA && device.starts_with("Apple");
+        let tile_based = asahi || [IMAGINATION, APPLE, ARM, BROADCOM, QUALCOMM].contains(&vendor);
         let notes = [
-            (vendor == LAVAPIPE, LAVAPIPE_NOTE),
-            (
-                [IMAGINATION, APPLE, ARM, BROADCOM, QUALCOMM].contains(&vendor),
-                TILER_NOTE,
-            ),
+            (is_lavapipe, LAVAPIPE_NOTE),
+            (tile_based, TILER_NOTE),
             (vendor == QUALCOMM && mesa, TURNIP_NOTE),
             (molten_vk, MOLTEN_VK_NOTE),
         ];
         let numbered = |name: &str| format!("{name} {major}.{minor}.{patch}");
         let driver = match vendor {
             _ if (vendor, version) == (0, 0) => String::new(),
-            LAVAPIPE if major == 0 => "Mesa lavapipe".to_owned(),
-            LAVAPIPE => numbered("Mesa lavapipe"),
+            MESA if is_lavapipe && major == 0 => "Mesa lavapipe".to_owned(),
+            MESA if is_lavapipe => numbered("Mesa lavapipe"),
+            MESA if asahi => numbered("Mesa Asahi"),
             ARM => numbered("Arm or Mesa"),
             _ if mesa => numbered("Mesa"),
             GOOGLE => numbered("SwiftShader"),
@@ -87,6 +94,16 @@ impl Quirks {
             fragile_labels: mesa && (major, minor) < (26, 1),
             max_pools: molten_vk.then_some(METAL_POOLS),
             period_varies: molten_vk && vendor != APPLE,
+            is_lavapipe,
+            tile_based,
+            copies_stale_queries: molten_vk,
         }
+    }
+
+    /// Leaves out the notes on what the layer cures by itself, or counts as a loss.
+    pub fn under_the_layer(mut self) -> Self {
+        let dealt_with = [LAVAPIPE_NOTE, TILER_NOTE, MOLTEN_VK_NOTE];
+        self.notes.retain(|note| !dealt_with.contains(&&**note));
+        self
     }
 }

@@ -1,8 +1,10 @@
-//! Reading what the program's pointers lead to.
+//! Reading what the program's pointers lead to. It may be read-only, so it is never written.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::mem::MaybeUninit;
 
 use ash::vk::{self, TaggedStructure};
+use ash_layer::LayerDeviceCreateInfo;
 
 /// # Safety
 /// `first` is null or points to `count` items, which outlive the result.
@@ -31,59 +33,74 @@ pub unsafe fn bytes<'a>(text: *const c_char) -> &'a [u8] {
 /// # Safety
 /// The chain is valid, and outlives the result.
 pub unsafe fn find<'a, T: TaggedStructure>(chain: *const c_void) -> Option<&'a T> {
-    // SAFETY: a link that is found points to a struct with the `sType` of `T`.
-    unsafe { Some(&*(*link_to::<T>((&raw const chain).cast_mut())?).cast()) }
-}
-
-/// The pointer that leads to the `T` in a chain: `head` itself, or some struct's `pNext`.
-///
-/// # Safety
-/// `head` points to the start of a valid chain.
-unsafe fn link_to<T: TaggedStructure>(head: *mut *const c_void) -> Option<*mut *const c_void> {
-    let mut link = head;
-    // SAFETY: every struct of a valid chain starts with a type and a pointer to the next.
+    // SAFETY: the chain is valid, and a struct with the `sType` of `T` is a `T`.
     unsafe {
-        while !(*link).is_null() {
-            let header = (*link).cast::<vk::BaseInStructure<'_>>().cast_mut();
-            if (*header).s_type == T::STRUCTURE_TYPE {
-                return Some(link);
-            }
-            link = (&raw mut (*header).p_next).cast();
-        }
+        let found = links(chain).find(|&it| (*it).s_type == T::STRUCTURE_TYPE)?;
+        Some(&*found.cast())
     }
-    None
 }
 
-/// A chain that leads somewhere else at one point, until this drops.
-///
-/// A chain can't be copied, because it may hold structs of unknown size. So the pointer before the
-/// struct is changed and put back, as the loader does for device groups.
-pub struct Detour {
-    link: *mut *const c_void,
-    original: *const c_void,
+/// # Safety
+/// The chain is valid, and outlives the result.
+unsafe fn links<'a>(chain: *const c_void) -> impl Iterator<Item = *const vk::BaseInStructure<'a>> {
+    let if_any = |link: *const vk::BaseInStructure<'a>| (!link.is_null()).then_some(link);
+    // SAFETY: every struct of a valid chain starts with a type and a pointer to the next.
+    let next = move |&link: &*const vk::BaseInStructure<'a>| if_any(unsafe { (*link).p_next });
+    std::iter::successors(if_any(chain.cast()), next)
 }
 
-impl Detour {
-    /// Leads the chain to what `instead` gives for its `T`, if it has one.
+/// A chain that leads somewhere else at one point. The structs before that point are copies.
+pub struct Rerouted {
+    pub head: *const c_void,
+    _copies: Vec<Vec<MaybeUninit<u64>>>,
+}
+
+impl Rerouted {
+    /// Leads to `instead` where `chain` leads to `from`. There is none if a struct before that is of
+    /// an unknown size.
     ///
     /// # Safety
-    /// `head` points to the start of a valid chain. Both, and what `instead` gives, outlive the result.
-    pub unsafe fn around<T: TaggedStructure>(
-        head: *mut *const c_void,
-        instead: impl FnOnce(&T) -> *const c_void,
-    ) -> Option<Self> {
-        // SAFETY: the link points to a `T`, and is read by nobody else during the program's call.
-        unsafe {
-            let link = link_to::<T>(head)?;
-            let original = link.replace(instead(&*(*link).cast()));
-            Some(Self { link, original })
+    /// `chain` is the valid chain of a submit or of a device's create info.
+    pub unsafe fn new<T>(chain: *const c_void, from: &T, instead: *const c_void) -> Option<Self> {
+        // SAFETY: the chain is valid.
+        let before = unsafe { links(chain) }.take_while(|&it| !std::ptr::addr_eq(it, from));
+        let (mut head, mut copies) = (instead, Vec::new());
+        for original in Vec::from_iter(before).into_iter().rev() {
+            // SAFETY: a struct of that type has that size, and its copy has room for it.
+            unsafe {
+                let size = size_by_type((*original).s_type)?;
+                let mut copy = vec![MaybeUninit::<u64>::uninit(); size.div_ceil(size_of::<u64>())];
+                let start = copy.as_mut_ptr().cast::<vk::BaseInStructure<'_>>();
+                (start.cast::<u8>()).copy_from_nonoverlapping(original.cast(), size);
+                (*start).p_next = head.cast();
+                head = start.cast();
+                copies.push(copy);
+            }
         }
+        Some(Self {
+            head,
+            _copies: copies,
+        })
     }
 }
 
-impl Drop for Detour {
-    fn drop(&mut self) {
-        // SAFETY: the chain outlives this.
-        unsafe { self.link.write(self.original) };
+fn size_by_type(s_type: vk::StructureType) -> Option<usize> {
+    type Pointer = *const c_void;
+    /// An entry has a struct's type, and its members after `pNext`.
+    macro_rules! sizes {
+        ($($s_type:literal => ($($member:ty),*),)*) => {
+            match s_type.as_raw() {
+                $($s_type => {
+                    #[repr(C)]
+                    struct Layout(vk::StructureType, Pointer, $($member),*);
+                    Some(size_of::<Layout>())
+                })*
+                _ => None,
+            }
+        };
+    }
+    match s_type {
+        vk::StructureType::LOADER_DEVICE_CREATE_INFO => Some(size_of::<LayerDeviceCreateInfo>()),
+        _ => include!("generated/sizes.rs"),
     }
 }

@@ -1,19 +1,16 @@
 //! All that the layer keeps for one device, and the way from a handle to it.
 
 use std::ffi::c_void;
+use std::ops::Deref;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use ash::vk::{self, Handle};
-use ash_layer::PFN_vkSetDeviceLoaderData;
 use ash_profiler_core::model::LossCause;
 use foldhash::HashMap;
 
-use crate::objects::Objects;
-use crate::options::Options;
+use crate::context::Context;
 use crate::process::{contained, lock};
-use crate::queries::Pools;
 use crate::record::Buffers;
-use crate::stand_in::StandIn;
 use crate::submit::Queue;
 use crate::turns::{Sign, Turns};
 use crate::worker::{Message, Worker};
@@ -24,23 +21,13 @@ pub static DEVICES: Registry<Device> = Registry::new();
 pub const UNKNOWN_COMMANDS: usize = 64;
 
 pub struct Device {
-    /// The functions below us, for calls of our own.
-    pub raw: ash::Device,
+    pub context: Arc<Context>,
     pub instance: vk::Instance,
     /// The functions below our hooks, by slot.
     pub next: Box<[vk::PFN_vkVoidFunction]>,
     pub next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
-    pub set_loader_data: Option<PFN_vkSetDeviceLoaderData>,
-    pub options: Options,
-    pub families: Vec<Family>,
-    pub memory: vk::PhysicalDeviceMemoryProperties,
-    /// Whether pipeline statistics are both wanted and switched on.
-    pub statistics: bool,
-    pub stand_in: Option<StandIn>,
     /// Those that the program has looked up, by the number of their relay.
     pub unknown_commands: [OnceLock<UnknownCommand>; UNKNOWN_COMMANDS],
-    pub objects: Objects,
-    pub pools: Arc<Pools>,
     pub buffers: Buffers,
     pub queues: Mutex<HashMap<vk::Queue, Arc<Queue>>>,
     pub turns: Option<Turns>,
@@ -54,14 +41,12 @@ pub struct UnknownCommand {
     pub below: unsafe extern "system" fn(),
 }
 
-#[derive(Clone, Copy)]
-pub struct Family {
-    pub flags: vk::QueueFlags,
-    pub valid_bits: u32,
-    /// How many queues the device was created with.
-    pub queues: u32,
-    /// Why its command buffers get no timestamps.
-    pub untimed: Option<LossCause>,
+impl Deref for Device {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        &self.context
+    }
 }
 
 impl Device {

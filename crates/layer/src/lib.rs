@@ -10,6 +10,7 @@
 //! `compare` makes one wait, for its turn.
 
 mod chain;
+mod context;
 mod device;
 mod hooks;
 mod objects;

@@ -195,11 +195,15 @@ pub fn key<H: Handle>(handle: H) -> Key {
 
 /// A device's live objects.
 #[derive(Default)]
-pub struct Objects(Mutex<HashMap<Key, Arc<Object>>>);
+pub struct Objects {
+    live: Mutex<HashMap<Key, Arc<Object>>>,
+    /// Shaders by the hash of their module identifier, which outlives the module.
+    identified: Mutex<HashMap<u64, Arc<Object>>>,
+}
 
 impl Objects {
     pub fn insert(&self, handle: impl Handle, object: Arc<Object>) {
-        lock(&self.0).insert(key(handle), object);
+        lock(&self.live).insert(key(handle), object);
     }
 
     pub fn get(&self, handle: impl Handle) -> Option<Arc<Object>> {
@@ -207,17 +211,28 @@ impl Objects {
     }
 
     pub fn get_by_key(&self, key: Key) -> Option<Arc<Object>> {
-        lock(&self.0).get(&key).cloned()
+        lock(&self.live).get(&key).cloned()
+    }
+
+    pub fn identify(&self, identifier: &vk::ShaderModuleIdentifierEXT<'_>, shader: Arc<Object>) {
+        if let Some(bytes) = (identifier.identifier).get(..identifier.identifier_size as usize) {
+            lock(&self.identified).insert(hash_code(bytes), shader);
+        }
+    }
+
+    /// The shader with this module identifier, if the program has asked for it in this run.
+    pub fn identified(&self, identifier: &[u8]) -> Option<Arc<Object>> {
+        lock(&self.identified).get(&hash_code(identifier)).cloned()
     }
 
     pub fn views(&self, handles: impl IntoIterator<Item = vk::ImageView>) -> Views {
-        let objects = lock(&self.0);
+        let objects = lock(&self.live);
         let view = |handle| objects.get(&key(handle)).cloned();
         handles.into_iter().filter_map(view).collect()
     }
 
     pub fn remove(&self, handle: impl Handle) {
-        let mut objects = lock(&self.0);
+        let mut objects = lock(&self.live);
         if let Some(object) = objects.remove(&key(handle))
             && let Detail::Swapchain(images) = &object.detail
         {

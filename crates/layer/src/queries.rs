@@ -140,6 +140,19 @@ impl Loans {
         kind: Kind,
         views: u32,
     ) -> Option<(vk::QueryPool, u32)> {
+        let (pool, first) = self.next_unread(device, kind, views)?;
+        append(&mut self.by_kind[kind as usize].written, pool, first, 1);
+        Some((pool, first))
+    }
+
+    /// The same, but its result is not copied.
+    #[inline]
+    pub fn next_unread(
+        &mut self,
+        device: &ash::Device,
+        kind: Kind,
+        views: u32,
+    ) -> Option<(vk::QueryPool, u32)> {
         let loan = &mut self.by_kind[kind as usize];
         if loan.unused.count < views {
             let (block, queries) = self.pools.lend(device, kind)?;
@@ -150,7 +163,6 @@ impl Loans {
         loan.unused.first += views;
         loan.unused.count -= views;
         append(&mut loan.used, pool, first, views);
-        append(&mut loan.written, pool, first, 1);
         Some((pool, first))
     }
 }

@@ -6,6 +6,7 @@
 
 use ash::prelude::VkResult;
 use ash::vk;
+use ash_profiler_core::quirks::Quirks;
 
 /// Lavapipe of that time has no driver version, so it is known by that of its Vulkan.
 const MESA_23_1: u32 = vk::make_api_version(0, 1, 3, 246);
@@ -33,9 +34,8 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    pub fn is_needed(properties: &vk::PhysicalDeviceProperties) -> bool {
-        properties.vendor_id == vk::VendorId::MESA.as_raw() as u32
-            && properties.api_version < MESA_23_1
+    pub fn is_needed(quirks: &Quirks, properties: &vk::PhysicalDeviceProperties) -> bool {
+        quirks.is_lavapipe && properties.api_version < MESA_23_1
     }
 
     pub fn new(device: &ash::Device) -> Option<Self> {

@@ -169,6 +169,12 @@ loss_causes! {
     UnknownCommand "unknown_command"
         "The program used a part of Vulkan that is newer than the layer, so the work around it is \
          untimed. Update ash-profiler.",
+    TileBased "tile_based"
+        "This GPU runs a pass tile by tile, so a draw or label inside one has no time of its own. \
+         The pass's time stands; to time a part, give it a pass of its own.",
+    StaleCopies "stale_copies"
+        "MoltenVK copies timestamps before they are written, so the layer takes none. For GPU \
+         times, use the library, which reads them another way.",
 }
 
 impl fmt::Display for LossCause {

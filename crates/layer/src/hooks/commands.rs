@@ -4,11 +4,12 @@ use ash::vk;
 use ash_profiler_core::model::LossCause;
 
 use super::call::{after_success, before, read_label};
+use super::follow::follow;
 use super::passes::inherited_subpass;
 use crate::chain::slice;
-use crate::device::{DEVICES, Device};
+use crate::device::Device;
 use crate::objects::key;
-use crate::record::{Buffers, Recorder};
+use crate::record::Recorder;
 
 /// # Safety
 /// `device` is live and `info` is valid for it. If `down` succeeds, it has written `pool`.
@@ -86,7 +87,7 @@ pub unsafe fn begin_buffer(
     unsafe {
         after_success(cmd, down, |device| {
             let flags = (*info).flags;
-            Buffers::begin(device, cmd, flags, || {
+            device.buffers.begin(&device.context, cmd, flags, || {
                 let inherited = &*(*info).p_inheritance_info;
                 let in_pass = flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
                 let subpass = in_pass.then(|| inherited_subpass(device, inherited));
@@ -117,7 +118,10 @@ pub unsafe fn begin_label(
     // SAFETY: the buffer is live. A debug marker has the same layout as a label.
     unsafe {
         let (text, color) = read_label(info);
-        Buffers::follow(cmd, |it| it.begin_label(text, color), down, |_| {});
+        let begin = |it: &mut Recorder, device: &Device| {
+            it.begin_label(|names| device.worker.push_name(names, text), color);
+        };
+        follow(cmd, begin, down, |_| {});
     }
 }
 
@@ -126,7 +130,7 @@ pub unsafe fn begin_label(
 #[inline]
 pub unsafe fn end_label(cmd: vk::CommandBuffer, down: impl FnOnce(&Device)) {
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, Recorder::end_label, down, |_| {}) }
+    unsafe { follow(cmd, |it, _| it.end_label(), down, |_| {}) }
 }
 
 /// # Safety
@@ -139,7 +143,7 @@ pub unsafe fn bind_pipeline(
     pipeline: vk::Pipeline,
 ) {
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, |it| it.bind(point, key(pipeline)), down, |_| {}) }
+    unsafe { follow(cmd, |it, _| it.bind(point, key(pipeline)), down, |_| {}) }
 }
 
 /// # Safety
@@ -154,7 +158,7 @@ pub unsafe fn bind_shaders(
 ) {
     // SAFETY: there are that many stages, and that many shaders or a null pointer.
     let (stages, shaders) = unsafe { (slice(stages, count), slice(shaders, count)) };
-    let bind = |recorder: &mut Recorder| {
+    let bind = |recorder: &mut Recorder, _: &Device| {
         for (index, &stage) in stages.iter().enumerate() {
             let point = match stage {
                 vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,
@@ -165,7 +169,7 @@ pub unsafe fn bind_shaders(
         }
     };
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, bind, down, |_| {}) }
+    unsafe { follow(cmd, bind, down, |_| {}) }
 }
 
 /// # Safety
@@ -176,14 +180,15 @@ pub unsafe fn execute(
     count: u32,
     buffers: *const vk::CommandBuffer,
 ) {
-    // SAFETY: the buffer is live, and there are that many secondaries.
-    unsafe {
-        let device = DEVICES.get(cmd);
-        let look_up = |&secondary| device.as_ref()?.buffers.recorded(secondary);
-        let secondaries: Vec<_> = slice(buffers, count).iter().map(look_up).collect();
-        let execute = |it: &mut Recorder| secondaries.into_iter().for_each(|one| it.execute(one));
-        Buffers::follow(cmd, execute, down, |_| {});
-    }
+    // SAFETY: there are that many secondaries.
+    let secondaries = unsafe { slice(buffers, count) };
+    let execute = |it: &mut Recorder, device: &Device| {
+        for &secondary in secondaries {
+            it.execute(device.buffers.recorded(secondary));
+        }
+    };
+    // SAFETY: the program is recording into the buffer.
+    unsafe { follow(cmd, execute, down, |_| {}) }
 }
 
 /// Before the program begins or ends a query of its own.
@@ -196,13 +201,13 @@ pub unsafe fn query(
     pool: vk::QueryPool,
     begins: bool,
 ) {
-    let give_way = |recorder: &mut Recorder| {
+    let give_way = |recorder: &mut Recorder, _: &Device| {
         // Only pools of statistics are kept.
-        if recorder.device().statistics && recorder.device().objects.get(pool).is_some() {
+        if recorder.context().statistics && recorder.context().objects.get(pool).is_some() {
             recorder.abandon_counting();
             recorder.program_is_counting = begins;
         }
     };
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, give_way, down, |_| {}) }
+    unsafe { follow(cmd, give_way, down, |_| {}) }
 }

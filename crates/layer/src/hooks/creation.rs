@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::mem::transmute;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Once, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use ash::vk;
 use ash_layer::{LayerFunction, get_device_chain_info, get_instance_chain_info};
@@ -11,8 +11,10 @@ use ash_profiler_core::clock::Ticks;
 use ash_profiler_core::model::LossCause;
 use ash_profiler_core::quirks::Quirks;
 
-use crate::chain::{Detour, bytes, find, slice};
-use crate::device::{DEVICES, Device, Family, Registry, UNKNOWN_COMMANDS};
+use super::features::with_statistics;
+use crate::chain::{bytes, find, slice};
+use crate::context::{Context, Family};
+use crate::device::{DEVICES, Device, Registry, UNKNOWN_COMMANDS};
 use crate::options::Options;
 use crate::process::{self, contained};
 use crate::queries::Pools;
@@ -25,6 +27,8 @@ pub static INSTANCES: Registry<Instance> = Registry::new();
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
 const NO_STATISTICS: &str = "This device has no pipeline statistics.";
+const UNKNOWN_FEATURES: &str = "Pipeline statistics could not be switched on, as the program asks \
+    for a feature that is newer than the layer. Update ash-profiler.";
 
 /// Gives the functions below our hooks, by slot, from a way to look one up.
 type LoadSlots = fn(&dyn Fn(&CStr) -> vk::PFN_vkVoidFunction) -> Box<[vk::PFN_vkVoidFunction]>;
@@ -36,7 +40,7 @@ pub struct Instance {
 }
 
 /// # Safety
-/// As for `vkCreateInstance`, called by the loader or the layer above.
+/// The call is a valid one of `vkCreateInstance`, by the loader or the layer above.
 pub unsafe extern "system" fn create_instance(
     info: *const vk::InstanceCreateInfo<'_>,
     allocator: *const vk::AllocationCallbacks<'_>,
@@ -86,7 +90,7 @@ pub unsafe extern "system" fn create_instance(
 }
 
 /// # Safety
-/// As for `vkDestroyInstance`.
+/// `handle` is null or a live instance that nothing else is using, and `allocator` suits it.
 pub unsafe extern "system" fn destroy_instance(
     handle: vk::Instance,
     allocator: *const vk::AllocationCallbacks<'_>,
@@ -104,7 +108,8 @@ pub unsafe extern "system" fn destroy_instance(
 }
 
 /// # Safety
-/// As for `vkCreateDevice`, called by the loader or the layer above.
+/// But for `load_slots`, the arguments are those of a valid `vkCreateDevice` by the loader or the
+/// layer above.
 pub unsafe fn create_device(
     physical_device: vk::PhysicalDevice,
     info: *const vk::DeviceCreateInfo<'_>,
@@ -130,14 +135,18 @@ pub unsafe fn create_device(
     // device's functions are its own.
     unsafe {
         let offered = || instance.raw.get_physical_device_features(physical_device);
-        let statistics = instance.options.statistics && offered().pipeline_statistics_query != 0;
         let create = |info: &vk::DeviceCreateInfo<'_>| {
             (instance.raw.fp_v1_0().create_device)(physical_device, info, allocator, device)
         };
-        let result = match statistics {
-            true => with_statistics(*info, create),
-            false => create(&*info),
+        let counting = match instance.options.statistics {
+            false => Err(None),
+            true if offered().pipeline_statistics_query == 0 => Err(Some(NO_STATISTICS)),
+            true => with_statistics(*info, create).ok_or(Some(UNKNOWN_FEATURES)),
         };
+        let (result, statistics) = (
+            counting.unwrap_or_else(|_| create(&*info)),
+            counting.map(drop),
+        );
         if result != vk::Result::SUCCESS {
             return result;
         }
@@ -193,33 +202,9 @@ extern "C" fn finish_recordings() {
     }
 }
 
-/// Calls `create` with pipeline statistics switched on, wherever `info` keeps its features.
-///
-/// # Safety
-/// `info` is valid.
-unsafe fn with_statistics(
-    mut info: vk::DeviceCreateInfo<'_>,
-    create: impl FnOnce(&vk::DeviceCreateInfo<'_>) -> vk::Result,
-) -> vk::Result {
-    let mut chained = vk::PhysicalDeviceFeatures2::default();
-    let copy = |theirs: &vk::PhysicalDeviceFeatures2<'_>| {
-        chained.p_next = theirs.p_next;
-        chained.features = theirs.features.pipeline_statistics_query(true);
-        (&raw const chained).cast()
-    };
-    // SAFETY: the chain is valid, `chained` outlives the detour, and the features are null or valid.
-    let (detour, plain) = unsafe {
-        let detour = Detour::around(&raw mut info.p_next, copy);
-        (detour, info.p_enabled_features.as_ref().copied())
-    };
-    let plain = plain.unwrap_or_default().pipeline_statistics_query(true);
-    if detour.is_none() {
-        info.p_enabled_features = &plain;
-    }
-    create(&info)
-}
-
 impl Instance {
+    /// `statistics` says that they are on, or why not if they were wanted.
+    ///
     /// # Safety
     /// `raw` has just been created from `info`, on a physical device of this instance.
     unsafe fn describe(
@@ -229,7 +214,7 @@ impl Instance {
         raw: &ash::Device,
         next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
         load_slots: LoadSlots,
-        statistics: bool,
+        statistics: Result<(), Option<&str>>,
     ) -> Device {
         let instance = self.raw.clone();
         // SAFETY: the worker that calls this is finished before the instance is destroyed.
@@ -240,17 +225,19 @@ impl Instance {
             at_first.device_name_as_c_str().unwrap_or_default(),
             at_first.vendor_id,
             at_first.driver_version,
-        );
-        let needs_stand_in = statistics && StandIn::is_needed(&properties());
+        )
+        .under_the_layer();
+        let needs_stand_in = statistics.is_ok() && StandIn::is_needed(&quirks, &at_first);
         let stand_in = needs_stand_in.then(|| StandIn::new(raw)).flatten();
-        let statistics = statistics && needs_stand_in == stand_in.is_some();
-        if self.options.statistics && !statistics {
-            quirks.notes.push(NO_STATISTICS.into());
-        }
+        let statistics = match needs_stand_in && stand_in.is_none() {
+            true => Err(Some(NO_STATISTICS)),
+            false => statistics,
+        };
+        (quirks.notes).extend(statistics.err().flatten().map(String::from));
         let period = move || properties().limits.timestamp_period;
         // SAFETY: the handles are live, and the info is valid.
         unsafe {
-            let families = self.families(physical_device, info, period());
+            let families = self.families(physical_device, info, period(), &quirks);
             let extensions = slice(
                 info.pp_enabled_extension_names,
                 info.enabled_extension_count,
@@ -261,8 +248,20 @@ impl Instance {
                 && (families.iter())
                     .any(|it| it.queues > 0 && it.flags.contains(vk::QueueFlags::GRAPHICS));
             let callback = get_device_chain_info(info, LayerFunction::LOADER_DATA_CALLBACK);
-            Device {
+            let context = Context {
                 raw: raw.clone(),
+                set_loader_data: callback.and_then(|it| it.as_ref().u.pfn_set_device_loader_data),
+                options: self.options.clone(),
+                quirks: quirks.clone(),
+                families,
+                memory: (self.raw).get_physical_device_memory_properties(physical_device),
+                statistics: statistics.is_ok(),
+                stand_in,
+                objects: Default::default(),
+                pools: Pools::new(quirks.max_pools).into(),
+            };
+            Device {
+                context: Arc::new(context),
                 instance: self.raw.handle(),
                 next: load_slots(&|name| {
                     // Some layers and drivers offer the functions of labels only to the instance.
@@ -272,17 +271,7 @@ impl Instance {
                         .or_else(|| is_for_labels.then(of_instance)?)
                 }),
                 next_proc_addr,
-                set_loader_data: callback.and_then(|it| it.as_ref().u.pfn_set_device_loader_data),
-                options: self.options.clone(),
-                families,
-                memory: self
-                    .raw
-                    .get_physical_device_memory_properties(physical_device),
-                statistics,
-                stand_in,
                 unknown_commands: [const { OnceLock::new() }; UNKNOWN_COMMANDS],
-                objects: Default::default(),
-                pools: Pools::new(quirks.max_pools).into(),
                 buffers: Default::default(),
                 queues: Default::default(),
                 turns: Turns::new(&self.options),
@@ -303,6 +292,7 @@ impl Instance {
         physical_device: vk::PhysicalDevice,
         info: &vk::DeviceCreateInfo<'_>,
         period: f32,
+        quirks: &Quirks,
     ) -> Vec<Family> {
         // SAFETY: the handle is live, and the info is valid.
         let (offered, asked, group) = unsafe {
@@ -321,6 +311,7 @@ impl Instance {
                     !Ticks::new(valid_bits, period).have_a_unit(),
                     LossCause::BadTimestampPeriod,
                 ),
+                (quirks.copies_stale_queries, LossCause::StaleCopies),
                 (!can_copy, LossCause::UntimedQueue),
                 (
                     group.is_some_and(|it| it.physical_device_count > 1),

@@ -5,11 +5,14 @@
 mod call;
 mod commands;
 mod creation;
+mod features;
+mod follow;
 mod hook;
 mod infos;
 mod look_up;
 mod objects;
 mod passes;
+mod pipelines;
 mod queues;
 mod registry;
 mod table;

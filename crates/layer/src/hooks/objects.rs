@@ -146,3 +146,39 @@ pub unsafe fn get_swapchain_images(
     // SAFETY: the device is live.
     unsafe { after_success(device, down, note) }
 }
+
+/// # Safety
+/// `device` is live, and `identifier` is a valid struct for `down` to fill in.
+pub unsafe fn identify_module(
+    device: vk::Device,
+    down: impl FnOnce(&Device),
+    module: vk::ShaderModule,
+    identifier: *mut vk::ShaderModuleIdentifierEXT<'_>,
+) {
+    // SAFETY: the device is live, and the identifier has been filled in.
+    unsafe {
+        after_success(device, down, |device| {
+            if let Some(shader) = device.objects.get(module) {
+                device.objects.identify(&*identifier, shader);
+            }
+        });
+    }
+}
+
+/// # Safety
+/// `device` is live, `info` is valid for it, and `identifier` is a valid struct for `down` to fill in.
+pub unsafe fn identify_code(
+    device: vk::Device,
+    down: impl FnOnce(&Device),
+    info: *const vk::ShaderModuleCreateInfo<'_>,
+    identifier: *mut vk::ShaderModuleIdentifierEXT<'_>,
+) {
+    // SAFETY: the device is live, the info is valid, and the identifier has been filled in.
+    unsafe {
+        after_success(device, down, |device| {
+            if let Some(detail) = (*info).detail(device) {
+                device.objects.identify(&*identifier, Object::new(detail));
+            }
+        });
+    }
+}

@@ -2,10 +2,11 @@
 
 use ash::vk;
 
+use super::follow::follow;
 use crate::chain::{find, slice};
 use crate::device::Device;
 use crate::objects::{Detail, Object, Subject};
-use crate::record::{Buffers, Inside, Recorder};
+use crate::record::{Inside, Recorder};
 
 /// # Safety
 /// The program is recording this command into `cmd`, and `info` is valid.
@@ -21,8 +22,8 @@ pub unsafe fn begin(
         let views = imageless.map(|it| slice(it.p_attachments, it.attachment_count));
         (&*info, views.unwrap_or_default())
     };
-    let before = |recorder: &mut Recorder| {
-        let objects = &recorder.device().objects;
+    let before = |recorder: &mut Recorder, _: &Device| {
+        let objects = &recorder.context().objects;
         let (pass, framebuffer) = (objects.get(info.render_pass), objects.get(info.framebuffer));
         let (mut views, size) = match framebuffer.as_ref().map(|it| &it.detail) {
             Some(Detail::Framebuffer { views, size }) => (views.clone(), *size),
@@ -33,7 +34,7 @@ pub unsafe fn begin(
         recorder.begin_pass(Subject::Pass { pass, views, size });
     };
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, before, down, |it| enter_subpass(it, contents)) }
+    unsafe { follow(cmd, before, down, |it| enter_subpass(it, contents)) }
 }
 
 /// # Safety
@@ -48,7 +49,7 @@ pub unsafe fn next_subpass(
         enter_subpass(recorder, contents);
     };
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, Recorder::leave_subpass, down, after) }
+    unsafe { follow(cmd, |it, _| it.leave_subpass(), down, after) }
 }
 
 /// # Safety
@@ -70,11 +71,11 @@ pub unsafe fn begin_rendering(
         )
     };
     let resuming = info.flags.contains(Flags::RESUMING);
-    let before = |recorder: &mut Recorder| {
+    let before = |recorder: &mut Recorder, _: &Device| {
         if resuming {
             return;
         }
-        let objects = &recorder.device().objects;
+        let objects = &recorder.context().objects;
         let attachments = colors.iter().chain(depth.into_iter().flatten());
         let mut views = objects.views(attachments.map(|it| it.image_view));
         views.dedup_by(|one, other| std::sync::Arc::ptr_eq(one, other));
@@ -91,14 +92,14 @@ pub unsafe fn begin_rendering(
         recorder.enter_subpass(inside(inline.then_some(info.view_mask)), resuming);
     };
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, before, down, after) }
+    unsafe { follow(cmd, before, down, after) }
 }
 
 /// # Safety
 /// The program is recording this command into `cmd`, inside a render pass.
 pub unsafe fn end(cmd: vk::CommandBuffer, down: impl FnOnce(&Device)) {
     // SAFETY: the buffer is live.
-    unsafe { Buffers::follow(cmd, Recorder::leave_subpass, down, Recorder::end_pass) }
+    unsafe { follow(cmd, |it, _| it.leave_subpass(), down, Recorder::end_pass) }
 }
 
 /// The subpass that a secondary continues.

@@ -71,8 +71,8 @@ pub unsafe fn submit<B: Batch>(
     // SAFETY: the batches are the program's, or those with buffers of ours added.
     unsafe {
         with_device(queue, |device| {
-            let down = |batches: &[B]| match device.next::<Function<B>>(slot) {
-                Some(next) => next(queue, count, batches.as_ptr(), fence),
+            let down = |count, batches| match device.next::<Function<B>>(slot) {
+                Some(next) => next(queue, count, batches, fence),
                 None => vk::Result::ERROR_UNKNOWN,
             };
             noting_loss(

@@ -79,6 +79,13 @@ hooks! {
     PFN_vkCreateRayTracingPipelinesKHR(device: Device, a: DeferredOperationKHR, b: PipelineCache,
         count: u32, infos: *const RayTracingPipelineCreateInfoKHR, e: *const Callbacks,
         out: *mut Pipeline) -> Result => objects::compile[count, infos, out];
+    PFN_vkCreateRayTracingPipelinesNV(device: Device, a: PipelineCache, count: u32,
+        infos: *const RayTracingPipelineCreateInfoNV, d: *const Callbacks, out: *mut Pipeline)
+        -> Result => objects::compile[count, infos, out];
+    PFN_vkGetShaderModuleIdentifierEXT(device: Device, it: ShaderModule,
+        out: *mut ShaderModuleIdentifierEXT) => objects::identify_module[it, out];
+    PFN_vkGetShaderModuleCreateInfoIdentifierEXT(device: Device, info: *const ShaderModuleCreateInfo,
+        out: *mut ShaderModuleIdentifierEXT) => objects::identify_code[info, out];
     PFN_vkCreateShadersEXT(device: Device, count: u32, infos: *const ShaderCreateInfoEXT,
         c: *const Callbacks, out: *mut ShaderEXT) -> Result => objects::compile[count, infos, out];
     PFN_vkDestroyImage(device: Device, it: Image, b: *const Callbacks) => objects::destroy[it];

@@ -9,8 +9,9 @@ use std::ffi::c_void;
 use ash::vk;
 use ash_profiler_core::model::LossCause;
 
+use super::follow::follow;
 use crate::device::{DEVICES, Device, UnknownCommand};
-use crate::record::{Buffers, Recorder};
+use crate::record::Recorder;
 
 /// Vulkan names its commands by verbs, and has kept to these meanings.
 const STATE_VERBS: &[&str] = &["Bind", "Insert", "Push", "Reset", "Set"];
@@ -73,9 +74,9 @@ unsafe extern "system" fn before(
     else {
         return nothing;
     };
-    let tell = |it: &mut Recorder| it.unknown_command(&command.name, command.is_action);
+    let tell = |it: &mut Recorder, _: &Device| it.unknown_command(&command.name, command.is_action);
     // SAFETY: the program is recording into the buffer.
-    unsafe { Buffers::follow(cmd, tell, |_| {}, |_| {}) };
+    unsafe { follow(cmd, tell, |_| {}, |_| {}) };
     command.below
 }
 

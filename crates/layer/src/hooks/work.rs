@@ -2,8 +2,9 @@
 
 use ash::vk::{self, PipelineBindPoint as Point};
 
+use super::follow::follow;
 use crate::device::Device;
-use crate::record::{Buffers, Recorder};
+use crate::record::Recorder;
 
 /// What a command does on the GPU. A text is the name of its row.
 #[derive(Clone, Copy)]
@@ -51,8 +52,8 @@ impl Work {
             Self::Dispatch => recorder.program(Point::COMPUTE),
             Self::TraceRays => recorder.program(Point::RAY_TRACING_KHR),
             Self::Draw | Self::MeshDraw => recorder.program(Point::GRAPHICS),
-            Self::Generated => recorder.text(b"execute generated commands"),
-            Self::InPass(name) | Self::Other(name) => recorder.text(name.as_bytes()),
+            Self::Generated => recorder.text("execute generated commands"),
+            Self::InPass(name) | Self::Other(name) => recorder.text(name),
         };
         recorder.begin_command(name, matches!(self, Self::Dispatch | Self::Generated));
     }
@@ -63,5 +64,5 @@ impl Work {
 #[inline]
 pub unsafe fn work(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), work: Work) {
     // SAFETY: the program is recording into the buffer.
-    unsafe { Buffers::follow(cmd, |it| work.begin(it), down, Recorder::end_command) }
+    unsafe { follow(cmd, |it, _| work.begin(it), down, Recorder::end_command) }
 }

@@ -1,6 +1,6 @@
 //! The program's command pools and buffers.
 
-use std::cell::{RefCell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -8,10 +8,11 @@ use ash::vk;
 use ash_profiler_core::model::LossCause;
 use foldhash::{HashMap, HashSet};
 
+use super::recorder::{Inside, Recorder};
+use super::script::Recorded;
 use super::writer::Writer;
-use super::{Inside, Recorded, Recorder};
-use crate::device::{DEVICES, Device, Family};
-use crate::process::{contained, lock};
+use crate::context::{Context, Family};
+use crate::process::lock;
 
 /// Resets need no hook: a buffer lets go of its last recording when it is begun or freed.
 #[derive(Default)]
@@ -28,7 +29,7 @@ struct Pool {
     buffers: HashSet<vk::CommandBuffer>,
 }
 
-struct Buffer {
+pub struct Buffer {
     handle: vk::CommandBuffer,
     family: Family,
     secondary: bool,
@@ -41,11 +42,6 @@ struct Buffer {
 // SAFETY: the recorder is touched only in calls that record into the buffer or free it, and Vulkan
 // has the program keep those apart. So a command takes no lock.
 unsafe impl Sync for Buffer {}
-
-thread_local! {
-    /// The buffer that this thread last recorded into, which saves two look-ups a command.
-    static LATEST: RefCell<Option<Arc<Buffer>>> = const { RefCell::new(None) };
-}
 
 impl Buffers {
     pub fn add_pool(&self, handle: vk::CommandPool, family: Family) {
@@ -112,12 +108,13 @@ impl Buffers {
     /// # Safety
     /// `cmd` has just been begun with these flags.
     pub unsafe fn begin(
-        device: &Arc<Device>,
+        &self,
+        context: &Arc<Context>,
         cmd: vk::CommandBuffer,
         flags: vk::CommandBufferUsageFlags,
         inherited: impl FnOnce() -> (Option<Inside>, bool),
     ) {
-        let Some(buffer) = device.buffers.get(cmd) else {
+        let Some(buffer) = self.get(cmd) else {
             return;
         };
         let simultaneous = flags.contains(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE);
@@ -126,16 +123,16 @@ impl Buffers {
         let untimed = buffer.family.untimed;
         let untimed = untimed.or(may_collide.then_some(LossCause::SimultaneousUse));
         let (inside, counting) = buffer.secondary.then(inherited).unwrap_or_default();
-        if let Some(stand_in) = device.stand_in.as_ref().filter(|_| inside.is_none()) {
+        if let Some(stand_in) = context.stand_in.as_ref().filter(|_| inside.is_none()) {
             let point = vk::PipelineBindPoint::GRAPHICS;
             // SAFETY: the buffer is recording, and that driver's only family has graphics.
-            unsafe { device.raw.cmd_bind_pipeline(cmd, point, stand_in.pipeline) };
+            unsafe { context.raw.cmd_bind_pipeline(cmd, point, stand_in.pipeline) };
         }
         let last = lock(&buffer.recorded).take();
         let like = last.as_ref().map(|last| &*last.script);
         // SAFETY: the recorder knows what is legal where, and is gone by the buffer's end.
-        let writer = unsafe { Writer::new(device.clone(), cmd, untimed) };
-        let mut recorder = Recorder::new(writer, simultaneous, inside, like);
+        let writer = unsafe { Writer::new(context.clone(), cmd, untimed) };
+        let mut recorder = Recorder::new(writer, simultaneous, buffer.secondary, inside, like);
         recorder.program_is_counting = counting;
         // SAFETY: this call records into it.
         unsafe { *buffer.recorder.get() = Some(recorder) };
@@ -156,67 +153,31 @@ impl Buffers {
         lock(&lock(&self.0).buffers.get(&cmd)?.recorded).clone()
     }
 
-    /// Passes a command on with `down`, whatever becomes of the bookkeeping `before` and `after` it.
-    ///
-    /// # Safety
-    /// The program is recording a command into `cmd`.
-    #[inline]
-    pub unsafe fn follow(
-        cmd: vk::CommandBuffer,
-        before: impl FnOnce(&mut Recorder),
-        down: impl FnOnce(&Device),
-        after: impl FnOnce(&mut Recorder),
-    ) {
-        // SAFETY: the buffer is live, and this call records into it.
-        let recorder = unsafe { Self::recorder_of(cmd).and_then(|it| (*it).as_mut()) };
-        if let Some(recorder) = recorder {
-            let began = contained(|| {
-                // An unknown command is still open.
-                recorder.end_command();
-                before(recorder);
-            });
-            down(recorder.device());
-            if began.and(contained(|| after(recorder))).is_none() {
-                recorder.writer.untimed = Some(LossCause::LayerFault);
-            }
-        // SAFETY: it is live.
-        } else if let Some(device) = unsafe { DEVICES.get(cmd) } {
-            down(&device);
-        }
-    }
-
-    /// The pointer is good until the buffer is freed, because the table keeps it until then.
-    ///
-    /// # Safety
-    /// `cmd` is a live command buffer.
-    #[inline]
-    unsafe fn recorder_of(cmd: vk::CommandBuffer) -> Option<*mut Option<Recorder>> {
-        let if_latest = |latest: &RefCell<Option<Arc<Buffer>>>| {
-            let latest = latest.try_borrow().ok()?;
-            let buffer = latest.as_ref()?;
-            (buffer.handle == cmd && !buffer.freed.load(Relaxed)).then(|| buffer.recorder.get())
-        };
-        let found = LATEST.try_with(if_latest).ok().flatten();
-        // SAFETY: a buffer is live while a command is recorded into it.
-        found.or_else(|| Some(unsafe { Self::make_latest(cmd) }?.recorder.get()))
-    }
-
-    /// # Safety
-    /// `cmd` is a live command buffer.
-    #[cold]
-    unsafe fn make_latest(cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
-        // SAFETY: a command buffer is dispatchable, and this one is live.
-        let buffer = unsafe { DEVICES.get(cmd) }?.buffers.get(cmd)?;
-        _ = LATEST.try_with(|latest| latest.replace(Some(buffer.clone())));
-        Some(buffer)
-    }
-
-    fn get(&self, cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
+    pub fn get(&self, cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
         lock(&self.0).buffers.get(&cmd).cloned()
     }
 }
 
+impl Drop for Buffers {
+    fn drop(&mut self) {
+        // SAFETY: the table goes only with its device.
+        unsafe { self.clear() };
+    }
+}
+
 impl Buffer {
+    /// Whether `handle` still stands for this buffer.
+    #[inline]
+    pub fn is(&self, handle: vk::CommandBuffer) -> bool {
+        self.handle == handle && !self.freed.load(Relaxed)
+    }
+
+    /// Only a call that records into the buffer may follow the pointer.
+    #[inline]
+    pub fn recorder(&self) -> *mut Option<Recorder> {
+        self.recorder.get()
+    }
+
     /// Lets go of all that it holds, as some thread may still have it as its latest.
     ///
     /// # Safety

@@ -5,6 +5,6 @@ mod recorder;
 mod script;
 mod writer;
 
-pub use buffers::Buffers;
+pub use buffers::{Buffer, Buffers};
 pub use recorder::{Inside, Recorder};
 pub use script::{Event, Name, Recorded, Scope, Script};

@@ -11,7 +11,7 @@ use ash_profiler_core::model::LossCause;
 
 use super::script::{Edges, Event, Name, Recorded, Scope, Script};
 use super::writer::Writer;
-use crate::device::Device;
+use crate::context::Context;
 use crate::objects::{Key, Object, Subject};
 use crate::queries::Kind;
 
@@ -53,6 +53,8 @@ pub struct Recorder {
     simultaneous: bool,
     place: Place,
     resumes: bool,
+    /// A render pass may have begun earlier in the primary.
+    after_pass: bool,
     since: Since,
     /// A stamp, and not a gap or a secondary, is the last thing that told the time.
     anchored: bool,
@@ -72,6 +74,7 @@ impl Recorder {
     pub fn new(
         writer: Writer,
         simultaneous: bool,
+        secondary: bool,
         inside: Option<Inside>,
         like: Option<&Script>,
     ) -> Self {
@@ -88,6 +91,7 @@ impl Recorder {
             simultaneous,
             place: inside.map_or(Place::BeforeAnyWork, Place::Inside),
             resumes: false,
+            after_pass: secondary,
             since: Since::Nothing,
             anchored: false,
             in_command: false,
@@ -99,19 +103,24 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn device(&self) -> &Device {
-        &self.writer.device
+    pub fn context(&self) -> &Context {
+        &self.writer.context
     }
 
+    /// `push_name` adds the label's text to the script's, and gives its start and length.
     #[inline]
-    pub fn begin_label(&mut self, text: &[u8], color: Option<[u8; 3]>) {
+    pub fn begin_label(
+        &mut self,
+        push_name: impl FnOnce(&mut Vec<u8>) -> (u32, u16),
+        color: Option<[u8; 3]>,
+    ) {
         if self.place != Place::BeforeAnyWork {
             self.tell_time(Since::Barriers);
         }
-        let name = self.text(text);
+        let (start, len) = push_name(&mut self.script.text);
         self.script.events.push(Event::Begin {
             scope: Scope::Label,
-            name,
+            name: Name::Text { start, len },
             color,
         });
     }
@@ -141,7 +150,7 @@ impl Recorder {
     /// Whether a single command gets a section here.
     #[inline]
     pub fn times_commands(&self) -> bool {
-        !matches!(self.place, Place::Inside(_)) || self.device().options.draws
+        !matches!(self.place, Place::Inside(_)) || self.context().options.draws
     }
 
     /// Before a dispatch, draw or copy. The barriers just before it count as a part of it.
@@ -173,7 +182,7 @@ impl Recorder {
         if is_action && !self.times_commands() {
             return;
         }
-        let name = self.text(name.as_bytes());
+        let name = self.text(name);
         if is_action {
             return self.begin_command(name, true);
         }
@@ -206,7 +215,7 @@ impl Recorder {
         if resuming && self.place == Place::BeforeAnyWork {
             self.start_by_resuming();
         }
-        self.place = Place::Inside(inside);
+        (self.place, self.after_pass) = (Place::Inside(inside), true);
         if resuming {
             // For the labels that began while the pass was suspended.
             self.stamp();
@@ -249,7 +258,7 @@ impl Recorder {
         if self.since != Since::Nothing || secondary.is_none() {
             self.gap();
         }
-        self.anchored = false;
+        (self.anchored, self.after_pass) = (false, true);
         let Some(secondary) = secondary else { return };
         if let Some(edges) = secondary.edges
             && !matches!(self.place, Place::Inside(_))
@@ -314,7 +323,7 @@ impl Recorder {
             };
             let program = bound
                 .key
-                .and_then(|key| self.writer.device.objects.get_by_key(key));
+                .and_then(|key| self.writer.context.objects.get_by_key(key));
             let name = self.subject(Subject::Program(verb, program));
             if let Some(bound) = self.bound(point) {
                 bound.name = Some(name);
@@ -323,13 +332,11 @@ impl Recorder {
         })
     }
 
+    /// A name of our own, which is short.
     #[inline]
-    pub fn text(&mut self, text: &[u8]) -> Name {
-        let (start, len) = self
-            .writer
-            .device
-            .worker
-            .push_name(&mut self.script.text, text);
+    pub fn text(&mut self, text: &str) -> Name {
+        let (start, len) = (self.script.text.len() as u32, text.len() as u16);
+        self.script.text.extend_from_slice(text.as_bytes());
         Name::Text { start, len }
     }
 
@@ -408,27 +415,35 @@ impl Recorder {
     }
 
     fn gap(&mut self) {
-        let cause = self
-            .writer
-            .untimed
-            .unwrap_or(LossCause::NoPlaceForTimestamp);
+        let otherwise = match self.context().quirks.tile_based {
+            true => LossCause::TileBased,
+            false => LossCause::NoPlaceForTimestamp,
+        };
+        let cause = self.writer.untimed.unwrap_or(otherwise);
         self.script.events.push(Event::Gap(cause));
         (self.since, self.anchored) = (Since::Nothing, false);
     }
 
-    /// Writes a timestamp, if one is legal here.
+    /// Writes a timestamp, if one is legal here and would mean something.
     #[inline]
     fn stamp(&mut self) -> bool {
         let views = match self.place {
             Place::Outside => 1,
-            Place::Inside(Inside { views: Some(views) }) => views,
+            Place::Inside(Inside { views: Some(views) }) if !self.context().quirks.tile_based => {
+                views
+            }
             _ => return false,
         };
         if !self.writer.timestamp(views) {
             return false;
         }
-        if self.writer.device.options.isolate && self.place == Place::Outside {
-            self.writer.isolate();
+        // Once a pass has begun, lavapipe reads its clock only when its rasterizer next runs, which
+        // may be after the next command. A barrier runs it, and so does another timestamp.
+        let is_put_off = self.after_pass && self.context().quirks.is_lavapipe;
+        match self.place {
+            Place::Outside if is_put_off || self.context().options.isolate => self.writer.isolate(),
+            _ if is_put_off => self.writer.unread_timestamp(views),
+            _ => {}
         }
         self.script.events.push(Event::Stamp);
         (self.since, self.anchored) = (Since::Nothing, true);
@@ -438,7 +453,7 @@ impl Recorder {
     /// A pass is counted from inside each subpass, where the query can end whenever it must.
     #[inline]
     fn begin_counting(&mut self, kind: Kind) {
-        if !self.writer.device.statistics {
+        if !self.writer.context.statistics {
             return;
         }
         let legal = match self.place {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use ash::vk;
 use ash_profiler_core::model::LossCause;
 
-use crate::device::Device;
+use crate::context::Context;
 use crate::queries::{Kind, Loans};
 
 pub struct Writer {
-    pub device: Arc<Device>,
+    pub context: Arc<Context>,
     cmd: vk::CommandBuffer,
     /// Why the buffer gets no more queries.
     pub untimed: Option<LossCause>,
@@ -24,13 +24,13 @@ impl Writer {
     /// `cmd` is recording for as long as the result is used, and each method is called only where
     /// its commands are legal. Unless `untimed`, its family can write, reset and copy timestamps.
     pub unsafe fn new(
-        device: Arc<Device>,
+        context: Arc<Context>,
         cmd: vk::CommandBuffer,
         untimed: Option<LossCause>,
     ) -> Self {
         Self {
-            loans: Loans::new(device.pools.clone()),
-            device,
+            loans: Loans::new(context.pools.clone()),
+            context,
             cmd,
             untimed,
             words: [0; 3],
@@ -44,10 +44,19 @@ impl Writer {
         let Some((pool, query)) = self.query(Kind::Timestamp, views) else {
             return false;
         };
-        let (raw, stage) = (&self.device.raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
+        let (raw, stage) = (&self.context.raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
         // SAFETY: the buffer is recording where that is legal, and each submit resets the query.
         unsafe { raw.cmd_write_timestamp(self.cmd, stage, pool, query) };
         true
+    }
+
+    /// Writes a timestamp that nobody reads, for its effect on the driver.
+    pub fn unread_timestamp(&mut self, views: u32) {
+        let (raw, stage) = (&self.context.raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
+        if let Some((pool, query)) = self.loans.next_unread(raw, Kind::Timestamp, views) {
+            // SAFETY: the buffer is recording where that is legal, and each submit resets the query.
+            unsafe { raw.cmd_write_timestamp(self.cmd, stage, pool, query) };
+        }
     }
 
     /// It has a memory barrier, because some drivers drop a barrier with none.
@@ -56,7 +65,7 @@ impl Writer {
             .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
             .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
         let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, Default::default());
-        let raw = &self.device.raw;
+        let raw = &self.context.raw;
         // SAFETY: the buffer is recording, outside a render pass.
         unsafe { raw.cmd_pipeline_barrier(self.cmd, all, all, flags, &[barrier], &[], &[]) };
     }
@@ -71,7 +80,7 @@ impl Writer {
         else {
             return false;
         };
-        let (raw, flags) = (&self.device.raw, Default::default());
+        let (raw, flags) = (&self.context.raw, Default::default());
         // SAFETY: no other statistics query is active, and each submit resets this one.
         unsafe { raw.cmd_begin_query(self.cmd, pool, query, flags) };
         self.counting = Some((kind, pool, query));
@@ -83,7 +92,7 @@ impl Writer {
     pub fn end_counting(&mut self) -> Option<Kind> {
         let (kind, pool, query) = self.counting.take()?;
         // SAFETY: it began in this buffer, and in this subpass if any.
-        unsafe { self.device.raw.cmd_end_query(self.cmd, pool, query) };
+        unsafe { self.context.raw.cmd_end_query(self.cmd, pool, query) };
         Some(kind)
     }
 
@@ -92,7 +101,7 @@ impl Writer {
         if self.untimed.is_some() {
             return None;
         }
-        let query = self.loans.next(&self.device.raw, kind, views);
+        let query = self.loans.next(&self.context.raw, kind, views);
         match query {
             Some(_) => self.words[kind as usize] += kind.words(),
             None => self.untimed = Some(LossCause::OutOfQueries),

@@ -1,23 +1,17 @@
 //! Where our command buffers go among the program's.
 
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 
-use ash::prelude::VkResult;
 use ash::vk;
-use ash_profiler_core::model::LossCause;
 use foldhash::HashSet;
 
-use super::queue::Additions;
-use super::readback::{Readback, WORD};
-use crate::chain::{Detour, slice};
-use crate::device::Device;
-use crate::process::lock;
-use crate::record::Recorded;
-use crate::worker::Submit;
+use crate::chain::{Rerouted, find, slice};
+use crate::record::{Buffers, Recorded, Script};
 
 /// `VkSubmitInfo` or `VkSubmitInfo2`.
-pub trait Batch: Copy {
+pub trait Batch: Copy + Default {
     type Entry: Copy;
 
     fn entry(cmd: vk::CommandBuffer) -> Self::Entry;
@@ -67,178 +61,138 @@ impl<'a> Batch for vk::SubmitInfo2<'a> {
     }
 }
 
-/// Submits `batches` through `down`: rewritten if that works, and else as they are.
-///
-/// # Safety
-/// They are the valid arguments of the program's submit to `queue`.
-pub unsafe fn submit<B: Batch>(
-    device: &Device,
-    queue: vk::Queue,
-    batches: &[B],
-    down: impl FnOnce(&[B]) -> vk::Result,
-) -> vk::Result {
-    let has_work = |batch: &B| *{ *batch }.entries().1 > 0;
-    if let Some(turns) = (device.turns.as_ref()).filter(|_| batches.iter().any(has_work)) {
-        device.keep(|| turns.before_submit(device));
-    }
-    let began = device.worker.now();
-    // SAFETY: the batches are untouched, and the queue is ours for the length of the program's submit.
-    let Some(Some(mut plan)) = device.keep(|| unsafe { Plan::new(device, queue, batches) }) else {
-        return down(batches);
-    };
-    let result = match &mut plan.rewritten {
-        // SAFETY: the chains are the program's, which it lends us for this call.
-        Some(rewritten) => unsafe { rewritten.submit(down) },
-        None => down(batches),
-    };
-    if result == vk::Result::SUCCESS {
-        device.keep(|| device.worker.submitted(plan.submit, began));
-    }
-    result
+/// One of the program's batches, and what we add to it.
+pub struct Draft<B: Batch> {
+    batch: B,
+    entries: Vec<(B::Entry, Option<Arc<Recorded>>)>,
+    pub groups: Vec<Group>,
+    chain: Chain,
 }
 
-struct Plan<B: Batch> {
-    submit: Submit,
-    rewritten: Option<Rewritten<B>>,
+/// Buffers in a row that have queries, and among which none repeats. One that does repeat needs its
+/// results copied and its queries reset before it runs again.
+#[derive(Default)]
+pub struct Group {
+    entries: Range<usize>,
+    pub recorded: Vec<Arc<Recorded>>,
+    pub reset: Option<vk::CommandBuffer>,
+    pub copy: Option<vk::CommandBuffer>,
 }
 
-impl<B: Batch> Plan<B> {
-    /// There is none for a submit without command buffers.
-    ///
+/// `VkDeviceGroupSubmitInfo` has a mask for each buffer. With the one GPU that a timed device has,
+/// leaving it out means the same.
+enum Chain {
+    AsItIs,
+    WithoutMasks(Rerouted),
+    /// The masks lie behind a struct that can't be copied, so the batch takes no more buffers.
+    Sealed,
+}
+
+impl<B: Batch> Draft<B> {
     /// # Safety
-    /// As for [`submit`].
-    unsafe fn new(device: &Device, queue: vk::Queue, batches: &[B]) -> Option<Self> {
-        let queue = device.queue(queue)?;
-        let look_up = |entry: &B::Entry| (*entry, device.buffers.recorded(B::buffer(entry)));
-        let contents: Vec<Vec<_>> = (batches.iter().copied())
-            .map(|mut batch| {
-                let (first, count) = batch.entries();
-                // SAFETY: a valid batch has that many.
-                unsafe { slice(*first, *count) }
-                    .iter()
-                    .map(look_up)
-                    .collect()
-            })
-            .collect();
-        let recorded = contents.iter().flatten().flat_map(|(_, recorded)| recorded);
-        let scripts: Vec<_> = recorded.map(|recorded| recorded.script.clone()).collect();
-        if scripts.is_empty() {
-            return None;
-        }
-        let words = scripts.iter().map(|script| script.all_words).sum();
-        let mut plan = Self {
-            submit: Submit {
-                queue: queue.info.clone(),
-                scripts,
-                results: Ok(None),
+    /// `batch` is valid, and what it points to outlives the result.
+    pub unsafe fn new(mut batch: B, buffers: &Buffers) -> Self {
+        let (&mut first, &mut count) = batch.entries();
+        let look_up = |entry: &B::Entry| (*entry, buffers.recorded(B::buffer(entry)));
+        // SAFETY: a valid batch has that many.
+        let entries = Vec::from_iter(unsafe { slice(first, count) }.iter().map(look_up));
+        let (groups, head) = (groups(&entries), *batch.chain());
+        // SAFETY: its chain is valid.
+        let chain = match unsafe { find::<vk::DeviceGroupSubmitInfo<'_>>(head) } {
+            // SAFETY: it is the chain of a submit.
+            Some(masks) if !groups.is_empty() => unsafe {
+                Rerouted::new(head, masks, masks.p_next).map_or(Chain::Sealed, Chain::WithoutMasks)
             },
-            rewritten: None,
+            _ => Chain::AsItIs,
         };
-        if words == 0 {
-            return Some(plan);
+        Self {
+            batch,
+            entries,
+            groups,
+            chain,
         }
-        let additions = &mut *lock(&queue.additions);
-        // If it fails, it is tried again at the next submit.
-        // SAFETY: the program is submitting to this queue.
-        _ = unsafe { additions.recycle(&device.raw) };
-        // The queries need their reset even when nobody will read them.
-        let wanted = device.worker.has_room();
-        let readback = wanted
-            .then(|| additions.reserve(device, words).ok())
-            .flatten();
-        let mut wrapper = Wrapper {
-            device,
-            additions,
-            offset: readback.as_ref().map_or(0, |it| it.offset() + WORD),
-            readback: readback.as_ref(),
-        };
-        let entries = contents.iter().map(|batch| wrapper.wrap_batch::<B>(batch));
-        plan.rewritten = entries
-            .collect::<VkResult<_>>()
-            .ok()
-            .map(|entries| Rewritten {
-                batches: batches.to_vec(),
-                entries,
-            });
-        plan.submit.results = match readback {
-            Some(readback) if plan.rewritten.is_some() => Ok(Some(readback)),
-            _ if wanted => Err(LossCause::OutOfQueries),
-            _ => Err(LossCause::LayerBacklog),
-        };
-        Some(plan)
+    }
+
+    pub fn scripts(&self) -> impl Iterator<Item = &Arc<Script>> {
+        (self.entries.iter()).filter_map(|(_, recorded)| Some(&recorded.as_ref()?.script))
+    }
+
+    /// Its reset goes into a batch of its own. Its copy can't, as the program's semaphores would
+    /// not cover that.
+    pub fn is_sealed(&self) -> bool {
+        matches!(self.chain, Chain::Sealed)
+    }
+
+    pub fn has_no_place_for_a_reset(&self) -> bool {
+        self.is_sealed() && self.groups.len() > 1
     }
 }
 
-struct Rewritten<B: Batch> {
+/// They cover all the entries, so that none of ours comes between the parts of a suspended pass.
+fn groups<Entry>(entries: &[(Entry, Option<Arc<Recorded>>)]) -> Vec<Group> {
+    let (mut groups, mut group, mut seen) = (Vec::new(), Group::default(), HashSet::default());
+    for (index, (_, recorded)) in entries.iter().enumerate() {
+        if let Some(recorded) = recorded.as_ref().filter(|it| it.script.all_words > 0) {
+            if entries.len() > 1 && !seen.insert(Arc::as_ptr(recorded)) {
+                groups.push(std::mem::take(&mut group));
+                group.entries.start = index;
+                seen.retain(|&other| other == Arc::as_ptr(recorded));
+            }
+            group.recorded.push(recorded.clone());
+        }
+        group.entries.end = index + 1;
+    }
+    groups.extend((!group.recorded.is_empty()).then_some(group));
+    groups
+}
+
+/// The batches that go down, and the lists that they point to.
+pub struct Rewritten<'a, B: Batch> {
     batches: Vec<B>,
-    entries: Vec<Vec<B::Entry>>,
+    lists: Vec<Vec<B::Entry>>,
+    /// They hold the chains.
+    _drafts: &'a [Draft<B>],
 }
 
-impl<B: Batch> Rewritten<B> {
-    /// # Safety
-    /// The batches' chains are valid.
-    unsafe fn submit(&mut self, down: impl FnOnce(&[B]) -> vk::Result) -> vk::Result {
-        let mut detours = Vec::new();
-        for (batch, entries) in self.batches.iter_mut().zip(&self.entries) {
-            let (first, count) = batch.entries();
-            if *count as usize != entries.len() {
-                (*first, *count) = (entries.as_ptr(), entries.len() as u32);
-                // It has a mask for each buffer. With the one GPU that a timed device has, leaving
-                // it out means the same.
-                let skip = |group: &vk::DeviceGroupSubmitInfo<'_>| group.p_next;
-                // SAFETY: the batch stays where it is until the detour has ended.
-                detours.extend(unsafe { Detour::around(batch.chain(), skip) });
+impl<'a, B: Batch> Rewritten<'a, B> {
+    pub fn new(drafts: &'a [Draft<B>]) -> Self {
+        let mut all = Self {
+            batches: Vec::with_capacity(drafts.len()),
+            lists: Vec::new(),
+            _drafts: drafts,
+        };
+        for draft in drafts {
+            let mut batch = draft.batch;
+            if draft.is_sealed() {
+                let resets = draft.groups.iter().filter_map(|group| group.reset);
+                all.push(B::default(), resets.map(B::entry).collect());
             }
-        }
-        down(&self.batches)
-    }
-}
-
-struct Wrapper<'a> {
-    device: &'a Device,
-    additions: &'a mut Additions,
-    readback: Option<&'a Readback>,
-    /// Where the next result goes.
-    offset: u64,
-}
-
-impl Wrapper<'_> {
-    /// A buffer that repeats needs its results copied and its queries reset before it runs again.
-    fn wrap_batch<B: Batch>(
-        &mut self,
-        batch: &[(B::Entry, Option<Arc<Recorded>>)],
-    ) -> VkResult<Vec<B::Entry>> {
-        let mut entries = Vec::with_capacity(batch.len() + 2);
-        let (mut start, mut group, mut seen) = (0, Vec::new(), HashSet::default());
-        for (entry, recorded) in batch {
-            if let Some(recorded) = recorded.as_ref().filter(|it| it.script.all_words > 0) {
-                if batch.len() > 1 && !seen.insert(Arc::as_ptr(recorded)) {
-                    self.wrap_group::<B>(&mut entries, start, &group)?;
-                    (start, group) = (entries.len(), Vec::new());
-                    seen.retain(|&other| other == Arc::as_ptr(recorded));
-                }
-                group.push(recorded.clone());
+            if draft.is_sealed() || draft.groups.is_empty() {
+                all.batches.push(batch);
+                continue;
             }
-            entries.push(*entry);
+            if let Chain::WithoutMasks(chain) = &draft.chain {
+                *batch.chain() = chain.head;
+            }
+            let mut list = Vec::with_capacity(draft.entries.len() + 2);
+            for group in &draft.groups {
+                list.extend(group.reset.map(B::entry));
+                list.extend(draft.entries[group.entries.clone()].iter().map(|it| it.0));
+                list.extend(group.copy.map(B::entry));
+            }
+            all.push(batch, list);
         }
-        self.wrap_group::<B>(&mut entries, start, &group)?;
-        Ok(entries)
+        all
     }
 
-    fn wrap_group<B: Batch>(
-        &mut self,
-        entries: &mut Vec<B::Entry>,
-        start: usize,
-        group: &[Arc<Recorded>],
-    ) -> VkResult<()> {
-        if group.is_empty() {
-            return Ok(());
-        }
-        entries.insert(start, B::entry(self.additions.reset(self.device, group)?));
-        if let Some(readback) = self.readback {
-            let copy = (self.additions).copy(self.device, group, readback, &mut self.offset)?;
-            entries.push(B::entry(copy));
-        }
-        Ok(())
+    pub fn batches(&self) -> &[B] {
+        &self.batches
+    }
+
+    fn push(&mut self, mut batch: B, list: Vec<B::Entry>) {
+        let (first, count) = batch.entries();
+        (*first, *count) = (list.as_ptr(), list.len() as u32);
+        self.batches.push(batch);
+        self.lists.push(list);
     }
 }

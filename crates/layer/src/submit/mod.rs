@@ -4,9 +4,11 @@
 //! and semaphores cover it.
 
 mod batches;
+mod plan;
 mod queue;
 mod readback;
 
-pub use batches::{Batch, submit};
+pub use batches::Batch;
+pub use plan::submit;
 pub use queue::{Queue, QueueInfo};
 pub use readback::Readback;

@@ -8,7 +8,7 @@ use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
 use super::readback::{Chunks, Readback, WORD};
-use crate::device::{Device, Family};
+use crate::context::{Context, Family};
 use crate::objects::Object;
 use crate::process::lock;
 use crate::record::Recorded;
@@ -18,6 +18,8 @@ use crate::record::Recorded;
 const BUFFERS_A_FENCE: usize = 16;
 const WORDS_A_FENCE: usize = 4096;
 const SPARE_BUFFERS: usize = 256;
+/// Spare buffers that only a reset may take, since the program can't go on without one.
+const BUFFERS_FOR_RESETS: usize = 4;
 
 /// What the worker knows of a queue.
 pub struct QueueInfo {
@@ -29,6 +31,9 @@ pub struct QueueInfo {
 
 pub struct Queue {
     pub info: Arc<QueueInfo>,
+    /// Threads may share a queue without a lock of their own. This one is held from planning a submit
+    /// until the driver has it, or another thread's fence would seem to cover our buffers too soon.
+    pub submitting: Mutex<()>,
     pub additions: Mutex<Additions>,
 }
 
@@ -41,6 +46,7 @@ impl Queue {
         };
         Self {
             info: Arc::new(info),
+            submitting: Mutex::new(()),
             additions: Mutex::new(additions),
         }
     }
@@ -90,9 +96,12 @@ impl Additions {
     /// end, ours has ended too, and it can destroy the device.
     ///
     /// # Safety
-    /// The program is submitting to the queue, so nobody else is.
+    /// The program is submitting to the queue, so we may too, and no other thread is between
+    /// planning a submit to it and making that.
     pub unsafe fn recycle(&mut self, device: &ash::Device) -> VkResult<()> {
-        if self.unfenced.buffers.len() < BUFFERS_A_FENCE && self.unfenced.words < WORDS_A_FENCE {
+        let InUse { buffers, words, .. } = &self.unfenced;
+        let is_short = self.spare_buffers.len() < BUFFERS_FOR_RESETS && !self.pool.is_null();
+        if buffers.len() < BUFFERS_A_FENCE && *words < WORDS_A_FENCE && !is_short {
             return Ok(());
         }
         // SAFETY: the fences and buffers are ours, and are touched only when nothing pending has them.
@@ -127,21 +136,24 @@ impl Additions {
         all.next_back().is_none_or(|last| last.words().is_some())
     }
 
-    pub fn reserve(&mut self, device: &Device, words: usize) -> VkResult<Readback> {
-        let readback = self.chunks.reserve(&device.raw, &device.memory, words)?;
-        self.unfenced.readbacks.push(readback.clone());
-        Ok(readback)
+    pub fn reserve(&mut self, device: &Context, words: usize) -> VkResult<Readback> {
+        self.chunks.reserve(&device.raw, &device.memory, words)
+    }
+
+    /// Keeps memory from being reserved again while the GPU may write to it.
+    pub fn keep(&mut self, readback: Readback) {
+        self.unfenced.readbacks.push(readback);
     }
 
     /// A command buffer that resets the queries of `group`, and keeps them from being lent again.
     pub fn reset(
         &mut self,
-        device: &Device,
+        device: &Context,
         group: &[Arc<Recorded>],
     ) -> VkResult<vk::CommandBuffer> {
         self.unfenced.recorded.extend_from_slice(group);
         self.unfenced.words += group.iter().map(|one| one.script.all_words).sum::<usize>();
-        self.record(device, |cmd| {
+        self.record(device, 0, |cmd| {
             for recorded in group {
                 recorded.for_each_loan(&mut |_, loan| {
                     for run in &loan.used {
@@ -159,7 +171,7 @@ impl Additions {
     /// that fills `readback` sets its marker.
     pub fn copy(
         &mut self,
-        device: &Device,
+        device: &Context,
         group: &[Arc<Recorded>],
         readback: &Readback,
         offset: &mut u64,
@@ -167,7 +179,7 @@ impl Additions {
         let (raw, buffer) = (&device.raw, readback.buffer());
         // It is the GPU that waits, and only for queries that precede the copy in this batch.
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-        self.record(device, |cmd| {
+        self.record(device, BUFFERS_FOR_RESETS, |cmd| {
             for recorded in group {
                 recorded.for_each_loan(&mut |kind, loan| {
                     let stride = kind.words() as u64 * WORD;
@@ -189,15 +201,21 @@ impl Additions {
         })
     }
 
+    /// It fails rather than leave fewer than `leave` spare buffers.
     fn record(
         &mut self,
-        device: &Device,
+        device: &Context,
+        leave: usize,
         commands: impl FnOnce(vk::CommandBuffer),
     ) -> VkResult<vk::CommandBuffer> {
-        let cmd = match self.spare_buffers.pop() {
-            Some(cmd) => cmd,
-            None => self.allocate(device)?,
-        };
+        while self.spare_buffers.len() <= BUFFERS_FOR_RESETS {
+            match self.allocate(device) {
+                Ok(cmd) => self.spare_buffers.push(cmd),
+                Err(_) if self.spare_buffers.len() > leave => break,
+                Err(error) => return Err(error),
+            }
+        }
+        let cmd = self.spare_buffers.pop().ok_or(vk::Result::ERROR_UNKNOWN)?;
         self.unfenced.buffers.push(cmd);
         let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
         let info = vk::CommandBufferBeginInfo::default().flags(once);
@@ -210,7 +228,7 @@ impl Additions {
         Ok(cmd)
     }
 
-    fn allocate(&mut self, device: &Device) -> VkResult<vk::CommandBuffer> {
+    fn allocate(&mut self, device: &Context) -> VkResult<vk::CommandBuffer> {
         use vk::CommandPoolCreateFlags as Flags;
         // SAFETY: the infos are valid, and the loader's callback takes any new dispatchable object.
         unsafe {
