@@ -47,7 +47,9 @@ impl Clock {
     /// Gives the time, after putting the clock right if its counter has jumped.
     pub fn check(&self) -> u64 {
         let (system, now) = (self.sources.system(), self.now());
-        let expected = |system: u64| system.wrapping_add(self.system_offset.load(Relaxed));
+        // Once, as another thread may be changing it.
+        let system_offset = self.system_offset.load(Relaxed);
+        let expected = |system: u64| system.wrapping_add(system_offset);
         let (earliest, mut latest) = (expected(system), expected(system));
         if now > earliest.saturating_add(HELD_UP) {
             latest = expected(self.sources.system()).max(earliest);
@@ -141,5 +143,21 @@ impl Sources {
             return system.raw();
         }
         nanos(self.start.elapsed())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_may_check_the_clock_at_once() {
+        let clock = Clock::start();
+        let last_of_many = || (0..500_000).map(|_| clock.check()).max();
+        std::thread::scope(|scope| {
+            for thread in [(); 4].map(|()| scope.spawn(last_of_many)) {
+                assert!(thread.join().unwrap() > Some(0));
+            }
+        });
     }
 }
