@@ -102,8 +102,11 @@ pub fn main<Flags: clap::Parser>(example: impl FnOnce(Flags) -> Result) -> ExitC
     }
 }
 
-/// Fails now, and not after the run, if `path` can't be written. An existing file is left as it is.
+/// Fails now, and not after the run, if `path` can't be written. It leaves all as it was.
 pub(super) fn check_writable(path: &Path) -> Result {
+    if File::create_new(path).is_ok() {
+        return Ok(std::fs::remove_file(path)?);
+    }
     let file = File::options().append(true).create(true).open(path);
     Ok(file.map(drop).map_err(|error| cannot_write(path, error))?)
 }

@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod completions;
+mod destination;
 mod doctor;
 mod export;
 mod input;
@@ -33,6 +34,7 @@ const EXIT_STATUSES: &str =
     "Exit status: 0 if all is well, 1 if a check fails, 2 for bad usage or unreadable input.";
 
 fn main() -> ExitCode {
+    destination::survive_size_limit();
     let result = match Command::parse() {
         Command::Run(args) => run::run(args),
         Command::Show(args) => show::run(args),

@@ -31,6 +31,10 @@ fn print_to(mut out: impl Write, text: &str) -> Result<()> {
     }
 }
 
+pub fn note(message: impl Display) {
+    _ = writeln!(anstream::stderr(), "{message}");
+}
+
 pub fn warn(message: impl Display) {
     _ = writeln!(anstream::stderr(), "{WARNING}warning:{WARNING:#} {message}");
 }

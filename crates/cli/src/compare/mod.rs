@@ -10,6 +10,7 @@ mod estimate;
 mod figure;
 mod matching;
 mod output;
+mod privacy;
 mod rounds;
 mod runs;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use self::comparison::Comparison;
+use self::privacy::titles;
 use self::rounds::Interrupted;
 use crate::input::FrameChoice;
 use crate::terminal;
@@ -40,6 +42,9 @@ pub struct Args {
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    /// What to call the two sides [default: their programs' names]
+    #[arg(long, value_names = ["OLD", "NEW"], num_args = 2, action = clap::ArgAction::Set)]
+    names: Vec<String>,
     /// Exit with 1 if the frame or a section is surely slower by more than this, such as 3%
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
@@ -79,7 +84,7 @@ const HELP: &str = "Two commands run under the Vulkan layer, and take turns on t
 
 Examples:
   ash-profiler compare './game-old --bench' './game-new --bench'
-  ash-profiler compare --rounds 20 --frames 500 'BLUR=box ./game' 'BLUR=gauss ./game'
+  ash-profiler compare --rounds 20 --names box gauss 'BLUR=box ./game' 'BLUR=gauss ./game'
   ash-profiler compare --markdown --fail-above 3% --old main-*.ashprof --new branch-*.ashprof";
 
 /// The two sides, in the order of every pair here.
@@ -90,7 +95,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         [old, new] => rounds::measure([old, new], &args.rounds, &args.choice),
         _ => stored::read([&args.old, &args.new], &args.choice),
     };
-    let measured = match measured {
+    let mut measured = match measured {
         Ok(measured) => measured,
         Err(error) => {
             let interrupted = error.downcast::<Interrupted>()?;
@@ -98,6 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             return Ok(ExitCode::from(interrupted.exit_status()));
         }
     };
+    measured.titles = titles(measured.titles, args.names);
     let comparison = Comparison::new(measured, args.same_within, args.fail_above);
     for warning in &comparison.warnings {
         terminal::warn(warning);

@@ -4,16 +4,19 @@ mod chosen;
 mod csv;
 mod html;
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, io};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use ash_profiler::Sink;
 use ash_profiler_core::model::ThreadInfo;
+use ash_profiler_core::recording::RECORDING_MAGIC;
 use ash_profiler_core::sink::{Feed, chrome_sink_for, perfetto_sink_for};
 
 use self::chosen::play_chosen;
+use crate::destination::Destination;
 use crate::input::{Input, Playback, Source};
 
 /// Write a run as a web page, a trace or a table
@@ -59,26 +62,43 @@ impl Format {
 pub fn run(Args { input, out }: Args) -> Result<ExitCode> {
     let (format, file) = (Format::of(&out)?, &input.file);
     let source = input.open()?;
-    let [read, written] = [file, &out].map(|path| fs::canonicalize(path).ok());
-    ensure!(
-        read.is_none() || read != written,
-        "{out:?} is the file being read; choose another name"
-    );
-    match (format, source) {
-        (Format::Html, source) => html::write(source, file, &out)?,
+    let destination = Destination::open(&out)?;
+    if destination.file().is_some() {
+        check_replaceable(&out, file)?;
+    }
+    destination.write(|out| match (format, source) {
+        (Format::Html, source) => html::write(source, file, out),
         (_, Source::Saved(_)) => bail!(
             "{file:?} is a saved report, which has no single calls; export it as .html, or export \
              a recording"
         ),
-        (Format::Csv, Source::Recording(playback)) => csv::write(*playback, &out)?,
+        (Format::Csv, Source::Recording(playback)) => csv::write(*playback, out),
         (Format::Perfetto, Source::Recording(playback)) => {
-            write_trace(*playback, &out, perfetto_sink_for)?;
+            write_trace(*playback, out, perfetto_sink_for)
         }
         (Format::Chrome, Source::Recording(playback)) => {
-            write_trace(*playback, &out, chrome_sink_for)?;
+            write_trace(*playback, out, chrome_sink_for)
         }
-    }
+    })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// An export can be made again, but what was measured can't.
+fn check_replaceable(out: &Path, input: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    _ = File::open(out).and_then(|file| file.take(4096).read_to_end(&mut start));
+    // Past white space and any byte order mark. Our traces in JSON are lists, not objects.
+    let first_sign = start.iter().find(|byte| byte.is_ascii_graphic());
+    // A Perfetto trace may start with the same two bytes, but it is no text.
+    let is_perfetto = start.starts_with(b"\n") && start.iter().any(|byte| (1..9).contains(byte));
+    let is_report = first_sign == Some(&b'{') && !is_perfetto;
+    let what = match same_file::is_same_file(out, input) {
+        Ok(true) => "is the file being read",
+        _ if start.starts_with(RECORDING_MAGIC) => "is a recording",
+        _ if is_report => "holds a saved report, or other JSON that `export` did not write",
+        _ => return Ok(()),
+    };
+    bail!("{out:?} {what}; choose another name")
 }
 
 fn write_trace<S: Sink>(

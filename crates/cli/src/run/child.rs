@@ -1,5 +1,6 @@
-//! Running the program to its end, with a status line.
+//! Running the program, and all that it starts, to their end.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::process::{Child, Command, ExitStatus};
@@ -7,44 +8,174 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use indicatif::ProgressBar;
 
-use super::recordings::{Folder, Written};
+use super::family::Family;
+use super::keeping::Keeper;
+use super::signals::{Signal, Signals, exit_code};
+use super::status_line::StatusLine;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-const STATUS_INTERVAL: Duration = Duration::from_millis(500);
-/// Once the frames are recorded, the process that made them ends itself. A launcher around it is
-/// asked to end after the first of these, and is killed after the second.
-const GRACE: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(3)];
+/// Once the frames are recorded, the process that made them ends itself. The rest are asked to end
+/// after this.
+const HEAD_START: Duration = Duration::from_millis(500);
+/// How long a process has to end once it should.
+const GRACE: Duration = Duration::from_secs(3);
+/// A shorter wait for what the program has left behind is not worth a line.
+const SHORT_WAIT: Duration = Duration::from_millis(300);
 
-/// Gives the status to exit with.
-pub fn run(command: &mut Command, folder: &Folder, quiet: bool) -> Result<i32> {
-    let mut child = command
+pub struct Ending {
+    /// That of the process that we started.
+    pub status: ExitStatus,
+    /// The frames that were asked for are recorded.
+    pub has_enough: bool,
+    /// We got a signal, such as Ctrl-C.
+    pub was_interrupted: bool,
+    /// The processes that we did not wait for.
+    pub left_running: Option<String>,
+    /// One of those has not finished its recording.
+    pub is_recording: bool,
+}
+
+impl Ending {
+    /// The status to exit with.
+    pub fn code(&self) -> i32 {
+        match self.has_enough {
+            true => 0,
+            false => exit_code(self.status),
+        }
+    }
+
+    /// Whether the user ended it, and so expects no more of it.
+    pub fn was_stopped(&self) -> bool {
+        self.has_enough || self.was_interrupted
+    }
+}
+
+struct Run {
+    child: Child,
+    /// How and when the child ended.
+    ended: Option<(ExitStatus, Instant)>,
+    family: Family,
+    /// The latest request to end.
+    stop: Option<Stop>,
+}
+
+struct Stop {
+    signal: Signal,
+    time: Instant,
+    /// Each gets it once, as many programs take a second one for an order to drop everything.
+    told: HashSet<u32>,
+}
+
+pub fn run(command: &mut Command, keeper: &mut Keeper, quiet: bool) -> Result<Ending> {
+    let child = command
         .spawn()
         .map_err(|error| cannot_run(command.get_program(), &error))?;
     // Only now, so that the program inherits what we were started with, as under `nohup`.
-    let mut signals = system::Signals::catch()?;
+    let mut signals = Signals::catch()?;
+    let mut run = Run {
+        child,
+        ended: None,
+        family: Family::new(&keeper.folder),
+        stop: None,
+    };
     let mut line = StatusLine::new(quiet);
-    let (mut enough_since, mut asked) = (None::<Instant>, false);
+    let (mut enough_since, mut was_interrupted, mut has_said) = (None::<Instant>, false, false);
     loop {
-        let ended = child.try_wait()?;
-        let recordings = folder.recordings();
+        if run.ended.is_none() {
+            run.ended = run.child.try_wait()?.map(|it| (it, Instant::now()));
+        }
+        // Before the recordings are read, so that they are final if it is so.
+        let all_have_ended = run.ended.is_some() && run.family.members().is_empty();
+        let recordings = keeper.folder.recordings();
+        if let Some(busiest) = recordings.first() {
+            keeper.show(busiest);
+        }
         if recordings.iter().any(|recording| recording.has_enough) {
             enough_since.get_or_insert_with(Instant::now);
         }
-        match (ended, enough_since.map(|since| since.elapsed())) {
-            (Some(_), Some(_)) => return Ok(0),
-            (Some(status), None) => return Ok(system::exit_code(status)),
-            (None, Some(waited)) if waited > GRACE[1] => child.kill()?,
-            (None, Some(waited)) if waited > GRACE[0] && !asked => {
-                system::ask_to_end(&mut child);
-                asked = true;
+        for signal in signals.take() {
+            was_interrupted = true;
+            run.ask_to_end(signal);
+        }
+        match enough_since.map(|since| since.elapsed()) {
+            Some(waited) if waited > GRACE => run.kill(),
+            Some(waited) if waited > HEAD_START && run.stop.is_none() => {
+                run.ask_to_end(Signal::END);
             }
             _ => {}
         }
-        signals.pass_on(&child);
+
+        if let Some((status, time)) = run.ended {
+            run.tell_the_rest();
+            // After a launcher that has succeeded, the only recording may be yet to come.
+            let may_give_up = !recordings.is_empty() || !status.success();
+            let is_over = all_have_ended
+                || run.has_stopped(time)
+                || (may_give_up && run.family.has_settled());
+            if is_over {
+                return Ok(Ending {
+                    status,
+                    has_enough: enough_since.is_some(),
+                    was_interrupted,
+                    left_running: run.family.names(),
+                    is_recording: run.family.is_recording(),
+                });
+            }
+            let is_waiting = run.stop.is_none() && enough_since.is_none();
+            if is_waiting && !has_said && time.elapsed() > SHORT_WAIT {
+                let names = run.family.names().unwrap_or_default();
+                line.note(&format!(
+                    "waiting for {names}, which the program started. Ctrl-C ends the wait, and \
+                     keeps what is recorded."
+                ));
+                has_said = true;
+            }
+        }
         line.update(recordings.first());
         sleep(POLL_INTERVAL);
+    }
+}
+
+impl Run {
+    /// A launcher may not pass it on, so those that record get it from us.
+    fn ask_to_end(&mut self, signal: Signal) {
+        let recorders = self.family.search().iter().filter(|it| it.records);
+        let child = self.ended.is_none().then(|| self.child.id());
+        let told = HashSet::from_iter(recorders.map(|it| it.id).chain(child));
+        told.iter().for_each(|&process| signal.send(process));
+        self.stop = Some(Stop {
+            signal,
+            time: Instant::now(),
+            told,
+        });
+    }
+
+    /// While the launcher lived, they were its own to end.
+    fn tell_the_rest(&mut self) {
+        if let Some(stop) = &mut self.stop {
+            for member in self.family.members() {
+                match (stop.told.insert(member.id), member.records) {
+                    (true, true) => stop.signal.send(member.id),
+                    (true, false) => stop.signal.send_within_group(member.id),
+                    (false, _) => {}
+                }
+            }
+        }
+    }
+
+    /// Whether those that record have had their time to obey a request to end.
+    fn has_stopped(&mut self, child_ended: Instant) -> bool {
+        let Some(stop) = &self.stop else {
+            return false;
+        };
+        let any_records = self.family.members().iter().any(|it| it.records);
+        stop.time.max(child_ended).elapsed() > if any_records { GRACE } else { SHORT_WAIT }
+    }
+
+    fn kill(&mut self) {
+        _ = self.child.kill();
+        self.family.kill(|member| member.records);
     }
 }
 
@@ -55,127 +186,5 @@ pub fn cannot_run(program: &OsStr, error: &io::Error) -> anyhow::Error {
              before its name."
         ),
         _ => anyhow!("cannot run {program:?}: {error}"),
-    }
-}
-
-/// It shows only on a terminal.
-struct StatusLine {
-    bar: ProgressBar,
-    /// When it was last drawn, and the frames and GPU time until then.
-    before: (Instant, u64, u64),
-}
-
-impl StatusLine {
-    fn new(quiet: bool) -> Self {
-        Self {
-            bar: if quiet {
-                ProgressBar::hidden()
-            } else {
-                ProgressBar::new_spinner()
-            },
-            before: (Instant::now(), 0, 0),
-        }
-    }
-
-    fn update(&mut self, recording: Option<&Written>) {
-        let (then, frames_then, gpu_then) = self.before;
-        if then.elapsed() < STATUS_INTERVAL {
-            return;
-        }
-        let (frames, gpu_time) = recording.map_or((0, 0), |it| (it.frames, it.gpu_time));
-        self.before = (Instant::now(), frames, gpu_time);
-        self.bar
-            .set_message(match frames.saturating_sub(frames_then) as f64 {
-                _ if recording.is_none() => "waiting for GPU work".into(),
-                0.0 => format!("{frames} frames"),
-                new => format!(
-                    "{frames} frames, {:.1} a second, GPU {:.2} ms",
-                    new / then.elapsed().as_secs_f64(),
-                    gpu_time.saturating_sub(gpu_then) as f64 / new / 1e6
-                ),
-            });
-        self.bar.tick();
-    }
-}
-
-impl Drop for StatusLine {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
-    }
-}
-
-#[cfg(unix)]
-mod system {
-    use std::os::unix::process::ExitStatusExt;
-
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    use signal_hook::iterator::SignalsInfo;
-    use signal_hook::iterator::exfiltrator::WithRawSiginfo;
-
-    use super::{Child, ExitStatus};
-
-    /// We outlive the program, to save what it recorded.
-    pub struct Signals(SignalsInfo<WithRawSiginfo>);
-
-    impl Signals {
-        pub fn catch() -> std::io::Result<Self> {
-            SignalsInfo::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT]).map(Self)
-        }
-
-        /// The terminal's keys, which come from no process, have reached the program already.
-        pub fn pass_on(&mut self, child: &Child) {
-            for signal in self.0.pending() {
-                // SAFETY: all the signals that we catch have that field.
-                if unsafe { signal.si_pid() } != 0 || ![SIGINT, SIGQUIT].contains(&signal.si_signo)
-                {
-                    send(child, signal.si_signo);
-                }
-            }
-        }
-    }
-
-    pub fn ask_to_end(child: &mut Child) {
-        send(child, SIGTERM);
-    }
-
-    pub fn exit_code(status: ExitStatus) -> i32 {
-        status
-            .code()
-            .or(status.signal().map(|signal| 128 + signal))
-            .unwrap_or(1)
-    }
-
-    fn send(child: &Child, signal: i32) {
-        // SAFETY: it touches no memory. The child has not been reaped, so the id is still its own.
-        unsafe { libc::kill(child.id() as libc::pid_t, signal) };
-    }
-}
-
-#[cfg(windows)]
-mod system {
-    use std::sync::Arc;
-    use std::sync::atomic::AtomicBool;
-
-    use super::{Child, ExitStatus};
-
-    /// We outlive the program, to save what it recorded.
-    pub struct Signals;
-
-    impl Signals {
-        pub fn catch() -> std::io::Result<Self> {
-            let unread = Arc::<AtomicBool>::default();
-            signal_hook::flag::register(signal_hook::consts::SIGINT, unread).map(|_| Self)
-        }
-
-        /// The console sends Ctrl-C to the program too.
-        pub fn pass_on(&mut self, _: &Child) {}
-    }
-
-    pub fn ask_to_end(child: &mut Child) {
-        _ = child.kill();
-    }
-
-    pub fn exit_code(status: ExitStatus) -> i32 {
-        status.code().unwrap_or(1)
     }
 }

@@ -1,23 +1,33 @@
 //! `run`: profiles a program under the Vulkan layer.
 
 mod child;
+mod family;
+mod keeping;
 mod layer;
+mod nothing;
+mod outcome;
 mod recordings;
 mod settings;
+mod signals;
+mod status_line;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, anyhow};
-use ash_profiler::{LossCause, Recording};
+use anyhow::{Context, Result};
 
 pub use self::child::cannot_run;
+pub use self::family::Family;
+pub use self::keeping::EXTRA_FOLDER;
+use self::keeping::Keeper;
 pub use self::layer::Layer;
-use self::recordings::Destination;
+pub use self::nothing::why_nothing_was_recorded;
 pub use self::recordings::Folder;
 pub use self::settings::{Settings, Timing};
-use crate::{show, terminal};
+#[cfg(unix)]
+pub use self::signals::Signal;
+use crate::terminal;
 
 /// Profile any Vulkan program, with no change to it
 #[derive(clap::Args)]
@@ -50,7 +60,8 @@ const EXAMPLES: &str = "Examples:
   ash-profiler run --frames 1000 --draws -o level1.ashprof -- ./game --level 1
   ash-profiler run --print-env ~/recordings
 
-The exit status is the program's, or 128 plus its signal, or 2 if it succeeded but left no recording.";
+The exit status is the program's, or 128 plus its signal, or 2 if it succeeded but its recording
+is missing, could not be written whole, or did not replace an earlier one.";
 
 pub fn run(args: Args) -> Result<ExitCode> {
     if std::env::var_os(layer::PROBE).is_some() {
@@ -65,35 +76,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
         name.push(".ashprof");
         name.into()
     };
-    let destination = Destination::claim(args.output.clone().unwrap_or_else(default_output))?;
-    let folder = Folder::new()?;
-    let layer = Layer::install_or_use(&folder)?;
+    let mut keeper = Keeper::new(&args.output.clone().unwrap_or_else(default_output))?;
+    let layer = Layer::install_or_use(&keeper.folder)?;
     let mut command = Command::new(program);
     command
         .args(arguments)
-        .envs(args.settings(folder.path(), true).variables());
+        .envs(args.settings(keeper.folder.path(), true).variables());
     layer.add_to(&mut command)?;
-    let ending = child::run(&mut command, &folder, args.quiet)?;
+    let ending = child::run(&mut command, &mut keeper, args.quiet)?;
 
-    let warnings = folder.warnings();
-    warnings
-        .iter()
-        .for_each(|it| terminal::warn(terminal::printable(it)));
-    let shown = if folder.recordings().is_empty() {
-        Err(match warnings.is_empty() {
-            true => why_nothing_was_recorded(program, &folder, &layer),
-            false => anyhow!("nothing was recorded"),
-        })
-    } else {
-        save_and_show(&args, folder, destination)
-    };
-    match shown {
-        Err(error) if ending == 0 => return Err(error),
+    let code = ending.code();
+    match outcome::conclude(program, &ending, keeper, &layer, args.quiet) {
+        Err(error) if code == 0 => return Err(error),
         Err(error) => terminal::error(&error),
         Ok(()) => {}
     }
     // On Windows a status can be wider than `ExitCode` allows.
-    Ok(u8::try_from(ending).map_or_else(|_| std::process::exit(ending), ExitCode::from))
+    Ok(u8::try_from(code).map_or_else(|_| std::process::exit(code), ExitCode::from))
 }
 
 impl Args {
@@ -124,61 +123,4 @@ fn print_environment(args: &Args, folder: &Path) -> Result<ExitCode> {
     }
     terminal::print_data(&words.join(" "))?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn save_and_show(args: &Args, folder: Folder, mut destination: Destination) -> Result<()> {
-    let recordings = folder.recordings();
-    let names = match destination.save(&recordings) {
-        Ok(names) => names,
-        Err(error) => {
-            let kept = folder.keep();
-            return Err(error.context(format!("the recording stays in {kept:?}")));
-        }
-    };
-    if args.quiet {
-        return Ok(());
-    }
-    let mut recording = Recording::open(&recordings[0].path)?;
-    let report = recording.run_report()?;
-    match report.frames == 0 && report.single_shots.is_empty() {
-        true => terminal::warn("the program ended before any of its work was recorded"),
-        false => show::print(&report)?,
-    }
-    let untimed = [LossCause::NoTimestamps, LossCause::BadTimestampPeriod];
-    if recordings[0].gpu_time == 0 && report.lost.iter().any(|it| untimed.contains(&it.cause)) {
-        let device = terminal::printable(&recording.info().device);
-        terminal::warn(format_args!(
-            "{device} has no timestamps that can be used, so there are no GPU times: try another \
-             device or driver"
-        ));
-    }
-    let name = |path: &PathBuf| terminal::printable(&path.to_string_lossy());
-    let mut text = format!("\nRecording: {}", name(&names[0]));
-    if recording.is_cut() {
-        text += " (the program ended abruptly, so its last moments are missing)";
-    }
-    for other in &names[1..] {
-        text += &format!(
-            "\nAnother process or device, with less GPU time: {}",
-            name(other)
-        );
-    }
-    terminal::print(&text)
-}
-
-pub fn why_nothing_was_recorded(program: &OsStr, folder: &Folder, layer: &Layer) -> anyhow::Error {
-    if folder.layer_has_loaded() {
-        return anyhow!(
-            "nothing was recorded: {program:?} started Vulkan, but submitted no GPU work"
-        );
-    }
-    match layer.obstacle(folder) {
-        Some(obstacle) => anyhow!("nothing was recorded, and the layer never loaded: {obstacle}"),
-        None => anyhow!(
-            "nothing was recorded: {program:?} did not use Vulkan.\nIf it did, the layer never \
-             loaded: that happens in a sandbox, in a 32-bit program, in one that loads its driver \
-             without the Vulkan loader, and when a launcher clears the environment or hands the \
-             work to a process that was already running. For a launcher, see `ash-profiler run --print-env`."
-        ),
-    }
 }

@@ -1,12 +1,18 @@
-//! What the layer writes while the program runs, and where that goes afterwards.
+//! What the layer writes while the program runs.
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use ash_profiler_core::recording::RecordReader;
 use tempfile::TempDir;
+
+/// More than the layer writes at once. It takes back a write that fails, so that much may be free.
+const SPARE_BYTES: usize = 256 << 10;
+/// How the layer's warning starts when it gives up a recording.
+const CANNOT_WRITE: &str = "cannot write";
 
 /// A private folder, in which each process and device that does work has its own recording.
 pub struct Folder(TempDir);
@@ -21,39 +27,84 @@ pub struct Written {
 }
 
 impl Folder {
+    /// Among the system's temporary files.
     pub fn new() -> Result<Self> {
+        let parent = std::env::temp_dir();
+        Self::new_in(&parent, "ash-profiler-").with_context(|| {
+            format!("cannot write in {parent:?}; set TMPDIR to a folder on a disk with room")
+        })
+    }
+
+    pub fn new_in(parent: &Path, prefix: &str) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("ash-profiler-").tempdir();
-        Ok(Self(folder.context("cannot create a temporary folder")?))
+        let folder = Self(builder.prefix(prefix).tempdir_in(parent)?);
+        // With room set aside, the layer can still tell us that the disk is full.
+        let _warnings = File::create(folder.path().join("warnings"))?;
+        #[cfg(target_os = "linux")]
+        {
+            let flags = rustix::fs::FallocateFlags::KEEP_SIZE;
+            _ = rustix::fs::fallocate(_warnings, flags, 0, 4096);
+        }
+        folder.try_writing(1)?;
+        Ok(folder)
     }
 
     pub fn path(&self) -> &Path {
         self.0.path()
     }
 
-    pub fn keep(self) -> PathBuf {
-        self.0.keep()
+    /// Whether it stays when this drops.
+    pub fn keep(&mut self, keep: bool) {
+        self.0.disable_cleanup(keep);
     }
 
     pub fn layer_has_loaded(&self) -> bool {
         self.path().join("loaded").exists()
     }
 
+    /// Each once, without those that [`write_failure`](Self::write_failure) gives.
     pub fn warnings(&self) -> Vec<String> {
+        let lines = self.warning_lines().into_iter();
+        lines.filter(|it| !it.starts_with(CANNOT_WRITE)).collect()
+    }
+
+    fn warning_lines(&self) -> indexmap::IndexSet<String> {
         let text = fs::read(self.path().join("warnings")).unwrap_or_default();
-        let mut lines = Vec::from_iter(String::from_utf8_lossy(&text).lines().map(String::from));
-        lines.dedup();
-        lines
+        let text = String::from_utf8_lossy(&text);
+        text.lines().map(String::from).collect()
+    }
+
+    /// Why a recording could not be written, and the cure. `elsewhere` is how to choose another
+    /// disk. The layer may have had no way to say it, so if one is cut or missing we try ourselves.
+    pub fn write_failure(&self, is_whole: bool, elsewhere: &str) -> Option<String> {
+        let lines = self.warning_lines();
+        let said = lines.iter().find(|it| it.starts_with(CANNOT_WRITE));
+        let error = match said {
+            Some(line) => match os_error_in(line) {
+                Some(error) => error,
+                None => return Some(line.clone()),
+            },
+            None if is_whole => return None,
+            None if self.recordings().is_empty() && !self.layer_has_loaded() => {
+                self.try_writing(1).err()?
+            }
+            None => (self.try_writing(SPARE_BYTES).err())
+                .filter(|error| error.kind() != io::ErrorKind::FileTooLarge)?,
+        };
+        Some(explain(&error, elsewhere))
+    }
+
+    fn try_writing(&self, bytes: usize) -> io::Result<()> {
+        // Noise, as some file systems compress.
+        let noise = Vec::from_iter(std::iter::repeat_with(|| fastrand::u8(..)).take(bytes));
+        tempfile::tempfile_in(self.path())?.write_all(&noise)
     }
 
     /// The one with the most GPU time first.
     pub fn recordings(&self) -> Vec<Written> {
-        let entries = fs::read_dir(self.path()).into_iter().flatten().flatten();
-        let is_recording = |path: &PathBuf| path.extension().is_some_and(|it| it == "ashprof");
-        let paths = entries.map(|entry| entry.path()).filter(is_recording);
-        let mut all: Vec<_> = paths.map(Written::read).collect();
+        let mut all: Vec<_> = recordings_in(self.path()).map(Written::read).collect();
         all.sort_by_key(|it| (Reverse((it.gpu_time, it.frames)), it.path.clone()));
         all
     }
@@ -73,50 +124,47 @@ impl Written {
     }
 }
 
-/// The user's file. It is opened before the run, so that a mistake costs no run, and an older
-/// recording in it stays until there is a new one.
-pub struct Destination {
-    path: PathBuf,
-    /// It stays open, as the reader of a pipe would take closing for the end.
-    _file: File,
-    is_placeholder: bool,
+/// The files that are named as the layer names them.
+pub fn recordings_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let paths = entries.map(|entry| entry.path());
+    paths.filter(|path| writer_of(path).is_some())
 }
 
-impl Destination {
-    pub fn claim(path: PathBuf) -> Result<Self> {
-        let is_placeholder = fs::symlink_metadata(&path).is_err();
-        let file = File::options().append(true).create(true).open(&path);
-        Ok(Self {
-            _file: file.with_context(|| format!("cannot write {path:?}"))?,
-            path,
-            is_placeholder,
-        })
-    }
+/// The program and the process in `PROGRAM-PID-N.ashprof`.
+pub fn writer_of(path: &Path) -> Option<(&str, u32)> {
+    let name = path.file_name()?.to_str()?.strip_suffix(".ashprof")?;
+    let (program, process) = name.rsplit_once('-')?.0.rsplit_once('-')?;
+    Some((program, process.parse().ok()?))
+}
 
-    /// Puts the first recording in the file and the others beside it, and gives their names.
-    pub fn save(&mut self, recordings: &[Written]) -> Result<Vec<PathBuf>> {
-        let mut names = Vec::new();
-        for recording in recordings {
-            let mut path = self.path.clone();
-            if !names.is_empty() {
-                let mut name = path.file_stem().unwrap_or_default().to_owned();
-                name.extend([".".as_ref(), recording.path.file_name().unwrap_or_default()]);
-                path.set_file_name(name);
-            }
-            // Not a rename: the file may be a link, a pipe or a device.
-            let copy = || io::copy(&mut File::open(&recording.path)?, &mut File::create(&path)?);
-            copy().with_context(|| format!("cannot write {path:?}"))?;
-            self.is_placeholder = false;
-            names.push(path);
-        }
-        Ok(names)
+/// Whether its writer has finished it. This reads it all.
+pub fn is_whole(path: &Path) -> bool {
+    let read = || {
+        let mut reader = RecordReader::open(path)?;
+        while reader.next_record()?.is_some() {}
+        io::Result::Ok(!reader.is_cut())
+    };
+    read().unwrap_or(false)
+}
+
+/// The cause of a failed write, and its cure.
+pub fn explain(error: &io::Error, elsewhere: &str) -> String {
+    use io::ErrorKind::{FileTooLarge, NotFound, QuotaExceeded, StorageFull};
+    match error.kind() {
+        StorageFull => format!("the disk is full. Make room on it, or {elsewhere}."),
+        QuotaExceeded => format!("your disk quota is used up. Make room, or {elsewhere}."),
+        FileTooLarge => format!(
+            "it reached the limit on the size of a file. Raise that (`ulimit -f`), record less \
+             with --frames, or {elsewhere}."
+        ),
+        NotFound => format!("its folder is gone. Keep that from being removed, or {elsewhere}."),
+        _ => format!("{error}. Put that right, or {elsewhere}."),
     }
 }
 
-impl Drop for Destination {
-    fn drop(&mut self) {
-        if self.is_placeholder {
-            _ = fs::remove_file(&self.path);
-        }
-    }
+/// The error that a message quotes.
+fn os_error_in(message: &str) -> Option<io::Error> {
+    let (number, _) = message.rsplit_once("(os error ")?.1.split_once(')')?;
+    number.parse().ok().map(io::Error::from_raw_os_error)
 }

@@ -177,3 +177,81 @@ fn facts_reach_every_export() {
         "{shown}"
     );
 }
+
+const FORMATS: [&str; 4] = ["html", "csv", "json", "pftrace"];
+
+#[test]
+fn an_export_that_fails_keeps_the_old_file_and_leaves_nothing() {
+    let folder = Folder::new();
+    let file = folder.game();
+    let mut bytes = fs::read(&file).unwrap();
+    let place = bytes.len() - 20;
+    bytes[place] ^= 1;
+    let damaged = folder.write("damaged.ashprof", bytes);
+    for format in FORMATS {
+        let [old, new] = ["old", "new"].map(|name| folder.path(&format!("{name}.{format}")));
+        fs::write(&old, "kept").unwrap();
+        for out in [&old, &new] {
+            ash_profiler(&["export", &file, out, "--range=99999-"]).refuses("has no frames from");
+            ash_profiler(&["export", &damaged, out]).refuses("is damaged");
+            #[cfg(unix)]
+            {
+                let mut shell = std::process::Command::new("sh");
+                shell.args(["-c", "ulimit -f 1; \"$@\"", "sh", crate::support::BINARY]);
+                crate::support::output_of(shell.args(["export", &file, out]))
+                    .refuses(&format!("cannot write {out:?}: File too large"));
+            }
+        }
+        assert_eq!(fs::read_to_string(old).unwrap(), "kept");
+    }
+    let files = fs::read_dir(folder.path("")).unwrap().count();
+    assert_eq!(files, 2 + FORMATS.len());
+}
+
+#[test]
+fn an_export_replaces_an_export_but_nothing_that_was_measured() {
+    let folder = Folder::new();
+    let file = folder.game();
+    let (recording, report) = (fs::read(&file).unwrap(), fs::read(RENDER_LOOP).unwrap());
+    let marked = ["\u{feff}\n".as_bytes(), &report].concat();
+    for format in FORMATS {
+        let name = format!("out.{format}");
+        for (contents, message) in [
+            (&recording, "is a recording"),
+            (&report, "holds a saved report"),
+            (&marked, "holds a saved report"),
+        ] {
+            let out = folder.write(&name, contents);
+            ash_profiler(&["export", &file, &out]).refuses(message);
+            assert_eq!(&fs::read(&out).unwrap(), contents);
+            fs::remove_file(out).unwrap();
+        }
+        let out = folder.path(&name);
+        fs::hard_link(&file, &out).unwrap();
+        ash_profiler(&["export", &file, &out]).refuses("the file being read");
+        fs::remove_file(&out).unwrap();
+        (0..2).for_each(|_| drop(ash_profiler(&["export", &file, &out]).exits(0)));
+    }
+    assert_eq!(fs::read(file).unwrap(), recording);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_export_goes_through_a_link_and_keeps_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::new();
+    let file = folder.game();
+    let (real, link) = (folder.write("real", "old"), folder.path("link.csv"));
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o604)).unwrap();
+    symlink("real", &link).unwrap();
+    ash_profiler(&["export", &file, &link]).exits(0);
+    let mode = fs::metadata(&real).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o604);
+
+    let stream = folder.path("stream.csv");
+    symlink("/dev/stdout", &stream).unwrap();
+    let printed = ash_profiler(&["export", &file, &stream]).exits(0);
+    assert!(printed.contains("gpu_ns"));
+    assert_eq!(printed, fs::read_to_string(real).unwrap());
+}

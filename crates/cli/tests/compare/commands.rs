@@ -262,6 +262,56 @@ fn a_program_that_fails_hangs_or_ends_early_is_named_and_nothing_is_left() {
 }
 
 #[test]
+fn programs_that_outlive_their_launchers_are_compared_and_ended() {
+    let launcher = "setsid sleep 600 & echo $! >>pids; (sleep 0.3; setsid \"$@\" &) &";
+    let program = program(|| play(0, |_| {})).inside(&["sh", "-c", launcher, "launcher"]);
+    let comparison = compare(&program, "--json --rounds 1 --frames 12").json();
+    assert_eq!(row(&comparison, &["blur", "dispatch"])["new_ns"], 1100);
+    assert_all_end(&program);
+}
+
+#[test]
+fn nothing_private_is_in_a_comparison_or_a_recording() {
+    let warn = "echo 'odd: \"/home/secret\"' >>\"$ASH_PROFILER_FOLDER\"/warnings; \"$@\"";
+    let program = program(|| play(0, |_| {}))
+        .inside(&["/bin/sh", "-c", warn, "--password=secret"])
+        .with("TOKEN", "secret");
+    for format in ["--markdown", "--json", ""] {
+        let flags = format!("{format} --rounds 1 --frames 4");
+        let text = compare(&program, &flags).exits(0);
+        assert_has(&text, "sh (new)");
+        assert_eq!(text.contains("program: odd"), !format.is_empty(), "{text}");
+        for private in ["secret", "VARIANT", "/bin"] {
+            assert!(!text.contains(private), "{text}");
+        }
+    }
+    let named = compare(
+        &program,
+        "--markdown --names box gauss --rounds 1 --frames 4",
+    );
+    assert_has(&named.exits(0), "- Old: `box` - New: `gauss`");
+
+    // A program may put its arguments into its title.
+    let launcher = ["bash", "-c", "exec -a 'game --key=a/secret' \"$@\"", "-"];
+    let mut program = crate::programs::program(|| {}).inside(&launcher);
+    program.variant("secret").run(&["--frames", "4"]).exits(0);
+    fs::create_dir(program.path("secret")).unwrap();
+    let file = "secret/secret.ashprof";
+    fs::rename(program.path("out.ashprof"), program.path(file)).unwrap();
+    let ours = |words: &[&str]| output_of(program.command(BINARY).args(words)).exits(0);
+    let mut shared = Vec::from_iter(
+        ["--markdown", "--json"]
+            .map(|format| ours(&["compare", format, "--old", file, file, "--new", file])),
+    );
+    for out in ["page.html", "trace.json", "trace.pftrace", "table.csv"] {
+        ours(&["export", file, out]);
+        shared.push(String::from_utf8_lossy(&fs::read(program.path(out)).unwrap()).into());
+    }
+    assert!(shared[0].contains("named twice"), "{}", shared[0]);
+    assert_eq!(shared.iter().position(|it| it.contains("secret")), None);
+}
+
+#[test]
 fn a_program_that_is_missing_or_uses_no_vulkan_is_named() {
     let folder = external(&["true"]);
     let compare = |lines: [&str; 2]| output_of(&mut command(&folder, "", lines.map(String::from)));

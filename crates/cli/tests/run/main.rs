@@ -5,6 +5,8 @@ mod buffers;
 mod devices;
 #[expect(dead_code, reason = "some is for the benchmark")]
 mod fake;
+mod family;
+mod files;
 mod frames;
 mod manual;
 mod process;

@@ -13,7 +13,7 @@ use crate::support::{
 };
 
 /// Ten frames of one label.
-fn work(gpu: &Gpu, name: &str, rounds: u32) {
+pub fn work(gpu: &Gpu, name: &str, rounds: u32) {
     let scene = Scene::new(gpu);
     let cmd = scene
         .primary()
@@ -24,7 +24,7 @@ fn work(gpu: &Gpu, name: &str, rounds: u32) {
     (0..10).for_each(|_| gpu.run(&[cmd]));
 }
 
-const LINES: [&str; 2] = ["step", "step/dispatch work"];
+pub const LINES: [&str; 2] = ["step", "step/dispatch work"];
 
 #[test]
 fn the_report_and_the_recordings_name_follow_the_programs_own_output() {
@@ -89,6 +89,7 @@ fn however_the_program_ends_its_status_is_passed_on_and_its_recording_opens() {
         }
     });
     for (ending, status, cut) in [("exit", 7, false), ("_exit", 3, true), ("crash", 137, true)] {
+        _ = fs::remove_file(program.path(RECORDING));
         program
             .variant(ending)
             .run(&[])
@@ -174,11 +175,12 @@ fn each_device_and_process_that_did_work_has_a_recording_and_the_busiest_is_firs
     let text = program.run(&[]).exits(0).passes_validation().text;
     let first_line = |name: &str| outline(&program.load(name).sections).remove(0);
     assert_eq!(first_line(RECORDING), "heavy");
-    let names = program.recordings();
-    assert!(names.iter().all(|name| text.contains(name)), "{text}");
-    let mut labels = Vec::from_iter(names.iter().map(|name| first_line(name)));
+    assert!(text.contains("3 other processes or devices, with less GPU time: ashprof-extra/out\n"));
+    let others = fs::read_dir(program.path("ashprof-extra/out")).unwrap();
+    let paths = others.map(|entry| entry.unwrap().path());
+    let mut labels = Vec::from_iter(paths.map(|path| first_line(path.to_str().unwrap())));
     labels.sort();
-    assert_eq!(labels, ["child", "early", "heavy", "light"]);
+    assert_eq!(labels, ["child", "early", "light"]);
 }
 
 #[test]
@@ -238,25 +240,6 @@ fn a_missing_program_or_an_unwritable_file_is_refused_at_once() {
 }
 
 #[test]
-fn a_full_disk_loses_no_recording() {
-    let program = program(|| work(&Gpu::new(), "step", 1));
-    let mut command = program.profiled(&["-o", "/dev/full"]);
-    let text = Ended::of(command.env("TMPDIR", program.path("")))
-        .exits(2)
-        .says("cannot write")
-        .text;
-    let folder = text
-        .split("stays in \"")
-        .nth(1)
-        .unwrap()
-        .split('"')
-        .next()
-        .unwrap();
-    let mut files = fs::read_dir(folder).unwrap().flatten();
-    assert!(files.any(|file| Recording::open(file.path()).is_ok()));
-}
-
-#[test]
 fn a_run_that_records_nothing_says_why_and_keeps_the_older_file() {
     let idle = program(|| drop(Gpu::new()));
     idle.run(&[]).exits(2).says("submitted no GPU work");
@@ -268,7 +251,7 @@ fn a_run_that_records_nothing_says_why_and_keeps_the_older_file() {
     external(&["sh", "-c", "exit 5"])
         .run(&[])
         .exits(5)
-        .says("did not use Vulkan");
+        .says("failed (exit status: 5) before it used Vulkan");
 
     let driverless = external(&["true"])
         .with("VK_ICD_FILENAMES", "/none")
@@ -288,4 +271,21 @@ fn a_layer_that_the_loader_skips_is_reported() {
     let program = program.inside(&["sh", "-c", spoil, "launcher"]);
     let program = program.with("XDG_CACHE_HOME", cache.to_str().unwrap());
     program.run(&[]).says("the layer never loaded");
+}
+
+#[test]
+fn a_program_with_elevated_rights_is_named_as_such() {
+    let program = external(&["./elevated"]);
+    let path = program.path("elevated");
+    // By another process, as a file that one of our threads has open for writing can't be run.
+    Ended::of(program.command("cp").arg("/bin/true").arg(&path)).exits(0);
+    // Only root can give a file away. For anyone else, `mount` is another user's.
+    let program = match std::os::unix::fs::chown(&path, Some(65534), None) {
+        Ok(()) => {
+            Ended::of(program.command("chmod").arg("u+s").arg(&path)).exits(0);
+            program
+        }
+        Err(_) => external(&["mount", "--version"]),
+    };
+    (program.run(&[]).exits(2)).says("runs with elevated rights, as it is setuid");
 }

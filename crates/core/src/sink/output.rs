@@ -138,7 +138,11 @@ impl Drop for Output {
 
 /// The file name of the running program.
 pub(crate) fn program_name() -> String {
-    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let mut program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    // A program that sets its title may have put its arguments there.
+    if program.to_string_lossy().contains([' ', '=']) {
+        program = std::env::current_exe().unwrap_or_default();
+    }
     let name = program.file_name().unwrap_or_default();
     name.to_string_lossy().into_owned()
 }

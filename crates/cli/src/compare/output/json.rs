@@ -7,6 +7,7 @@ use crate::compare::runs::Place;
 
 #[derive(Serialize)]
 pub struct Json<'a> {
+    names: &'a [String; 2],
     frame: JsonRow<'a>,
     frame_gpu: JsonRow<'a>,
     sections: Vec<JsonRow<'a>>,
@@ -40,6 +41,7 @@ struct Ratio {
 
 pub fn json(comparison: &Comparison) -> Json<'_> {
     Json {
+        names: &comparison.titles,
         frame: row(&comparison.frame, Vec::new()),
         frame_gpu: row(&comparison.frame_on_gpu, Vec::new()),
         sections: rows(&comparison.sections),

@@ -1,5 +1,6 @@
 //! A command as the user typed it. No shell runs it, so it means the same on every system.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -36,6 +37,12 @@ impl CommandLine {
             program,
             arguments: rest.collect(),
         })
+    }
+
+    /// The program's, without its folder.
+    pub fn name(&self) -> String {
+        let name = Path::new(&self.program).file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
     }
 
     pub fn command(&self) -> Command {

@@ -17,6 +17,7 @@ use self::interrupts::Interrupts;
 use self::program::{Finished, Program};
 use self::turns::Turns;
 use super::SIDES;
+use super::privacy::without_quoted;
 use super::runs::{Design, Measured, Runs};
 use crate::input::{FrameChoice, Playback};
 use crate::run::{Folder, Layer, Timing};
@@ -80,8 +81,10 @@ pub fn measure(lines: [&str; 2], flags: &Flags, choice: &FrameChoice) -> Result<
             let mut playback = Playback::open(&finished.recording, choice.clone())?;
             playback.warns_if_cut = false;
             (runs.read(&mut playback, frames)).with_context(|| format!("the {name} program"))?;
-            let warning = |text: &String| format!("the {name} program: {}", printable(text));
-            warnings.extend(finished.warnings.iter().map(warning));
+            for text in &finished.warnings {
+                let text = printable(&without_quoted(text));
+                warnings.insert(format!("the {name} program: {text}"));
+            }
         }
         (first, fewest_frames) = (1 - first, fewest_frames.min(frames));
     }
@@ -94,7 +97,7 @@ pub fn measure(lines: [&str; 2], flags: &Flags, choice: &FrameChoice) -> Result<
     Ok(Measured {
         sides,
         design: Design::Rounds,
-        titles: lines.map(String::from),
+        titles: rounds.commands.each_ref().map(CommandLine::name),
         method: format!(
             "{} round{plural} of {fewest_frames} frames, {order}",
             flags.rounds

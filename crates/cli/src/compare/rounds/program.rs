@@ -13,11 +13,12 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::Flags;
 use super::command_line::CommandLine;
-use crate::run::{Folder, Layer, Settings, cannot_run, why_nothing_was_recorded};
+use crate::run::{Family, Folder, Layer, Settings, cannot_run, why_nothing_was_recorded};
 
 /// How long a program has to end by itself once it is asked to.
 #[cfg(unix)]
 const GRACE: Duration = Duration::from_secs(1);
+const ELSEWHERE: &str = "set TMPDIR to a folder on another disk";
 const OUTPUT_FILE: &str = "output";
 const OUTPUT_BYTES: u64 = 4096;
 const OUTPUT_LINES: usize = 30;
@@ -67,7 +68,7 @@ impl<'a> Program<'a> {
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output);
-        let group = Group::spawn(command)
+        let group = Group::spawn(command, &folder)
             .map_err(|error| cannot_run(line.program.as_ref(), &error))
             .with_context(|| format!("the {name} program"))?;
         Ok(Self {
@@ -96,18 +97,25 @@ impl<'a> Program<'a> {
             return Ok(());
         };
         // In this order, since the layer ends a program only after saying that it has enough.
-        let (status, recordings) = (group.0.try_wait()?, self.folder.recordings());
+        let status = group.leader.try_wait()?;
+        let all_have_ended = status.is_some() && group.family.members().is_empty();
+        let recordings = self.folder.recordings();
         let frames = recordings.first().map_or(0, |it| it.frames);
         if is_waiting_for_turn || frames != self.frames {
             (self.frames, self.last_sign_of_life) = (frames, Instant::now());
         }
+        let is_late = self.last_sign_of_life.elapsed() > self.timeout;
+        let (family, has_recorded) = (&mut group.family, !recordings.is_empty());
         match status {
             _ if recordings.iter().any(|it| it.has_enough) => {}
             Some(status) if !status.success() => return Err(self.failure(status)),
-            Some(_) if recordings.is_empty() => return Err(self.without_recording()),
-            Some(_) => {}
-            None if self.last_sign_of_life.elapsed() > self.timeout => return Err(self.hang()),
-            None => return Ok(()),
+            _ if all_have_ended && !has_recorded => return Err(self.without_recording()),
+            _ if all_have_ended => {}
+            // What a launcher has left behind may be a helper that never ends.
+            Some(_) if has_recorded && family.has_settled() => {}
+            Some(_) if has_recorded && is_late && !family.is_recording() => {}
+            _ if is_late => return Err(self.hang()),
+            _ => return Ok(()),
         }
         self.group = None;
         Ok(())
@@ -117,9 +125,13 @@ impl<'a> Program<'a> {
     pub fn finish(self) -> Result<Finished> {
         let recordings = self.folder.recordings();
         let busiest = recordings.first().ok_or_else(|| self.without_recording())?;
-        let mut recording = Recording::open(&busiest.path)?;
-        let (frames, mut warnings) = (recording.run_report()?.frames, self.folder.warnings());
-        if recording.is_cut() {
+        let read = Recording::open(&busiest.path)
+            .and_then(|mut recording| Ok((recording.run_report()?.frames, recording.is_cut())));
+        if let Some(error) = self.write_failure(matches!(read, Ok((_, false)))) {
+            return Err(error);
+        }
+        let ((frames, is_cut), mut warnings) = (read?, self.folder.warnings());
+        if is_cut {
             warnings.push("it ended abruptly, so its last frames are missing".into());
         }
         if recordings.len() > 1 {
@@ -139,7 +151,17 @@ impl<'a> Program<'a> {
         anyhow!("the {name} program, {program:?}, failed ({status}).{output}")
     }
 
+    fn write_failure(&self, is_whole: bool) -> Option<anyhow::Error> {
+        let (name, why) = (self.name, self.folder.write_failure(is_whole, ELSEWHERE)?);
+        Some(anyhow!(
+            "the {name} program's recording could not be written: {why}"
+        ))
+    }
+
     fn hang(&self) -> anyhow::Error {
+        if let Some(error) = self.write_failure(false) {
+            return error;
+        }
         // Without the layer, a program that runs well makes no frame that we can see.
         if !self.folder.layer_has_loaded() {
             return self.without_recording().context(format!(
@@ -157,7 +179,11 @@ impl<'a> Program<'a> {
     }
 
     fn without_recording(&self) -> anyhow::Error {
-        let why = why_nothing_was_recorded(self.line.program.as_ref(), &self.folder, self.layer);
+        if let Some(error) = self.write_failure(false) {
+            return error;
+        }
+        let program = self.line.program.as_ref();
+        let why = why_nothing_was_recorded(program, None, &self.folder, self.layer);
         anyhow!("the {} program: {why}{}", self.name, self.last_output())
     }
 
@@ -180,27 +206,41 @@ impl<'a> Program<'a> {
 }
 
 /// A process and all that it starts. They end when this drops.
-struct Group(Box<dyn ChildWrapper>);
+struct Group {
+    leader: Box<dyn ChildWrapper>,
+    /// It includes those that have left the leader's group.
+    family: Family,
+}
 
 impl Group {
-    fn spawn(command: Command) -> io::Result<Self> {
+    fn spawn(command: Command, folder: &Folder) -> io::Result<Self> {
         #[cfg(unix)]
         let group = process_wrap::std::ProcessGroup::leader();
         #[cfg(windows)]
         let group = process_wrap::std::JobObject;
-        CommandWrap::from(command).wrap(group).spawn().map(Self)
+        Ok(Self {
+            leader: CommandWrap::from(command).wrap(group).spawn()?,
+            family: Family::new(folder),
+        })
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         #[cfg(unix)]
-        if self.0.signal(libc::SIGTERM).is_ok() {
+        {
+            _ = self.leader.signal(libc::SIGTERM);
+            for member in self.family.search() {
+                crate::run::Signal::END.send_outside_group(member.id, self.leader.id());
+            }
             let asked = Instant::now();
-            while matches!(self.0.try_wait(), Ok(None)) && asked.elapsed() < GRACE {
+            while asked.elapsed() < GRACE
+                && (matches!(self.leader.try_wait(), Ok(None)) || !self.family.members().is_empty())
+            {
                 std::thread::sleep(Duration::from_millis(2));
             }
         }
-        _ = self.0.kill();
+        _ = self.leader.kill();
+        self.family.kill(|_| true);
     }
 }
