@@ -6,6 +6,7 @@ use std::time::Duration;
 use ash_profiler::{Report, SectionReport, Stats};
 
 use super::budget::{Budget, Rule, Side};
+use super::gaps::Run;
 use crate::terminal::printable;
 use crate::tree::{Node, nodes, path_text, queue_name};
 
@@ -18,42 +19,46 @@ pub struct Outcome<'a> {
     pub rule: &'a Rule,
     /// The time, or why there is none.
     pub measured: Result<Duration, String>,
+    /// Why the time proves nothing, even if it is within the limit.
+    pub doubt: Option<String>,
 }
 
 impl Outcome<'_> {
     pub fn holds(&self) -> bool {
-        matches!(self.measured, Ok(time) if self.rule.allows(time))
+        self.doubt.is_none() && matches!(self.measured, Ok(time) if self.rule.allows(time))
     }
 }
 
 /// At least one outcome for each budget.
-pub fn judge<'a>(budgets: &'a [Budget], report: &Report) -> Vec<Outcome<'a>> {
-    let index = Index::new(report);
+pub fn judge<'a>(budgets: &'a [Budget], run: &Run) -> Vec<Outcome<'a>> {
+    let index = Index::new(&run.report);
     let outcomes = |Budget { path, rule }: &'a Budget| match path {
-        None => judge_frame(rule, report),
-        Some(path) => judge_section(rule, path, &index, report),
+        None => judge_frame(rule, run),
+        Some(path) => judge_section(rule, path, &index, run),
     };
     budgets.iter().flat_map(outcomes).collect()
 }
 
-fn judge_frame<'a>(rule: &'a Rule, report: &Report) -> Vec<Outcome<'a>> {
+fn judge_frame<'a>(rule: &'a Rule, run: &Run) -> Vec<Outcome<'a>> {
+    let report = &run.report;
     let (time_name, stats) = match rule.side {
         None => ("interval", report.frame.interval),
         Some(Side::Cpu) => ("CPU", report.frame.cpu),
         Some(Side::Gpu) => ("GPU", report.frame.gpu),
     };
-    let outcome = |queue, stats: Option<Stats>| Outcome {
-        subject: subject("whole frame", queue),
+    let outcome = |queue: Option<usize>, stats: Option<Stats>| Outcome {
+        subject: subject("whole frame", queue.map(|it| &*report.queues[it].name)),
         time_name,
         rule,
         measured: stats
             .map(|stats| rule.statistic.of(stats))
             .ok_or_else(|| "no frame has this time".to_owned()),
+        doubt: stats.and_then(|it| run.doubt(rule, it, run.missing_of_frame(rule.side, queue))),
     };
     let mut outcomes = vec![outcome(None, stats)];
     if rule.side == Some(Side::Gpu) {
-        let used = report.queues.iter().filter(|queue| queue.gpu.is_some());
-        outcomes.extend(used.map(|queue| outcome(Some(&queue.name), queue.gpu)));
+        let used = (0..report.queues.len()).filter(|&queue| run.uses(queue));
+        outcomes.extend(used.map(|queue| outcome(Some(queue), report.queues[queue].gpu)));
     }
     outcomes
 }
@@ -62,19 +67,20 @@ fn judge_section<'a>(
     rule: &'a Rule,
     path: &[String],
     index: &Index<'_>,
-    report: &Report,
+    run: &Run,
 ) -> Vec<Outcome<'a>> {
     let on_cpu = rule.side == Some(Side::Cpu);
     let stats = |section: &SectionReport| if on_cpu { section.cpu } else { section.gpu };
-    let outcome = |subject, measured| Outcome {
+    let outcome = |subject, measured, doubt| Outcome {
         subject,
         time_name: if on_cpu { "CPU" } else { "GPU" },
         rule,
         measured,
+        doubt,
     };
     let mut found = match index.find(path) {
         Ok(found) => found,
-        Err(reason) => return vec![outcome(subject(&path_text(path), None), Err(reason))],
+        Err(reason) => return vec![outcome(subject(&path_text(path), None), Err(reason), None)],
     };
     // A GPU section may have a CPU-only namesake, which the budget is not about.
     if found.iter().any(|node| stats(node.section).is_some()) {
@@ -90,9 +96,11 @@ fn judge_section<'a>(
             ),
             None => "it has no time".to_owned(),
         });
+        let doubt = |stats| run.doubt(rule, stats, run.missing_of_section(section, stats));
         outcome(
-            subject(&path_text(path), queue_name(report, section)),
+            subject(&path_text(path), queue_name(&run.report, section)),
             measured,
+            stats(section).and_then(doubt),
         )
     };
     found.into_iter().map(judged).collect()

@@ -2,6 +2,7 @@
 
 mod budget;
 mod file;
+mod gaps;
 mod judging;
 mod table;
 
@@ -11,6 +12,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use self::budget::Budget;
+use self::gaps::Run;
 use crate::input::Input;
 use crate::terminal;
 
@@ -55,14 +57,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
          or --budgets FILE"
     );
 
-    let report = args.input.open()?.report()?;
-    for loss in &report.lost {
+    let run = Run::read(args.input.open()?)?;
+    for loss in &run.report.lost {
         let (cause, count) = (loss.cause, loss.count);
         terminal::warn(format_args!(
             "the run has losses, so some times may be missing: {cause} ({count})"
         ));
     }
-    let outcomes = judging::judge(&budgets, &report);
+    let outcomes = judging::judge(&budgets, &run);
     terminal::print(&table::text(&outcomes))?;
     let all_hold = outcomes.iter().all(judging::Outcome::holds);
     Ok(ExitCode::from(u8::from(!all_hold)))

@@ -25,9 +25,12 @@ pub fn text(outcomes: &[Outcome<'_>]) -> String {
             (BAD, "FAIL")
         };
         let limit = outcome.rule.limit;
-        let (measured, margin) = match &outcome.measured {
-            Ok(time) => (ShortTime(*time).to_string(), margin(*time, limit)),
-            Err(reason) => ("-".to_owned(), reason.clone()),
+        let (measured, margin) = match (&outcome.measured, &outcome.doubt) {
+            (Ok(time), Some(doubt)) if outcome.rule.allows(*time) => {
+                (ShortTime(*time).to_string(), doubt.clone())
+            }
+            (Ok(time), _) => (ShortTime(*time).to_string(), margin(*time, limit)),
+            (Err(reason), _) => ("-".to_owned(), reason.clone()),
         };
         let time = format!("{} {}", outcome.time_name, outcome.rule.statistic);
         let cells = [&*time, &measured, &ShortTime(limit).to_string(), &margin];

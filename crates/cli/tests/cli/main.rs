@@ -10,4 +10,5 @@ mod recordings;
 mod saved_reports;
 mod show;
 mod support;
+mod unmeasured;
 mod usage;

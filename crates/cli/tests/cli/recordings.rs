@@ -63,6 +63,16 @@ impl Passes {
         self.cpu += micros;
     }
 
+    /// As under the layer.
+    pub fn forget_cpu_times(&mut self) {
+        (self.calls.list.iter_mut()).for_each(|call| call.cpu = Time::UNUSED);
+    }
+
+    /// The frame's other calls were left out.
+    pub fn overflow(&mut self) {
+        self.calls.incomplete = true;
+    }
+
     /// A GPU section whose timestamps never came.
     pub fn lost(&mut self, name: &str) {
         self.gpu(name, 0);
@@ -103,6 +113,17 @@ impl Run<'_> {
             calls,
             ..FrameRecord::default()
         })));
+    }
+
+    /// A frame that never reaches the recording.
+    pub fn drop_frame(&mut self) {
+        self.frames += 1;
+    }
+
+    pub fn count_loss(&mut self, cause: LossCause) {
+        let mut totals = LossTotals::default();
+        totals.set(cause, 1);
+        self.write(Record::Losses(totals.into()));
     }
 
     pub fn single_shot(&mut self, name: &str, micros: u64) {
