@@ -99,7 +99,9 @@ fn a_signal_reaches_a_program_whose_launcher_does_not_pass_it_on() {
         sleep(Duration::from_secs(200));
     })
     .inside(&["sh", "-c", "trap : TERM; \"$@\"; exit 9", "launcher"]);
-    let mut run = program.profiled(&["-q"]).spawn().unwrap();
+    let mut command = program.profiled(&[]);
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let mut run = command.spawn().unwrap();
     let game = id_in(&program, "id");
     send(run.id(), libc::SIGTERM);
     wait_until("it has ended", || has_ended(game));
