@@ -20,10 +20,10 @@ use ash_profiler_core::settings::Settings;
 use ash_profiler_core::sink::Feed;
 use fastrand::Rng;
 use support::by_hand::ByHand;
-use support::null_device::NullDevice;
 use support::ours::Ours;
 use support::race::{nanos, timed_frames};
 use support::workload::{flat_tree, steady_tree};
+use testkit::simulated::Gpu;
 
 const FRAME_NANOS: u64 = 16_666_667;
 /// A live sink writes a chunk four times a second.
@@ -187,11 +187,8 @@ fn race<const N: usize>(mut contestants: [&mut dyn FnMut() -> f64; N]) -> [f64; 
 }
 
 fn sink(path: &Path) -> io::Result<()> {
-    let (null, tree) = (
-        NullDevice::with(|_| std::ptr::null()),
-        &steady_tree(100)[..],
-    );
-    let both = [(); 2].map(|()| Ours::new(null.profiler()));
+    let (gpu, tree) = (Gpu::cheap(), &steady_tree(100)[..]);
+    let both = [(); 2].map(|()| Ours::new(Ours::builder(gpu)));
     let sinks = [
         both[0].profiler.attach(RecordingSink::create(path)?),
         both[1]
@@ -219,7 +216,7 @@ fn sink(path: &Path) -> io::Result<()> {
 }
 
 fn read(path: &Path) -> io::Result<()> {
-    let null = NullDevice::with(|_| std::ptr::null());
+    let gpu = Gpu::cheap();
     for sections in [15, 100, 1000] {
         let frames = 250_000 / sections;
         Game::new(sections).record(RecordingSink::create(path)?, frames as u64)?;
@@ -230,7 +227,7 @@ fn read(path: &Path) -> io::Result<()> {
                 frames as u64
             );
         };
-        let (tree, mut by_hand) = (flat_tree(sections), ByHand::new(&null, sections));
+        let (tree, mut by_hand) = (flat_tree(sections), ByHand::new(gpu, sections));
         let mut by_hand = timed_frames(sections, || by_hand.frame(&tree[..]));
         let [loading, by_hand] = race([
             &mut || nanos(&mut load) / (frames * sections) as f64,

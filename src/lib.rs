@@ -132,9 +132,3 @@ mod manual {
     #[doc = include_str!("../docs/overlay.md")]
     struct Overlay;
 }
-
-#[cfg(test)]
-extern crate self as ash_profiler;
-#[cfg(all(test, feature = "enabled"))]
-#[path = "../tests/simulated/mod.rs"]
-mod simulated;

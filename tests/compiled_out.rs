@@ -1,20 +1,16 @@
 //! Without the feature `enabled`, the same program builds and the profiler does nothing.
 #![cfg(not(feature = "enabled"))]
 
-#[allow(dead_code, unused_imports)]
-#[path = "simulated/device/mod.rs"]
-mod device;
-#[path = "simulated/recording.rs"]
-mod recording;
+mod common;
 
 use std::io;
 use std::time::{Duration, Instant};
 
 use ash::vk::{self, Handle};
 use ash_profiler::{Event, Profiler, ProfilerState, Sink};
+use testkit::simulated::{COMPUTE, Call, Config, Creation, Gpu};
 
-use device::{COMPUTE, Call, Config, Creation, Gpu};
-use recording::{Control, Open, before_submit, continue_in};
+use common::{Control, Open, before_submit, continue_in};
 
 fn set_up() -> (Gpu, Profiler) {
     let config = Config {
@@ -24,7 +20,7 @@ fn set_up() -> (Gpu, Profiler) {
         ..Config::default()
     };
     let gpu = Gpu::new(config.clone());
-    let profiler = recording::build(recording::builder(&gpu, &config)).unwrap();
+    let profiler = common::build(common::builder(&gpu, &config)).unwrap();
     (gpu, profiler)
 }
 

@@ -1,12 +1,7 @@
 //! The library's use of the heap, counted exactly on the simulated device.
 #![cfg(feature = "enabled")]
 
-#[allow(dead_code, unused_imports)]
-#[path = "simulated/device/mod.rs"]
-mod device;
-#[allow(dead_code)]
-#[path = "simulated/recording.rs"]
-mod recording;
+mod common;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -17,9 +12,9 @@ use std::time::Duration;
 
 use ash::vk;
 use ash_profiler::{LossCause, Profiler, ProfilerBuilder, Report};
+use testkit::simulated::{Config, GRAPHICS, Gpu};
 
-use device::{Config, GRAPHICS, Gpu};
-use recording::{Control, Open, before_submit};
+use common::{Control, Open, before_submit};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
@@ -85,7 +80,7 @@ fn measure(set: Setting, test: impl Fn(&Loop)) {
         let gpu = Gpu::new(config.clone());
         let baseline = LIVE_BYTES.load(Relaxed);
         IS_MEASURED.set(true);
-        let profiler = recording::build(set(recording::builder(&gpu, &config))).unwrap();
+        let profiler = common::build(set(common::builder(&gpu, &config))).unwrap();
         let program = Loop {
             gpu,
             profiler,
@@ -335,7 +330,7 @@ fn profilers_that_come_and_go_leave_nothing_behind() {
     let names = names(10);
     measure(no_hitches, |program| {
         program.assert_flat(200, 500, |_| {
-            let profiler = recording::build(recording::builder_on(&program.gpu, GRAPHICS)).unwrap();
+            let profiler = common::build(common::builder_on(&program.gpu, GRAPHICS)).unwrap();
             program.frame(|cmd| {
                 profiler.start_frame(cmd);
                 profiler.open(cmd, &names[0]).end();

@@ -42,6 +42,7 @@ pub fn released() -> Fallible<PathBuf> {
 fn build(name: &str, library: &Path) -> Fallible<PathBuf> {
     let package = folder().join(name);
     let main = Path::new(ROOT).join("benches/overhead/main.rs");
+    let testkit = Path::new(ROOT).join("crates/testkit");
     let manifest = format!(
         r#"
         package = {{ name = "{name}", edition = "2024" }}
@@ -59,6 +60,7 @@ fn build(name: &str, library: &Path) -> Fallible<PathBuf> {
         allocation-counter = "0.8"
         ash = {{ version = "0.38", default-features = false }}
         ash-profiler = {{ path = {library:?}, features = ["overlay", "perfetto"] }}
+        ash-profiler-testkit = {{ path = {testkit:?} }}
         core_affinity = "0.8"
         fastrand = "2"
         tempfile = "3"

@@ -5,11 +5,11 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use ash_profiler::{Profiler, ProfilerBuilder};
+use testkit::simulated::Gpu;
 
 use crate::pipe::play;
 use crate::since_release::{summary_updater, without_cpu_times};
 use crate::support::by_hand::ByHand;
-use crate::support::null_device::NullDevice;
 use crate::support::ours::Ours;
 use crate::support::race::{WARM_UP_FRAMES, nanos, timed_frames};
 use crate::support::workload::{Workload, changing_trees, flat_tree, steady_tree};
@@ -17,11 +17,11 @@ use crate::{Fallible, growth, threads};
 
 pub fn serve(name: &str, size: &str) -> Fallible {
     let size: usize = size.parse()?;
-    let null = NullDevice::with(|_| std::ptr::null());
-    let (builder, tree) = (null.profiler(), steady_tree(size));
+    let gpu = Gpu::cheap();
+    let (builder, tree) = (Ours::builder(gpu), steady_tree(size));
     match name {
-        "by-hand" => by_hand(&null, size, &tree[..]),
-        "flat-by-hand" => by_hand(&null, size, &flat_tree(size)[..]),
+        "by-hand" => by_hand(gpu, size, &tree[..]),
+        "flat-by-hand" => by_hand(gpu, size, &flat_tree(size)[..]),
         "tree" => frames(builder, size, &tree[..]),
         "flat" => frames(builder, size, &flat_tree(size)[..]),
         "no-host-reset" => frames(builder.host_query_reset(false), size, &tree[..]),
@@ -51,8 +51,8 @@ pub fn serve(name: &str, size: &str) -> Fallible {
     Ok(())
 }
 
-fn by_hand(null: &NullDevice, sections: usize, tree: &(impl Workload + ?Sized)) {
-    let mut by_hand = ByHand::new(null, sections);
+fn by_hand(gpu: &Gpu, sections: usize, tree: &(impl Workload + ?Sized)) {
+    let mut by_hand = ByHand::new(gpu, sections);
     play(timed_frames(sections, || by_hand.frame(tree)));
 }
 

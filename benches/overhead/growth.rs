@@ -1,9 +1,9 @@
 //! Uses in which each of many things could cost more, the more there are.
 
 use ash_profiler::ProfilerBuilder;
+use testkit::simulated::cheap::command_buffer;
 
 use crate::pipe::play;
-use crate::support::null_device::command_buffer;
 use crate::support::ours::Ours;
 use crate::support::race::nanos;
 
@@ -14,7 +14,7 @@ pub fn open_buffers(builder: ProfilerBuilder, buffers: usize) {
     let mut frame = || {
         ours.begin_frame();
         for cmd in (0..buffers as u64).map(command_buffer) {
-            // SAFETY: the null device takes any call that it has.
+            // SAFETY: the cheap device takes any call that it has.
             open.push(unsafe { ours.profiler.section(cmd, "pass") });
         }
         open.clear();
@@ -28,7 +28,7 @@ pub fn open_buffers(builder: ProfilerBuilder, buffers: usize) {
 /// Each buffer is submitted in each frame.
 pub fn prerecorded(builder: ProfilerBuilder, buffers: usize) {
     let mut ours = Ours::new(builder.max_pending_single_shots(buffers));
-    // SAFETY: the null device takes any call that it has.
+    // SAFETY: the cheap device takes any call that it has.
     let record = |cmd| unsafe { ours.profiler.prerecorded(cmd, "pass") }.1;
     let handles: Vec<_> = (0..buffers as u64)
         .map(command_buffer)
@@ -36,7 +36,7 @@ pub fn prerecorded(builder: ProfilerBuilder, buffers: usize) {
         .collect();
     let mut frame = || {
         ours.begin_frame();
-        // SAFETY: on the null device, no earlier submit is ever pending.
+        // SAFETY: on the cheap device, no earlier submit is ever pending.
         handles.iter().for_each(|it| unsafe { it.before_submit() });
         ours.profiler.end_frame();
     };

@@ -1,4 +1,4 @@
-//! What the profiler costs on a null device, beside what 0.1.0 costs. See `docs/performance.md`.
+//! What the profiler costs on a cheap device, beside what 0.1.0 costs. See `docs/performance.md`.
 //!
 //! This program builds itself twice, against the working tree and against 0.1.0, and has the two
 //! builds take turns. An argument picks the rows whose measure contains it.
@@ -12,8 +12,6 @@
 
 mod builds;
 mod contestants;
-#[cfg(feature = "overlay")]
-mod drawing_device;
 mod growth;
 #[cfg(feature = "overlay")]
 mod overlay;

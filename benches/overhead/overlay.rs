@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use ash::vk::{self, Handle};
 use ash_profiler::Overlay;
+use testkit::simulated::Gpu;
+use testkit::simulated::cheap;
 
-use crate::drawing_device;
 use crate::pipe::play;
-use crate::support::null_device::NullDevice;
 use crate::support::ours::Ours;
 use crate::support::race::{WARM_UP_FRAMES, nanos};
 use crate::support::workload::{Group, steady_tree};
@@ -33,8 +33,8 @@ struct Scene {
 
 impl Scene {
     fn new(sections: usize, single_shots: usize) -> Self {
-        let null = NullDevice::with(drawing_device::find);
-        let ours = Ours::new(null.profiler());
+        let gpu = Gpu::cheap();
+        let ours = Ours::new(Ours::builder(gpu));
         for asset in 0..single_shots {
             let name = format!("load asset {asset}");
             ours.profiler.cpu_single_shot(&name).end();
@@ -42,16 +42,16 @@ impl Scene {
         }
         let builder = Overlay::builder(
             &ours.profiler,
-            &null.instance,
-            null.physical_device,
-            &null.device,
+            &gpu.instance,
+            gpu.physical_device,
+            &gpu.device,
             vk::Format::B8G8R8A8_SRGB,
             2,
         );
-        // SAFETY: the null device takes any call that it has.
+        // SAFETY: the cheap device takes any call that it has.
         let overlay = unsafe { builder.render_pass(vk::RenderPass::from_raw(1), 0).build() }
             .expect("the settings are valid");
-        // So that the null device's short times fill the graph.
+        // So that the cheap device's short times fill the graph.
         overlay.set_budget(Duration::ZERO);
         let mut scene = Self {
             ours,
@@ -65,13 +65,13 @@ impl Scene {
     /// Gives the time of the draw alone.
     fn frame(&mut self) -> f64 {
         self.ours.long_frame(&self.tree);
-        // SAFETY: the null device takes any call that it has.
+        // SAFETY: the cheap device takes any call that it has.
         nanos(&mut || unsafe { self.overlay.draw(self.ours.cmd, EXTENT) })
     }
 
     fn check(&self) {
         self.ours.assert_nothing_was_lost();
-        let vertices = drawing_device::last_vertex_count();
+        let vertices = cheap::last_vertex_count();
         assert!(vertices > 6 * 1_000, "the panel is missing");
     }
 }

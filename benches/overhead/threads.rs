@@ -4,9 +4,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use ash_profiler::ProfilerBuilder;
+use testkit::simulated::cheap::{clock, command_buffer, set_clock};
 
 use crate::pipe::play_on_any_core;
-use crate::support::null_device::{clock, command_buffer, set_clock};
 use crate::support::ours::Ours;
 use crate::support::race::nanos;
 use crate::support::workload::{Group, Workload};

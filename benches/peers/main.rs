@@ -7,26 +7,26 @@ mod support;
 use std::hint::black_box;
 
 use support::by_hand::ByHand;
-use support::null_device::NullDevice;
 use support::ours::Ours;
 use support::race::{frames_in_a_round, timed_frames};
 use support::workload::{Group, Name, Timer, Workload, steady_tree};
 use tracy_client::{Client, GpuContext, GpuContextType, GpuSpan};
 use wgpu_profiler::{GpuProfiler, GpuProfilerQuery, GpuProfilerSettings};
+use testkit::simulated::Gpu;
 
 /// A fixed count, because Tracy keeps every zone until a viewer comes.
 const ROUNDS: usize = 20;
 
 fn main() {
-    let null = NullDevice::with(|_| std::ptr::null());
+    let gpu = Gpu::cheap();
     println!(
         "{:>8} {:>13} {:>8} {:>14} {:>12}",
         "sections", "ash-profiler", "Tracy", "wgpu-profiler", "by hand, ns"
     );
     for sections in [100, 1000] {
         let tree = steady_tree(sections);
-        let mut by_hand = ByHand::new(&null, sections);
-        let mut ours = Ours::new(null.profiler());
+        let mut by_hand = ByHand::new(gpu, sections);
+        let mut ours = Ours::new(Ours::builder(gpu));
         let mut tracy = Tracy::new();
         let (mut profiled, mut plain) = (Wgpu::new(true), Wgpu::new(false));
         let tree = &tree[..];

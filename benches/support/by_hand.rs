@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use ash::vk;
 use ash_profiler::FRAME_DELAY;
+use testkit::simulated::Gpu;
+use testkit::simulated::cheap::command_buffer;
 
-use super::null_device::{NullDevice, command_buffer};
 use super::workload::{Name, Timer, Workload};
 
 const POOL_SIZE: u32 = 4096;
@@ -23,15 +24,17 @@ pub struct ByHand {
 }
 
 impl ByHand {
-    pub fn new(null: &NullDevice, sections: usize) -> Self {
-        let info = vk::QueryPoolCreateInfo::default().query_count(POOL_SIZE);
-        // SAFETY: the null device takes any call that it has.
+    pub fn new(gpu: &Gpu, sections: usize) -> Self {
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::TIMESTAMP)
+            .query_count(POOL_SIZE);
+        // SAFETY: the cheap device takes any call that it has.
         let pool =
-            |_| unsafe { null.device.create_query_pool(&info, None) }.expect("it never fails");
+            |_| unsafe { gpu.device.create_query_pool(&info, None) }.expect("it never fails");
         let pools = (2 * sections as u32).div_ceil(POOL_SIZE);
         Self {
-            device: null.device.clone(),
-            labels: ash::ext::debug_utils::Device::new(&null.instance, &null.device),
+            device: gpu.device.clone(),
+            labels: ash::ext::debug_utils::Device::new(&gpu.instance, &gpu.device),
             frames: (0..=FRAME_DELAY)
                 .map(|_| ((0..pools).map(pool).collect(), 0))
                 .collect(),
@@ -77,7 +80,7 @@ impl Timer for ByHand {
     #[inline]
     fn time(&mut self, name: &Name, inside: impl FnOnce(&mut Self)) {
         let label = vk::DebugUtilsLabelEXT::default().label_name(&name.c_text);
-        // SAFETY: the null device takes any call that it has.
+        // SAFETY: the cheap device takes any call that it has.
         unsafe {
             self.labels
                 .cmd_begin_debug_utils_label(command_buffer(0), &label)
@@ -87,7 +90,7 @@ impl Timer for ByHand {
         inside(self);
         self.cpu_times.push(Instant::now() - start);
         self.write_timestamp();
-        // SAFETY: the null device takes any call that it has.
+        // SAFETY: the cheap device takes any call that it has.
         unsafe { self.labels.cmd_end_debug_utils_label(command_buffer(0)) };
     }
 }

@@ -1,7 +1,6 @@
 //! What the overhead benchmark shares with the comparison against other profilers.
 
 pub mod by_hand;
-pub mod null_device;
 pub mod ours;
 pub mod race;
 pub mod workload;

@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use ash::vk;
 use ash_profiler::{Profiler, ProfilerBuilder};
+use testkit::simulated::Gpu;
+use testkit::simulated::cheap::{clock, command_buffer, set_clock};
 
-use super::null_device::{clock, command_buffer, set_clock};
 use super::workload::{Group, Name, Timer, Workload};
 
 #[derive(Clone)]
@@ -16,8 +17,20 @@ pub struct Ours {
 }
 
 impl Ours {
+    /// With labels and host reset on.
+    pub fn builder(gpu: &Gpu) -> ProfilerBuilder<'_> {
+        let builder = Profiler::builder(
+            &gpu.entry,
+            &gpu.instance,
+            gpu.physical_device,
+            &gpu.device,
+            0,
+        );
+        builder.debug_labels(true).host_query_reset(true)
+    }
+
     pub fn new(builder: ProfilerBuilder<'_>) -> Self {
-        // SAFETY: the null device has all that the flags can promise, and never goes away.
+        // SAFETY: the cheap device has all that the flags can promise, and never goes away.
         let profiler = unsafe { builder.build() }.expect("the settings are valid");
         Self {
             profiler,
@@ -34,7 +47,7 @@ impl Ours {
 
     fn begin_frame_with(&mut self, step: u64) {
         set_clock(clock().0, step);
-        // SAFETY: the null device takes any call that it has.
+        // SAFETY: the cheap device takes any call that it has.
         unsafe { self.profiler.begin_frame(self.cmd) };
     }
 
@@ -74,7 +87,7 @@ impl Ours {
 impl Timer for Ours {
     #[inline]
     fn time(&mut self, name: &Name, inside: impl FnOnce(&mut Self)) {
-        // SAFETY: the null device takes any call that it has.
+        // SAFETY: the cheap device takes any call that it has.
         let _section = unsafe { self.profiler.section(self.cmd, &name.text) };
         inside(self);
     }

@@ -7,7 +7,7 @@ use ash::vk;
 
 use super::Profiler;
 use crate::capture::Shared;
-use crate::clock::{Clock, Sources};
+use crate::clock::Clock;
 use crate::error::Error;
 use crate::gpu::Device;
 use crate::settings::Settings;
@@ -25,7 +25,6 @@ pub struct ProfilerBuilder<'a> {
     device: &'a ash::Device,
     queue_family_index: u32,
     settings: Settings,
-    clock: Option<Sources>,
 }
 
 impl Profiler {
@@ -44,7 +43,6 @@ impl Profiler {
             device,
             queue_family_index,
             settings: Settings::default(),
-            clock: None,
         }
     }
 }
@@ -136,12 +134,6 @@ impl ProfilerBuilder<'_> {
         self
     }
 
-    #[cfg(all(test, feature = "enabled"))]
-    pub(crate) fn clock(mut self, counter: quanta::Clock, system: quanta::Clock) -> Self {
-        self.clock = Some(Sources::simulated(counter, system));
-        self
-    }
-
     /// Builds the profiler. A device without timestamps is not an error: CPU times and labels work,
     /// and the report says why there are no GPU times.
     ///
@@ -175,9 +167,8 @@ impl ProfilerBuilder<'_> {
                 &self.settings,
             )
         }?;
-        let clock = self.clock.map_or_else(Clock::start, Clock::start_on);
         Profiler::new(
-            Shared::new(self.settings, clock, device),
+            Shared::new(self.settings, Clock::start(), device),
             self.queue_family_index,
         )
     }

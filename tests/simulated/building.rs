@@ -1,10 +1,10 @@
 //! Bad input to the builder.
 
 use ash_profiler::ProfilerBuilder;
+use testkit::simulated::{Config, GRAPHICS, Gpu};
 
-use super::device::{Config, GRAPHICS, Gpu};
-use super::recording::{build, builder, builder_on};
 use super::rig::{Rig, gpu, ms};
+use crate::common::{build, builder, builder_on};
 
 type Setting = fn(ProfilerBuilder) -> ProfilerBuilder;
 

@@ -6,11 +6,11 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, Scope};
 
 use ash_profiler::LossCause::{DepthLimit, FrameBegunTwice, FrameNotBegun, NameCut, NeverRan};
+use testkit::simulated::{Call, GRAPHICS, on_each_call};
 
-use super::device::{Call, GRAPHICS, on_each_call};
 use super::logs;
-use super::recording::{Control, Open, before_submit};
 use super::rig::{PATIENCE, Rig, gpu, losses, ms, node, us};
+use crate::common::{Control, Open, before_submit};
 
 /// Another thread that uses the profiler when asked, while the asker waits for it.
 struct Bystander {

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use ash_profiler::PipelineReport;
 use proptest::prelude::*;
+use testkit::simulated::Config;
 
 use super::capture::Capture;
-use super::device::Config;
 use super::rig::{Rig, ms};
 use super::seeded;
 

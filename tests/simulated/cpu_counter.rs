@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use ash_profiler::LossCause::CpuClockJumped;
+use testkit::simulated::Config;
 
 use super::capture::Capture;
-use super::device::Config;
-use super::recording::Open;
 use super::rig::{PACE, Rig, cpu, gpu, losses, ms, node, steady};
+use crate::common::Open;
 
 /// A restart, and a leap of a year.
 const JUMPS: [Duration; 2] = [ms(1), Duration::from_secs(365 * 24 * 3_600)];

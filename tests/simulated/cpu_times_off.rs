@@ -1,8 +1,8 @@
 //! A profiler that is built with `cpu_times(false)`.
 
 use super::capture::{Capture, gpu_time};
-use super::recording::Open;
 use super::rig::{PACE, Rig, gpu, ms, node, paths, steady};
+use crate::common::Open;
 
 fn rigs() -> impl Iterator<Item = Rig> {
     Rig::both_with(|builder| builder.cpu_times(false))

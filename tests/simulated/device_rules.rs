@@ -2,8 +2,7 @@
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, PipelineStageFlags as Stage, QueryResultFlags as Flags};
-
-use super::device::{COMPUTE, Config, GRAPHICS, Gpu, Rule, TRANSFER};
+use testkit::simulated::{COMPUTE, Config, GRAPHICS, Gpu, Rule, TRANSFER};
 
 /// Plain Vulkan calls on one pool of four queries and one event.
 struct Raw {
@@ -235,6 +234,51 @@ fn an_ended_buffer_takes_no_commands() {
         raw.reset(cmd);
     });
     assert_eq!(broken, [Rule::NotRecording]);
+}
+
+#[test]
+fn buffers_from_pools_keep_to_the_same_rules() {
+    use vk::CommandPoolCreateFlags as PoolFlags;
+    let with_buffer = |flags, program: fn(&Raw, vk::CommandPool, vk::CommandBuffer)| {
+        broken_by(|raw| {
+            let (device, info) = (&raw.gpu.device, vk::CommandPoolCreateInfo::default());
+            let pool = vulkan!(device.create_command_pool(&info.flags(flags), None)).unwrap();
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool);
+            let cmd = vulkan!(device.allocate_command_buffers(&info.command_buffer_count(1)));
+            let cmd = cmd.unwrap()[0];
+            vulkan!(device.begin_command_buffer(cmd, &Default::default())).unwrap();
+            program(raw, pool, cmd);
+        })
+    };
+    let broken = with_buffer(PoolFlags::PROTECTED, |raw, _, cmd| raw.reset(cmd));
+    assert_eq!(broken, [Rule::UnsupportedByFamily]);
+    let broken = with_buffer(PoolFlags::empty(), |raw, pool, cmd| {
+        raw.gpu.submit(cmd);
+        vulkan!(
+            raw.gpu
+                .device
+                .begin_command_buffer(cmd, &Default::default())
+        )
+        .unwrap();
+        vulkan!(raw.gpu.device.destroy_command_pool(pool, None));
+    });
+    assert_eq!(broken, [Rule::ResetInFlight, Rule::DestroyInFlight]);
+    let broken = with_buffer(PoolFlags::empty(), |raw, _, cmd| {
+        let (device, nowhere) = (&raw.gpu.device, vk::Buffer::null());
+        raw.reset(cmd);
+        vulkan!(device.cmd_copy_query_pool_results(
+            cmd,
+            raw.pool,
+            0,
+            1,
+            nowhere,
+            0,
+            8,
+            Flags::WAIT
+        ));
+        raw.gpu.submit(cmd);
+    });
+    assert_eq!(broken, [Rule::CopyOfUnwritten, Rule::BadArgument]);
 }
 
 #[test]

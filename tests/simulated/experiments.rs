@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use ash::vk;
 use ash_profiler::{Experiment, ExperimentReport, LossCause, Verdict};
+use testkit::simulated::{COMPUTE, Config, GRAPHICS};
 
-use super::device::{COMPUTE, Config, GRAPHICS};
-use super::recording::{Control, Open, before_submit};
 use super::rig::{Rig, gpu, losses, ms, node, steady, us};
+use crate::common::{Control, Open, before_submit};
 
 const OLD_AND_NEW: [Duration; 2] = [us(1_000), us(970)];
 

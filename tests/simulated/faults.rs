@@ -3,12 +3,12 @@
 use ash_profiler::LossCause::{
     DeviceLost, FrameNotBegun, FrameNotEnded, NeverRan, OutOfQueries, ReadFailed, UsedAfterDestroy,
 };
+use testkit::simulated::{COMPUTE, Call, Config, GRAPHICS, Gpu, Rule, Script, with_debug_callback};
 
 use super::capture::Capture;
-use super::device::{COMPUTE, Call, Config, GRAPHICS, Gpu, Rule, Script, with_debug_callback};
 use super::logs;
-use super::recording::{self, Control, Open, before_submit, continue_in};
 use super::rig::{Rig, cpu, gpu, losses, ms, node, us};
+use crate::common::{self, Control, Open, before_submit, continue_in};
 
 #[test]
 fn timing_starts_once_pools_and_events_can_be_created() {
@@ -202,7 +202,7 @@ fn after_destroy_every_clone_and_guard_is_inert() {
 fn dropping_a_profiler_calls_no_vulkan() {
     for config in Config::both_reset_modes() {
         let gpu = Gpu::new(config.clone());
-        let profiler = recording::build(recording::builder(&gpu, &config)).unwrap();
+        let profiler = common::build(common::builder(&gpu, &config)).unwrap();
         let capture = Capture::attach(&profiler);
         let cmd = gpu.begin();
         profiler.start_frame(cmd);

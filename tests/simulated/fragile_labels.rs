@@ -2,10 +2,10 @@
 
 use ash::vk;
 use ash_profiler::LossCause::{LabelSkipped, LeftOpen};
+use testkit::simulated::{Command, Config, Driver};
 
-use super::device::{Command, Config, Driver};
-use super::recording::{Control, Open, continue_in};
 use super::rig::{Rig, gpu, losses, ms, paths};
+use crate::common::{Control, Open, continue_in};
 
 fn rigs() -> impl Iterator<Item = Rig> {
     [Driver::LAVAPIPE_22, Driver::RADV_22]

@@ -7,10 +7,10 @@ use ash_profiler::LossCause::{
     FrameBegunTwice, FrameNotBegun, LeftOpen, OutsideFrame, ParentEnded,
 };
 use ash_profiler::ProfilerState;
+use testkit::simulated::{Call, Config};
 
-use super::device::{Call, Config};
-use super::recording::{Control, Open};
 use super::rig::{PACE, Rig, cpu, gpu, ms, node, paths, steady, us};
+use crate::common::{Control, Open};
 
 #[test]
 fn cpu_time_starts_at_begin_frame_and_the_interval_at_the_last_end() {

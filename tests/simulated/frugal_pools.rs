@@ -1,9 +1,10 @@
 //! Few pools, small resets, and drivers on which only the first pools work.
 
+use testkit::simulated::{Call, Config, Driver, GRAPHICS};
+
 use super::capture::Capture;
-use super::device::{Call, Config, Driver, GRAPHICS};
-use super::recording::{Open, before_submit};
 use super::rig::{Rig, gpu, ms, us};
+use crate::common::{Open, before_submit};
 
 const METAL_POOLS: usize = 32;
 

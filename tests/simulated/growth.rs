@@ -4,9 +4,10 @@
 use std::sync::Barrier;
 use std::thread;
 
-use super::device::{Call, Config, GRAPHICS};
-use super::recording::{Open, before_submit};
+use testkit::simulated::{Call, Config, GRAPHICS};
+
 use super::rig::{Rig, cpu, gpu, ms, node, us};
+use crate::common::{Open, before_submit};
 
 /// A frame in which so many threads, all alive at once, record one section each.
 fn frame_on_threads(rig: &Rig, threads: usize) {

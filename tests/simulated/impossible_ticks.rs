@@ -7,11 +7,11 @@ use std::time::Duration;
 use ash::vk;
 use ash_profiler::LossCause::ImpossibleTimestamps;
 use ash_profiler::{FRAME_DELAY, Hitch, Report, Side};
+use testkit::simulated::{Config, GRAPHICS};
 
 use super::capture::Capture;
-use super::device::{Config, GRAPHICS};
-use super::recording::{Open, before_submit};
 use super::rig::{PACE, Rig, cpu, gpu, losses, ms, node, steady, us};
+use crate::common::{Open, before_submit};
 
 const HOUR: Duration = Duration::from_secs(3_600);
 const FIFTEEN_DAYS: u64 = 15 * 24 * HOUR.as_nanos() as u64;

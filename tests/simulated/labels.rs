@@ -1,10 +1,10 @@
 //! Debug-utils labels and object names.
 
 use ash::vk;
+use testkit::simulated::{Call, Command, Config};
 
-use super::device::{Call, Command, Config};
-use super::recording::Open;
 use super::rig::{Rig, gpu, ms, node};
+use crate::common::Open;
 
 /// The labels in a buffer, as in `outer(inner())`.
 fn labels(rig: &Rig, cmd: vk::CommandBuffer) -> String {

@@ -1,11 +1,11 @@
 //! Results that come late, or never.
 
 use ash_profiler::LossCause::{NeverRan, NoHeadroom, PendingFrameLimit};
+use testkit::simulated::{Config, GRAPHICS};
 
 use super::capture::Capture;
-use super::device::{Config, GRAPHICS};
-use super::recording::Open;
 use super::rig::{Rig, cpu, gpu, losses, ms, node, steady, us};
+use crate::common::Open;
 
 #[test]
 fn one_buffer_thrown_away_costs_one_sample_in_100_000_frames() {

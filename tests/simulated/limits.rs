@@ -2,10 +2,10 @@
 
 use ash::vk;
 use ash_profiler::LossCause::{DepthLimit, NameCut, NodeLimit, SectionLimit};
+use testkit::simulated::{Call, Config};
 
-use super::device::{Call, Config};
-use super::recording::Open;
 use super::rig::{Rig, gpu, losses, ms, node, paths, steady, us};
+use crate::common::Open;
 
 /// Nests `depth` sections, each with a microsecond of work of its own.
 fn nest(rig: &Rig, cmd: vk::CommandBuffer, depth: usize) {

@@ -1,10 +1,10 @@
 //! The ways in which renderers spread sections over command buffers.
 
 use ash_profiler::LossCause;
+use testkit::simulated::{Command, Config};
 
-use super::device::{Command, Config};
-use super::recording::{self, Control, Open, continue_in};
 use super::rig::{Rig, gpu, losses, ms, node, paths, us};
+use crate::common::{self, Control, Open, continue_in};
 
 #[test]
 fn a_section_begins_in_one_buffer_and_ends_in_another() {
@@ -188,9 +188,8 @@ fn a_nonsensical_view_count_harms_nothing() {
 #[test]
 fn two_profilers_share_a_thread_and_a_buffer_without_mixing() {
     for rig in Rig::both() {
-        let builder = recording::builder(&rig.gpu, &rig.config);
-        let (counter, system) = rig.gpu.clocks();
-        let other = recording::build(builder.clock(counter, system)).unwrap();
+        let builder = common::builder(&rig.gpu, &rig.config);
+        let other = super::rig::build_on_its_clock(&rig.gpu, builder);
         for _ in 0..10 {
             rig.frame(|cmd| {
                 other.start_frame(cmd);

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use ash_profiler::LossCause::{BadTimestampPeriod, ImpossibleTimestamps};
+use testkit::simulated::{Call, Config, Driver};
 
 use super::capture::Capture;
-use super::device::{Call, Config, Driver};
 use super::rig::{Rig, cpu, gpu, losses, ms, node, steady, us};
 
 const TOO_LARGE: f32 = 41.667;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use ash::vk::{self, Handle, PipelineCreationFeedbackFlags as Flags};
+use testkit::simulated::{Call, Config, Creation};
 
 use super::capture::Capture;
-use super::device::{Call, Config, Creation};
 use super::rig::{Rig, ms};
 
 type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use ash::vk;
 use ash_profiler::{LossCause, Prerecorded};
+use testkit::simulated::GRAPHICS;
 
 use super::capture::Capture;
-use super::device::GRAPHICS;
-use super::recording::{Control, Open, before_submit};
 use super::rig::{PACE, Rig, gpu, ms, node, paths, steady, us};
+use crate::common::{Control, Open, before_submit};
 
 struct Recorded {
     cmd: vk::CommandBuffer,

@@ -5,10 +5,10 @@ use std::time::Duration;
 use ash::vk;
 use ash_profiler::LossCause::{NeverRan, NoTimestamps, OutsideFrame};
 use ash_profiler::Profiler;
+use testkit::simulated::{COMPUTE, Config, TRANSFER};
 
-use super::device::{COMPUTE, Config, TRANSFER};
-use super::recording::{Control, Open};
 use super::rig::{Rig, gpu, losses, ms, node, steady};
+use crate::common::{Control, Open};
 
 /// Begins the frame on the compute queue, and records one section there.
 fn record_particles(rig: &Rig, compute: &Profiler, time: Duration) -> vk::CommandBuffer {

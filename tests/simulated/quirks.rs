@@ -1,10 +1,10 @@
 //! What the report says of the device, and what the profiler does about known quirks.
 
 use ash_profiler::Report;
+use testkit::simulated::{Config, Deferral, Driver};
 
-use super::device::{Config, Driver};
-use super::recording::Open;
 use super::rig::{Rig, gpu, ms};
+use crate::common::Open;
 
 fn report_on(driver: Driver) -> Report {
     let rig = Rig::new(Config {
@@ -73,7 +73,7 @@ fn the_json_has_the_device_and_the_notes() {
 fn isolated_sections_have_their_own_times_where_timestamps_are_put_off() {
     for (isolated, times) in [(false, [ms(3), ms(0)]), (true, [ms(1), ms(2)])] {
         let rig = Rig::new(Config {
-            defers_timestamps: true,
+            defers_timestamps: Deferral::AfterWork,
             ..Config::default()
         });
         rig.frame(|cmd| {

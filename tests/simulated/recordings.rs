@@ -10,12 +10,12 @@ use ash_profiler::{Compile, Event, Profiler, Recording, RecordingSink, Sink};
 use fastrand::Rng;
 use proptest::prelude::any;
 use tempfile::{NamedTempFile, TempPath};
+use testkit::simulated::{COMPUTE, Config};
 
 use super::capture::{Capture, Forward, Trace};
-use super::device::{COMPUTE, Config};
-use super::recording::{Control, Open};
 use super::rig::{Rig, gpu, losses, ms, us};
 use super::{killed, seeded};
+use crate::common::{Control, Open};
 
 fn scratch() -> TempPath {
     NamedTempFile::new().unwrap().into_temp_path()

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use ash_profiler::{RecentFrame, Report};
+use testkit::simulated::{COMPUTE, Config};
 
-use super::device::{COMPUTE, Config};
-use super::recording::{Control, Open};
 use super::rig::{PACE, Rig, ms, us};
+use crate::common::{Control, Open};
 
 #[track_caller]
 fn assert_empty(mut report: Report) {

@@ -1,11 +1,11 @@
 //! When queries are reset, read and used again.
 
 use ash_profiler::{FRAME_DELAY, LossCause};
+use testkit::simulated::{Call, Config, TRANSFER};
 
 use super::capture::Capture;
-use super::device::{Call, Config, TRANSFER};
-use super::recording::{Control, Open};
 use super::rig::{Rig, cpu, gpu, ms, node, us};
+use crate::common::{Control, Open};
 
 #[test]
 fn a_gpu_six_frames_behind_delivers_each_frame_under_its_own_number() {

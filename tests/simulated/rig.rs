@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use ash::vk;
 use ash_profiler::{LossCause, Profiler, ProfilerBuilder, Report, SectionReport, Stats};
+use ash_profiler_core::clock::Clock;
+use testkit::simulated::{Config, GRAPHICS, Gpu};
 
-use super::device::{Config, GRAPHICS, Gpu};
 use super::logs;
-use super::recording::{self, Control, Open};
+use crate::common::{self, Control, Open};
 
 /// Frames start this far apart, as under vsync, unless the CPU and GPU together take longer.
 pub const PACE: Duration = ms(10);
@@ -42,10 +43,9 @@ impl Rig {
     pub fn with(config: Config, set: impl FnOnce(ProfilerBuilder) -> ProfilerBuilder) -> Self {
         logs::restart();
         let gpu = Gpu::new(config.clone());
-        let (counter, system) = gpu.clocks();
-        let builder = set(recording::builder(&gpu, &config).clock(counter, system));
+        let builder = set(common::builder(&gpu, &config));
         Self {
-            profiler: recording::build(builder).unwrap(),
+            profiler: build_on_its_clock(&gpu, builder),
             gpu,
             config,
             lag: 0,
@@ -133,6 +133,10 @@ impl Drop for Rig {
             self.gpu.destroy_device();
         }
     }
+}
+
+pub fn build_on_its_clock(gpu: &Gpu, builder: ProfilerBuilder<'_>) -> Profiler {
+    Clock::scripted(gpu.clocks(), || common::build(builder)).unwrap()
 }
 
 /// The report's losses, in order of name.

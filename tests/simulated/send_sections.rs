@@ -4,10 +4,10 @@ use std::thread;
 
 use ash_profiler::LossCause::LeftOpen;
 use ash_profiler::{Section, SendSection};
+use testkit::simulated::{Call, Config, GRAPHICS};
 
-use super::device::{Call, Config, GRAPHICS};
-use super::recording::{Control, Open};
 use super::rig::{Rig, cpu, gpu, ms, node, paths};
+use crate::common::{Control, Open};
 
 const _: () = {
     const fn storable<T: Send + 'static>() {}

@@ -2,10 +2,10 @@
 //! at any time, so it may use only those that are set up for it.
 
 use ash_profiler::LossCause;
+use testkit::simulated::COMPUTE;
 
-use super::device::COMPUTE;
-use super::recording::Open;
 use super::rig::{Rig, cpu, gpu, ms, node, paths};
+use crate::common::Open;
 
 #[test]
 fn a_section_that_asks_for_the_root_stays_in_its_buffers_single_shot() {

@@ -6,10 +6,10 @@ use std::time::Duration;
 use ash::vk;
 use ash_profiler::LossCause::{NeedsHostQueryReset, NoHeadroom, ParentEnded, SingleShotLimit};
 use ash_profiler::SectionId;
+use testkit::simulated::{Config, TRANSFER};
 
-use super::device::{Config, TRANSFER};
-use super::recording::{Control, Open};
 use super::rig::{Rig, cpu, gpu, losses, ms, node, paths, steady, us};
+use crate::common::{Control, Open};
 
 /// Records a single-shot with one child into a buffer of its own.
 fn record(rig: &Rig, name: &str, time: Duration) -> (vk::CommandBuffer, SectionId) {

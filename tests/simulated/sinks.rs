@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use ash_profiler::LossCause::{SinkFailed, SinkOverflow};
 use ash_profiler::{Event, Sink};
+use testkit::simulated::{COMPUTE, Config};
 
 use super::capture::{Capture, Forward, Trace, gpu_time, path_of};
-use super::device::{COMPUTE, Config};
-use super::recording::{Control, Open};
 use super::rig::{Rig, gpu, losses, ms, node, us};
+use crate::common::{Control, Open};
 
 /// How long to wait for a sink's thread before calling it a hang.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -3,10 +3,10 @@
 use ash::vk;
 use ash_profiler::LossCause::{LeftOpen, NeverRan, NoStatistics};
 use ash_profiler::{Profiler, Report};
+use testkit::simulated::{COMPUTE, Call, Config, GRAPHICS, TRANSFER};
 
-use super::device::{COMPUTE, Call, Config, GRAPHICS, TRANSFER};
-use super::recording::{Control, Open, before_submit, continue_in};
 use super::rig::{Rig, gpu, losses, ms, node, us};
+use crate::common::{Control, Open, before_submit, continue_in};
 
 const COUNTS: [u64; 3] = [36, 5_000_000_001, 4_096];
 

@@ -7,12 +7,12 @@ use std::time::Instant;
 
 use ash_profiler::LossCause::{NameCut, SinkStuck};
 use ash_profiler::{Event, Sink};
+use testkit::simulated::Config;
 
 use super::capture::Capture;
-use super::device::Config;
 use super::logs;
-use super::recording::Control;
 use super::rig::{Rig, gpu, losses, ms};
+use crate::common::Control;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
@@ -117,7 +117,7 @@ fn frames_go_on_while_another_thread_waits_in_detach() {
 #[test]
 fn dropping_the_profiler_gives_up_on_a_stuck_sink_and_says_so() {
     let rig = Rig::new(Config::default());
-    let profiler = super::recording::build(super::recording::builder(&rig.gpu, &rig.config));
+    let profiler = crate::common::build(crate::common::builder(&rig.gpu, &rig.config));
     let (sink, _gate) = stuck_in(Step::Write);
     profiler.unwrap().attach(sink);
     assert!(logs::lines()[0].contains(SinkStuck.explanation()));

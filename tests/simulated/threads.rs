@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::thread;
 
 use ash_profiler::{Compile, LossCause, Prerecorded, Profiler, Section, SectionId};
+use testkit::simulated::Config;
 
-use super::device::Config;
-use super::recording::{Control, Open};
 use super::rig::{Rig, cpu, gpu, losses, ms, node, paths, us};
+use crate::common::{Control, Open};
 
 const _: () = {
     const fn shareable<T: Send + Sync + 'static>() {}

@@ -1,10 +1,10 @@
 //! Bytes and items a second, and room for as many sections as were announced.
 
 use ash_profiler::LossCause::NoHeadroom;
+use testkit::simulated::{Config, GRAPHICS};
 
-use super::device::{Config, GRAPHICS};
-use super::recording::{Open, before_submit};
 use super::rig::{Rig, gpu, ms, node, us};
+use crate::common::{Open, before_submit};
 
 #[track_caller]
 fn assert_near(rate: Option<f64>, expected: f64) {

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use ash::vk::PipelineStageFlags as Stage;
 use ash_profiler::LossCause;
+use testkit::simulated::{Call, Command, Config};
 
-use super::device::{Call, Command, Config};
-use super::recording::Open;
 use super::rig::{Rig, cpu, gpu, ms, node, steady, us};
+use crate::common::Open;
 
 fn frame_of_ticks(rig: &Rig, ticks: i64) {
     rig.frame(|cmd| {

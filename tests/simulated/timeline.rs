@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use ash::vk;
 use ash_profiler::Span;
+use testkit::simulated::{Call, Config};
 
 use super::capture::{Capture, gpu_time};
-use super::device::{Call, Config};
-use super::recording::Open;
 use super::rig::{PACE, Rig, ms, us};
+use crate::common::Open;
 
 fn calibrated() -> Config {
     Config {

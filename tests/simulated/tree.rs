@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use ash_profiler::LossCause;
+use testkit::simulated::Config;
 
-use super::device::Config;
-use super::recording::Open;
 use super::rig::{PACE, Rig, cpu, gpu, ms, node, paths, us};
+use crate::common::Open;
 
 #[test]
 fn nested_sections_give_exact_times_in_recording_order() {

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use ash_profiler::LossCause::{FrameNotBegun, ImpossibleTimestamps};
 use ash_profiler::{Bound, Report, Side};
+use testkit::simulated::{COMPUTE, Call, Config, GRAPHICS};
 
 use super::capture::Capture;
-use super::device::{COMPUTE, Call, Config, GRAPHICS};
-use super::recording::Control;
 use super::rig::{PACE, Rig, cpu, gpu, ms, node, paths, steady, us};
+use crate::common::Control;
 
 /// A frame with GPU work before and after its only section, of 0.4 ms.
 fn frame_around_a_section(rig: &Rig, before: Duration, after: Duration, closed: bool) {

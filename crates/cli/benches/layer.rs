@@ -3,12 +3,6 @@
 //! An argument picks the rows whose group name contains it.
 #![cfg_attr(not(target_os = "linux"), no_main)]
 #![cfg(target_os = "linux")]
-#![allow(dead_code, unused_imports, reason = "it shares the tests' helpers")]
-
-#[path = "../tests/run/fake/mod.rs"]
-mod fake;
-#[path = "../tests/run/real/mod.rs"]
-mod real;
 
 use std::ffi::CString;
 use std::path::Path;
@@ -17,9 +11,9 @@ use std::time::{Duration, Instant};
 
 use ash::vk;
 use ash_profiler::{Profiler, Recording, RecordingSink};
-
-use self::fake::{Fake, Family};
-use self::real::{Gpu, OURS, Scene, Setup};
+use testkit::fake::{self, Fake, Family};
+use testkit::real::{Gpu, OURS, Scene, Setup};
+use testkit::simulated::{Config, get_proc_addr};
 
 const SECTIONS: usize = 1000;
 const ROUNDS: usize = 30;
@@ -56,6 +50,8 @@ fn main() {
 
 /// Lets an instance ask for the layer by name.
 fn offer_the_layer(folder: &Path) {
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::set_var(fake::LAYER_PATH, env!("LAYER_PATH")) };
     let mut print = Command::new(env!("CARGO_BIN_EXE_ash-profiler"));
     print.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     let line = print
@@ -120,7 +116,13 @@ fn sections(folder: &Path) {
     const FRAMES: usize = 50;
     let names = Vec::from_iter((0..SECTIONS).map(|index| format!("render pass {index:04}")));
     let labels = Vec::from_iter(names.iter().map(|name| CString::new(&**name).unwrap()));
-    let (bare, layered) = (Fake::bare(), Fake::new());
+    let [bare, layered] = [get_proc_addr, fake::layer()].map(|top| {
+        let config = Config {
+            cheap: true,
+            ..fake::config()
+        };
+        Fake::on(config, top, Default::default())
+    });
     let profiler = || {
         let builder = Profiler::builder(
             &bare.entry,

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 
 use ash::vk;
 use ash_profiler::{Report, SectionReport};
+use testkit::simulated::{COMPUTE, Config, GRAPHICS};
 
 use super::capture::Capture;
-use super::device::{COMPUTE, Config, GRAPHICS};
-use super::recording::{Control, Open, before_submit};
 use super::rig::{Rig, cpu, gpu, losses, ms, node, steady, us};
+use crate::common::{Control, Open, before_submit};
 use pause::pause_in;
 
 /// In each of the two reset modes.

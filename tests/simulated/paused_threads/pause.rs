@@ -11,7 +11,8 @@ use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 use std::{mem, ptr, thread};
 
-use super::super::device::Gpu;
+use testkit::simulated::Gpu;
+
 use super::super::rig::{PATIENCE, us};
 
 const RUNNING: u8 = 0;

@@ -11,12 +11,12 @@ use ash_profiler::LossCause::{
     ImpossibleTimestamps, NeverRan, NoHeadroom, OutOfQueries, PendingFrameLimit, ReadFailed,
 };
 use ash_profiler::{Frame, Report, SectionKind, SectionReport, Span, Stats};
+use testkit::simulated::Config;
 
 use super::capture::{Capture, Trace, gpu_time, path_of};
-use super::device::Config;
-use super::recording::Control;
 use super::rig::{Rig, gpu, losses, us};
 use super::seeded;
+use crate::common::Control;
 use plan::{BufferPlan, Fault, FramePlan, Kind, Program, QUEUES, SUBMIT_DEADLINE, Step};
 use player::{Call, Player, Reusable};
 

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use ash::vk;
 use ash_profiler::{Prerecorded, Profiler, SectionId, SectionOptions};
+use testkit::simulated::{COMPUTE, GRAPHICS};
 
 use super::plan::{BufferPlan, Fault, FramePlan, Kind, PRERECORDED_BUFFERS, QUEUES, Step};
-use crate::simulated::device::{COMPUTE, GRAPHICS};
-use crate::simulated::recording::{Control, Open, before_submit};
-use crate::simulated::rig::{Rig, us};
+use crate::common::{Control, Open, before_submit};
+use crate::rig::{Rig, us};
 
 /// No real GPU starts in the very nanosecond in which its work was recorded.
 const SUBMIT_TIME: Duration = us(1);

@@ -5,11 +5,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use testkit::simulated::{COMPUTE, Config, GRAPHICS};
 
-use super::super::device::{COMPUTE, Config, GRAPHICS};
-use super::super::recording::{Control, Open, before_submit};
 use super::super::rig::{PACE, Rig, ms, us};
 use super::viewer::{FORMATS, Trace, scratch};
+use crate::common::{Control, Open, before_submit};
 
 const RENDER: &str = "render";
 

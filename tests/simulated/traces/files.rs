@@ -59,8 +59,8 @@ fn a_path_that_cannot_be_written_is_an_error_that_names_it() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_stops_the_sink_and_nothing_else() {
-    use super::super::device::Config;
     use super::super::rig::{Rig, gpu, losses};
+    use testkit::simulated::Config;
 
     for format in FORMATS {
         let rig = Rig::new(Config::default());

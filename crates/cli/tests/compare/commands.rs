@@ -8,10 +8,10 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use ash::vk::Handle;
+use testkit::fake::{DRIVER, Fake, Family};
+use testkit::real::{Gpu, Scene};
 
-use crate::fake::{DRIVER, Fake, Family};
 use crate::programs::{BINARY, Program, external, program, variant};
-use crate::real::{Gpu, Scene};
 use crate::support::{Output, assert_has, output_of};
 use crate::{row, verdicts};
 

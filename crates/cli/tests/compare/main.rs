@@ -4,14 +4,8 @@
 #[cfg(target_os = "linux")]
 mod commands;
 #[cfg(target_os = "linux")]
-#[path = "../run/fake/mod.rs"]
-mod fake;
-#[cfg(target_os = "linux")]
 #[path = "../run/support.rs"]
 mod programs;
-#[cfg(target_os = "linux")]
-#[path = "../run/real/mod.rs"]
-mod real;
 #[path = "../cli/recordings.rs"]
 mod recordings;
 mod stored;

@@ -1,13 +1,14 @@
 //! Running programs under the command, and reading what they recorded.
 
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use ash_profiler::{LossCause, Recording, Report, SectionReport};
 use tempfile::TempDir;
+pub use testkit::Display;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ash-profiler");
 pub const RECORDING: &str = "out.ashprof";
@@ -103,6 +104,7 @@ impl Program {
         command.current_dir(self.folder.path()).stdin(Stdio::null());
         command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command.env("XDG_RUNTIME_DIR", self.folder.path());
+        command.env(testkit::fake::LAYER_PATH, env!("LAYER_PATH"));
         command.envs(self.variables.iter().cloned());
         command
     }
@@ -186,33 +188,6 @@ impl From<Output> for Ended {
             status: output.status.code(),
             text: String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into(),
         }
-    }
-}
-
-/// An X server of the test's own.
-pub struct Display {
-    server: Child,
-    pub name: String,
-}
-
-impl Display {
-    pub fn start() -> Self {
-        let mut server = Command::new("Xvfb")
-            .args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .expect("Xvfb: run scripts/test");
-        let number = BufReader::new(server.stdout.take().unwrap()).lines().next();
-        let name = format!(":{}", number.expect("Xvfb starts").unwrap());
-        Self { server, name }
-    }
-}
-
-impl Drop for Display {
-    fn drop(&mut self) {
-        _ = self.server.kill();
-        _ = self.server.wait();
     }
 }
 

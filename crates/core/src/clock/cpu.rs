@@ -25,10 +25,7 @@ pub struct Clock {
 
 impl Clock {
     pub fn start() -> Self {
-        Self::start_on(Sources::new())
-    }
-
-    pub fn start_on(sources: Sources) -> Self {
+        let sources = Sources::new();
         Self {
             offset: sources.counter().wrapping_neg().into(),
             system_offset: sources.system().wrapping_neg().into(),
@@ -87,17 +84,34 @@ impl Clock {
     }
 }
 
+/// The nanoseconds of the counter, and of the operating system's clock.
+#[cfg(feature = "testing")]
+type Scripted = [std::sync::Arc<AtomicU64>; 2];
+
+#[cfg(feature = "testing")]
+thread_local!(static SCRIPTED: std::cell::Cell<Option<Scripted>> = const { std::cell::Cell::new(None) });
+
+#[cfg(feature = "testing")]
+impl Clock {
+    /// The clock that `start` starts reads `clocks`, in place of the real ones.
+    pub fn scripted<R>(clocks: Scripted, start: impl FnOnce() -> R) -> R {
+        SCRIPTED.set(Some(clocks));
+        let result = start();
+        SCRIPTED.set(None);
+        result
+    }
+}
+
 /// The two clocks, each in nanoseconds from a start of its own.
-#[derive(Clone)]
-pub struct Sources {
+struct Sources {
     #[cfg(feature = "counter")]
     counter: quanta::Clock,
     /// In 32.32 fixed point. Scaling here inlines, where quanta's own would be a second call.
     #[cfg(feature = "counter")]
     nanos_per_tick: u64,
     start: Instant,
-    #[cfg(all(feature = "testing", feature = "counter"))]
-    simulated_system: Option<quanta::Clock>,
+    #[cfg(feature = "testing")]
+    scripted: Option<Scripted>,
 }
 
 impl Sources {
@@ -110,24 +124,18 @@ impl Sources {
             #[cfg(feature = "counter")]
             counter,
             start: Instant::now(),
-            #[cfg(all(feature = "testing", feature = "counter"))]
-            simulated_system: None,
-        }
-    }
-
-    #[cfg(all(feature = "testing", feature = "counter"))]
-    pub fn simulated(counter: quanta::Clock, system: quanta::Clock) -> Self {
-        Self {
-            counter,
-            nanos_per_tick: 1 << 32,
-            start: Instant::now(),
-            simulated_system: Some(system),
+            #[cfg(feature = "testing")]
+            scripted: SCRIPTED.take(),
         }
     }
 
     #[cfg(feature = "counter")]
     #[inline]
     fn counter(&self) -> u64 {
+        #[cfg(feature = "testing")]
+        if let Some([counter, _]) = &self.scripted {
+            return counter.load(Relaxed);
+        }
         ((u128::from(self.counter.raw()) * u128::from(self.nanos_per_tick)) >> 32) as u64
     }
 
@@ -138,9 +146,9 @@ impl Sources {
     }
 
     fn system(&self) -> u64 {
-        #[cfg(all(feature = "testing", feature = "counter"))]
-        if let Some(system) = &self.simulated_system {
-            return system.raw();
+        #[cfg(feature = "testing")]
+        if let Some([_, system]) = &self.scripted {
+            return system.load(Relaxed);
         }
         nanos(self.start.elapsed())
     }

@@ -6,6 +6,6 @@ mod ticks;
 mod timeline;
 
 pub use check::{ClockCheck, Scale, UsualScale};
-pub use cpu::{Clock, Sources};
+pub use cpu::Clock;
 pub use ticks::Ticks;
 pub use timeline::{Stream, Timeline};

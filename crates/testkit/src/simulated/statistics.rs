@@ -5,7 +5,8 @@ use std::ops::Range;
 use ash::vk::{self, QueryPipelineStatisticFlags as Counters};
 
 use super::queries::Query;
-use super::state::{Rule, State};
+use super::rules::Rule;
+use super::state::State;
 use super::{Command, Gpu};
 
 /// The counters that the device has, in the order in which Vulkan returns them.
@@ -34,7 +35,6 @@ pub struct Active {
 
 impl Gpu {
     /// Records so many vertex, fragment and compute shader invocations, over all views.
-    #[allow(dead_code, reason = "only the scenarios use it")]
     pub fn invoke(&self, cmd: vk::CommandBuffer, counts: [u64; 3]) {
         self.with(|state| state.record(cmd, Command::Invoke(counts)));
     }

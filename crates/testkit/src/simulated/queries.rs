@@ -1,16 +1,20 @@
 //! Query pools and events.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use ash::prelude::VkResult;
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use super::Command;
-use super::state::{Rule, State};
+use super::cheap::Ticks;
+use super::rules::Rule;
+use super::state::State;
 use super::statistics::COUNTERS;
 
 /// MoltenVK returns zeros from larger pools.
-const MAX_POOL_SIZE: u32 = 4_096;
+pub const MAX_POOL_SIZE: u32 = 4_096;
 
 pub struct Pool {
     pub queries: Vec<Query>,
@@ -18,6 +22,18 @@ pub struct Pool {
     pub works: bool,
     /// Empty in a pool of timestamps.
     pub counters: vk::QueryPipelineStatisticFlags,
+    /// What a cheap device writes in place of `queries`.
+    ticks: Option<Box<Ticks>>,
+}
+
+/// A command that copies timestamps into a buffer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QueryCopy {
+    pub pool: vk::QueryPool,
+    pub range: Range<u32>,
+    pub buffer: vk::Buffer,
+    pub offset: u64,
+    pub stride: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,14 +56,10 @@ impl State {
     }
 
     pub fn require_idle_queries(&mut self, pool: vk::QueryPool, range: &Range<u32>, rule: Rule) {
-        let busy = self.is_in_flight(|command| match command {
-            Command::Reset(used_pool, used)
-            | Command::Timestamp(used_pool, used, _)
-            | Command::BeginQuery(used_pool, used) => {
-                *used_pool == pool && used.start < range.end && range.start < used.end
-            }
-            _ => false,
-        });
+        let overlaps = |(its_pool, used): (_, &Range<u32>)| {
+            its_pool == pool && used.start < range.end && range.start < used.end
+        };
+        let busy = self.is_in_flight(|command| command.queries().is_some_and(overlaps));
         self.require(!busy, rule, (pool, range));
     }
 
@@ -66,16 +78,26 @@ impl State {
         }
         self.require(valid && size > 0, Rule::BadArgument, (kind, size));
         self.require(size <= MAX_POOL_SIZE, Rule::PoolTooLarge, size);
-        if self.script.pool_creation_fails || self.script.most_pools == Some(self.pools.len()) {
+        if self.script.pool_creation_fails
+            || self.switches.out_of_memory.load(Relaxed)
+            || self.script.most_pools == Some(self.pools.len())
+        {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
-        let handle = self.new_handle();
+        let new_ticks = || Box::new([const { AtomicU64::new(0) }; MAX_POOL_SIZE as usize]);
+        let ticks = self.config.cheap.then(new_ticks);
+        let address = ticks
+            .as_ref()
+            .map(|it| it.as_ptr().expose_provenance() as u64);
+        let handle = Handle::from_raw(address.unwrap_or_else(|| self.new_handle()));
+        self.switches.objects.fetch_add(1, Relaxed);
         let working = self.pools.values().filter(|pool| pool.works).count();
         let pool = Pool {
             counters,
             works: working < self.config.working_pools,
             queries: vec![Query::NeverReset; size as usize],
             name: None,
+            ticks,
         };
         self.pools.insert(handle, pool);
         Ok(handle)
@@ -84,6 +106,7 @@ impl State {
     pub fn destroy_pool(&mut self, pool: vk::QueryPool) {
         self.require_idle_queries(pool, &(0..u32::MAX), Rule::DestroyInFlight);
         let live = self.pools.remove(&pool).is_some();
+        self.switches.objects.fetch_sub(live.into(), Relaxed);
         self.require(
             live || pool == vk::QueryPool::null(),
             Rule::BadArgument,
@@ -127,8 +150,29 @@ impl State {
         }
     }
 
-    /// Fills in the values and an availability for each query, `stride` words apart.
-    /// A query keeps its old
+    pub fn copy(&mut self, copy: &QueryCopy) {
+        for (query, step) in copy.range.clone().zip(0..) {
+            let (pool, query) = (self.pools.get(&copy.pool), query as usize);
+            let value = pool.and_then(|pool| match (&pool.ticks, pool.queries[query]) {
+                (Some(ticks), _) => Some(ticks[query].load(Relaxed)),
+                (_, Query::Written { values, .. }) => Some(values[0]),
+                _ => None,
+            });
+            self.require(value.is_some(), Rule::CopyOfUnwritten, (copy.pool, query));
+            self.store(
+                copy.buffer,
+                copy.offset + step * copy.stride,
+                value.unwrap_or(0),
+            );
+        }
+    }
+
+    pub fn store(&mut self, buffer: vk::Buffer, at: u64, value: u64) {
+        let stored = self.word(buffer, at).map(|word| word.store(value, Release));
+        self.require(stored.is_some(), Rule::BadArgument, (buffer, at));
+    }
+
+    /// Fills in the values for each query, `stride` words apart. A query keeps its old
     /// value until a reset has really run, and the value of an unavailable one is left alone.
     pub fn read(
         &mut self,
@@ -136,6 +180,7 @@ impl State {
         range: Range<u32>,
         results: &mut [u64],
         stride: usize,
+        with_availability: bool,
     ) -> vk::Result {
         if self.script.device_lost {
             return vk::Result::ERROR_DEVICE_LOST;
@@ -155,8 +200,9 @@ impl State {
             false => counters.contains(COUNTERS[index].0),
         });
         let available = wanted.iter().filter(|&&it| it).count();
-        let last = stride * range.len().saturating_sub(1) + available;
-        let has_room = stride > available && last < results.len();
+        let words = available + usize::from(with_availability);
+        let has_room =
+            stride >= words && stride * range.len().saturating_sub(1) + words <= results.len();
         let Some(queries) = self.queries(pool, &range).filter(|_| has_room) else {
             self.require(false, Rule::BadArgument, (pool, range));
             return vk::Result::ERROR_UNKNOWN;
@@ -170,7 +216,7 @@ impl State {
                     hidden_reads: 0,
                 } => {
                     let values = values.iter().zip(wanted).filter(|it| it.1).map(|it| *it.0);
-                    result
+                    result[..words]
                         .iter_mut()
                         .zip(values.chain([1]))
                         .for_each(|(out, it)| *out = it);
@@ -180,7 +226,7 @@ impl State {
                 Query::NeverReset => all_reset = false,
                 Query::Reset | Query::ExtraView => {}
             }
-            result[available] = 0;
+            result[available..words].fill(0);
             status = vk::Result::NOT_READY;
         }
         self.require(all_reset, Rule::ReadBeforeReset, (pool, range));
@@ -191,7 +237,7 @@ impl State {
         if self.script.event_creation_fails {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
-        let event = self.new_handle();
+        let event = Handle::from_raw(self.new_handle());
         self.events.insert(event, false);
         Ok(event)
     }

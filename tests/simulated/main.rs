@@ -1,12 +1,12 @@
-//! Scenarios on a simulated device, with exact times. They are part of the library's own test build
-//! only to give the profiler the device's clock; all else goes through the public interface.
+//! Scenarios on a simulated device, with exact times.
+#![cfg(feature = "enabled")]
 
 mod capture;
-mod device;
+#[path = "../common/mod.rs"]
+mod common;
 #[cfg(any(feature = "chrome", feature = "perfetto", feature = "recording"))]
 mod killed;
 mod logs;
-mod recording;
 mod rig;
 
 mod building;
@@ -26,8 +26,6 @@ mod impossible_ticks;
 mod labels;
 mod late_results;
 mod limits;
-#[cfg(feature = "overlay")]
-mod overlay_locks;
 mod patterns;
 #[cfg(all(
     target_os = "linux",

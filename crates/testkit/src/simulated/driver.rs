@@ -18,7 +18,6 @@ const fn version(major: u32, minor: u32, patch: u32) -> u32 {
     major << 22 | minor << 12 | patch
 }
 
-#[allow(dead_code, reason = "only the scenarios use them all")]
 impl Driver {
     /// One that no list of quirks can know.
     pub const UNKNOWN: Self = Self {
@@ -84,11 +83,15 @@ impl Driver {
     };
 
     pub(super) fn properties(&self, period: f32) -> vk::PhysicalDeviceProperties {
+        let limits = vk::PhysicalDeviceLimits::default()
+            .timestamp_period(period)
+            .buffer_image_granularity(1)
+            .framebuffer_color_sample_counts(vk::SampleCountFlags::TYPE_1);
         vk::PhysicalDeviceProperties::default()
             .api_version(vk::API_VERSION_1_2)
             .vendor_id(self.vendor_id)
             .driver_version(self.version)
-            .limits(vk::PhysicalDeviceLimits::default().timestamp_period(period))
+            .limits(limits)
             .device_name(self.device_name)
             .unwrap()
     }

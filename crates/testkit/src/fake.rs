@@ -1,10 +1,12 @@
-//! The layer on a driver of our own, for what the software drivers lack: several queues and kinds
+//! The layer on the simulated driver, for what the software drivers lack: several queues and kinds
 //! of them, protected work, groups of GPUs, windows, and times that are known.
+//!
+//! Each submit runs at once, unless its queue is held. A broken rule aborts the process, and so does
+//! any wait.
 
-mod driver;
-
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::CStr;
 use std::ptr::null_mut;
+use std::sync::{Arc, LazyLock};
 
 use ash::vk::{self, Handle};
 use ash::{ext, khr};
@@ -13,7 +15,59 @@ use ash_layer::{
     NegotiateLayerInterface, NegotiateLayerStructType, PFN_vkNegotiateLoaderLayerInterfaceVersion,
 };
 
-pub use self::driver::{DRIVER, Family, UNKNOWN_COMMAND, find};
+use crate::simulated::{Asked, Config, Driver, Gpu, QueueFamily, Rule, Switches, get_proc_addr};
+pub use crate::simulated::{UNKNOWN_COMMAND, find};
+
+/// The environment variable that has the path of the layer's library.
+pub const LAYER_PATH: &str = "LAYER_PATH";
+
+/// Those of every [`Fake`] in the process.
+pub static DRIVER: LazyLock<Arc<Switches>> = LazyLock::new(Arc::default);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    Graphics,
+    Compute,
+    Transfer,
+    NoTimestamps,
+}
+
+impl Family {
+    pub const ALL: [Self; 4] = [
+        Self::Graphics,
+        Self::Compute,
+        Self::Transfer,
+        Self::NoTimestamps,
+    ];
+}
+
+/// The device that a [`Fake`] has, unless it is given another. A unit of work takes a nanosecond.
+pub fn config() -> Config {
+    use vk::QueueFlags as Flags;
+    let untimed = |flags, bits| QueueFamily {
+        refuses_queries: true,
+        ..QueueFamily::new(flags, bits)
+    };
+    Config {
+        driver: Driver {
+            device_name: c"Fake GPU",
+            ..Driver::UNKNOWN
+        },
+        families: vec![
+            QueueFamily::new(Flags::GRAPHICS, 64),
+            QueueFamily::new(Flags::COMPUTE, 36),
+            untimed(Flags::TRANSFER, 64),
+            untimed(Flags::COMPUTE, 0),
+        ],
+        real_time: true,
+        runs_at_once: true,
+        // Programs do leave labels open, and past its exit handler the layer frees nothing.
+        waived: &[Rule::UnpairedLabel, Rule::Leak],
+        aborts: true,
+        switches: Some(DRIVER.clone()),
+        ..Config::default()
+    }
+}
 
 pub struct Fake {
     pub entry: ash::Entry,
@@ -22,6 +76,8 @@ pub struct Fake {
     pub device: ash::Device,
     pub debug: ext::debug_utils::Device,
     pub windows: khr::swapchain::Device,
+    /// The driver under the layer.
+    pub driver: Gpu,
 }
 
 impl Fake {
@@ -30,19 +86,27 @@ impl Fake {
         Self::with(layer(), vk::DeviceCreateInfo::default())
     }
 
-    /// The driver alone.
-    pub fn bare() -> Self {
-        Self::with(
-            driver::get_instance_proc_addr,
-            vk::DeviceCreateInfo::default(),
-        )
+    pub fn with(top: vk::PFN_vkGetInstanceProcAddr, wanted: vk::DeviceCreateInfo<'_>) -> Self {
+        Self::on(config(), top, wanted)
     }
 
-    /// Does what the loader would do to chain `top` to the driver.
-    pub fn with(top: vk::PFN_vkGetInstanceProcAddr, wanted: vk::DeviceCreateInfo<'_>) -> Self {
+    /// Does what the loader would do to chain `top` to the driver, and checks that the driver is
+    /// asked for just what the program wanted.
+    pub fn on(
+        config: Config,
+        top: vk::PFN_vkGetInstanceProcAddr,
+        wanted: vk::DeviceCreateInfo<'_>,
+    ) -> Self {
+        let driver = Gpu::new(config);
+        let asked = Asked {
+            api_version: vk::API_VERSION_1_0,
+            instance_extensions: 0,
+            device_extensions: wanted.enabled_extension_count,
+            has_features: !wanted.p_enabled_features.is_null(),
+        };
         let mut link = LayerInstanceLink {
             p_next: null_mut(),
-            pfn_next_get_instance_proc_addr: Some(driver::get_instance_proc_addr),
+            pfn_next_get_instance_proc_addr: Some(get_proc_addr),
             pfn_next_get_physical_device_proc_addr: None,
         };
         let mut links = LayerInstanceCreateInfo::default();
@@ -53,8 +117,8 @@ impl Fake {
 
         let mut device_link = LayerDeviceLink {
             p_next: null_mut(),
-            pfn_next_get_instance_proc_addr: Some(driver::get_instance_proc_addr),
-            pfn_next_get_device_proc_addr: Some(driver::get_device_proc_addr),
+            pfn_next_get_instance_proc_addr: Some(get_proc_addr),
+            pfn_next_get_device_proc_addr: Some(get_proc_addr),
         };
         let mut device_links = LayerDeviceCreateInfo {
             p_next: wanted.p_next,
@@ -78,10 +142,11 @@ impl Fake {
                 get_instance_proc_addr: top,
             });
             let instance = entry.create_instance(&info, None).unwrap();
-            let physical_device = vk::PhysicalDevice::from_raw(instance.handle().as_raw());
+            let physical_device = driver.physical_device;
             let device = instance
                 .create_device(physical_device, &wanted, None)
                 .unwrap();
+            assert_eq!(driver.asked(), asked);
             Self {
                 debug: ext::debug_utils::Device::new(&instance, &device),
                 windows: khr::swapchain::Device::new(&instance, &device),
@@ -89,6 +154,7 @@ impl Fake {
                 instance,
                 physical_device,
                 device,
+                driver,
             }
         }
     }
@@ -202,17 +268,13 @@ pub fn layer() -> vk::PFN_vkGetInstanceProcAddr {
         pfn_get_device_proc_addr: None,
         pfn_get_physical_device_proc_addr: None,
     };
-    let path: *const c_char = concat!(env!("LAYER_PATH"), "\0").as_ptr().cast();
-    // SAFETY: the library is ours, and its function has the type of its name.
+    let path = std::env::var_os(LAYER_PATH).expect("the command's tests say where the layer is");
+    // SAFETY: the library is ours and is never unloaded, and its function has the type of its name.
     unsafe {
-        let library = libc::dlopen(path, libc::RTLD_NOW);
-        let negotiate = libc::dlsym(library, c"vkNegotiateLoaderLayerInterfaceVersion".as_ptr());
-        assert!(!library.is_null() && !negotiate.is_null());
-        let negotiate = std::mem::transmute::<
-            *mut c_void,
-            PFN_vkNegotiateLoaderLayerInterfaceVersion,
-        >(negotiate);
-        negotiate(&mut interface).result().unwrap();
+        let library = Box::leak(Box::new(libloading::Library::new(path).unwrap()));
+        let name = b"vkNegotiateLoaderLayerInterfaceVersion";
+        let negotiate = library.get::<PFN_vkNegotiateLoaderLayerInterfaceVersion>(name);
+        negotiate.unwrap()(&mut interface).result().unwrap();
     }
     interface.pfn_get_instance_proc_addr.unwrap()
 }

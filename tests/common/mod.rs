@@ -1,12 +1,12 @@
 //! Safe names for the profiler's unsafe calls. They are sound on the simulated device, which checks
 //! every handle and state that a real driver would trust.
+#![allow(dead_code, reason = "each test program uses a part")]
 
 use ash::vk;
 use ash_profiler::{
     Error, Prerecorded, Profiler, ProfilerBuilder, Section, SectionId, SectionOptions,
 };
-
-use super::device::{Config, GRAPHICS, Gpu};
+use testkit::simulated::{Config, GRAPHICS, Gpu};
 
 /// A builder for the graphics queue that tells the truth about `config`.
 pub fn builder<'a>(gpu: &'a Gpu, config: &Config) -> ProfilerBuilder<'a> {

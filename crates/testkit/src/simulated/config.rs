@@ -1,17 +1,18 @@
 //! What kind of device it is, and how its driver behaves.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk;
 
-use super::{Creation, Driver};
+use super::{Creation, Driver, Rule, Switches};
 
 /// What is fixed when the device is made.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub driver: Driver,
-    pub families: Vec<Family>,
+    pub families: Vec<QueueFamily>,
     /// The nanoseconds in a tick, as reported. If that is nonsense, a tick really takes one.
     pub period: f32,
     /// The GPU's counter when the device is made.
@@ -33,19 +34,75 @@ pub struct Config {
     /// As on MoltenVK: a pool that is made while so many others work is created without an error,
     /// and gives one value for all of a submit's timestamps.
     pub working_pools: usize,
-    /// As on Apple GPUs: a timestamp after work is put off until a barrier, an event or the end.
-    pub defers_timestamps: bool,
+    pub defers_timestamps: Deferral,
+    /// The ticks of the first unit of work: a workgroup of a dispatch, or a vertex of a draw.
+    pub first_unit_ticks: f64,
+    /// Those of each further unit.
+    pub ticks_per_unit: f64,
+    /// The most workgroups along one side of a dispatch.
+    pub most_groups: u32,
+    /// The ticks that a timestamp takes.
+    pub timestamp_ticks: u64,
+    /// Work takes up to this share more or less, at random.
+    pub noise: f64,
+    /// Timestamps show no more ticks than this for one piece of work.
+    pub longest_seen_work: u64,
+    /// The counter moves in steps of so many ticks.
+    pub tick_step: u64,
+    /// As on lavapipe: a read waits for all that is submitted.
+    pub reads_wait: bool,
     /// The CPU's fast counter can be set apart from the operating system's clock. The two then
     /// don't move in one step, so only one thread may use the device.
     pub separate_cpu_counter: bool,
+    /// The CPU's clock is the real one, and what lets time pass really sleeps.
+    pub real_time: bool,
+    /// A submit has run when it returns, and no CPU time passes for it. Otherwise it runs when the
+    /// test says so, or the host waits.
+    pub runs_at_once: bool,
+    /// For benchmarks: the calls that a section makes check nothing, and do [next to nothing](super::cheap).
+    pub cheap: bool,
+    /// The rules that may be broken.
+    pub waived: &'static [Rule],
+    /// A broken rule ends the process, for a test that may not live to drop the device.
+    pub aborts: bool,
+    /// Without them, the device has its own.
+    pub switches: Option<Arc<Switches>>,
     /// How the driver behaves at first.
     pub script: Script,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Family {
+pub struct QueueFamily {
     pub flags: vk::QueueFlags,
     pub valid_bits: u32,
+    /// The ticks by which its counter is ahead of the others'.
+    pub ahead: u64,
+    /// Nothing to do with queries may be recorded for it, even where Vulkan would allow that.
+    pub refuses_queries: bool,
+}
+
+impl QueueFamily {
+    pub const fn new(flags: vk::QueueFlags, valid_bits: u32) -> Self {
+        Self {
+            flags,
+            valid_bits,
+            ahead: 0,
+            refuses_queries: false,
+        }
+    }
+}
+
+/// Which timestamps are put off until a barrier, an event, or the end of a pass or of the buffer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Deferral {
+    Never,
+    /// As on Apple GPUs.
+    AfterWork,
+    AfterPass,
+    InsidePass,
+    Anywhere,
+    /// All, and once work has begun a barrier doesn't help.
+    DespiteBarriers,
 }
 
 impl Default for Config {
@@ -58,10 +115,7 @@ impl Default for Config {
         ];
         Self {
             driver: Driver::UNKNOWN,
-            families: Vec::from(families.map(|flags| Family {
-                flags,
-                valid_bits: 64,
-            })),
+            families: Vec::from(families.map(|flags| QueueFamily::new(flags, 64))),
             period: 1.0,
             // Too large for an `f64` to hold to the tick.
             first_tick: (1 << 60) + 12_345,
@@ -75,8 +129,22 @@ impl Default for Config {
             missing: &[],
             fragile_labels: false,
             working_pools: usize::MAX,
-            defers_timestamps: false,
+            defers_timestamps: Deferral::Never,
+            first_unit_ticks: 1.0,
+            ticks_per_unit: 1.0,
+            most_groups: u32::MAX,
+            timestamp_ticks: 0,
+            noise: 0.0,
+            longest_seen_work: u64::MAX,
+            tick_step: 1,
+            reads_wait: false,
             separate_cpu_counter: false,
+            real_time: false,
+            runs_at_once: false,
+            cheap: false,
+            waived: &[],
+            aborts: false,
+            switches: None,
             script: Script::default(),
         }
     }
@@ -113,10 +181,13 @@ impl Config {
         Duration::from_nanos((ticks as f64 * self.true_period()).round() as u64)
     }
 
-    /// The bits of the counter that a family has.
-    pub(super) fn valid_part(&self, family: usize, value: u64) -> u64 {
-        let unused_bits = 64 - self.families[family].valid_bits;
-        value & u64::MAX.checked_shr(unused_bits).unwrap_or(0)
+    /// What a family shows of the counter's value.
+    pub(super) fn as_shown(&self, family: usize, value: u64) -> u64 {
+        let QueueFamily {
+            valid_bits, ahead, ..
+        } = self.families[family];
+        let value = (value - value % self.tick_step).wrapping_add(ahead);
+        value & u64::MAX.checked_shr(64 - valid_bits).unwrap_or(0)
     }
 }
 
@@ -141,6 +212,8 @@ pub struct Script {
     pub calibration_offset: i64,
     /// The CPU time that a calibration takes. It samples the GPU's clock at the start.
     pub calibration_time: Duration,
+    /// What the driver adds to that time when it says how far off a calibration may be.
+    pub calibration_doubt: Duration,
     pub calibration_fails: bool,
     /// The outcomes of the next pipelines to be created. Further ones succeed at once.
     pub creations: VecDeque<Creation>,

@@ -1,11 +1,14 @@
 //! Pipeline creation, and its feedback.
 
 use std::ffi::c_void;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
-use super::state::{Rule, State};
+use super::objects::Object;
+use super::rules::Rule;
+use super::state::State;
 
 /// How the creation of one pipeline goes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,7 +39,8 @@ impl State {
         next: *const c_void,
     ) -> (vk::Pipeline, vk::Result) {
         let creation = self.script.creations.pop_front().unwrap_or_default();
-        self.sleep(creation.time);
+        let extra = Duration::from_millis(self.switches.compile_millis.load(Relaxed));
+        self.cpu.sleep(creation.time + extra);
         let mut next = next.cast::<vk::BaseInStructure<'_>>();
         // SAFETY: each link is null or a structure that starts with a type and the next link.
         while let Some(link) = unsafe { next.as_ref() } {
@@ -65,7 +69,10 @@ impl State {
         }
         self.last_pipelines.push(request);
         match creation.result {
-            vk::Result::SUCCESS => (self.new_handle(), creation.result),
+            vk::Result::SUCCESS => (
+                Handle::from_raw(self.create(Object::Plain)),
+                creation.result,
+            ),
             failure => (vk::Pipeline::null(), failure),
         }
     }

@@ -1,34 +1,44 @@
-//! A simulated Vulkan device: function pointers for ash, a scripted clock, and queues that run when
-//! told. It fails the test that owns it if any [`Rule`] was broken.
+//! The simulated Vulkan driver: functions for ash or a layer, a scripted clock, and queues that run
+//! when told. It fails the test that owns it if any [`Rule`] was broken. [`Config`] gives it the
+//! faults of real drivers, real time, or next to no cost.
 
 mod buffers;
+pub mod cheap;
+mod clocks;
 mod config;
-mod counter;
 mod driver;
-mod entry_points;
 mod faults;
+mod functions;
+mod handles;
+mod objects;
 mod pipelines;
 mod queries;
-mod registry;
+mod queues;
+mod rules;
 mod state;
 mod statistics;
+mod switches;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use ash::vk::{self, Handle};
+use ash::vk;
 
 pub use buffers::Command;
-pub use config::{Config, Script};
+pub use config::{Config, Deferral, QueueFamily, Script};
 pub use driver::Driver;
+pub use functions::{UNKNOWN_COMMAND, find, get_proc_addr};
+pub use handles::{on_each_call, with_debug_callback};
 pub use pipelines::Creation;
-#[allow(unused_imports, reason = "only the scenarios use it")]
-pub use registry::{on_each_call, with_debug_callback};
-pub use state::{Call, Rule};
+pub use rules::{Call, Rule};
+pub use state::Asked;
+pub use switches::Switches;
 
+use handles::Slot;
 use state::State;
 
-/// The default [`Config`]'s families. Each family has one queue, which has the same number.
+/// The default [`Config`]'s families. A family's number also stands for its first queue.
 pub const GRAPHICS: u32 = 0;
 pub const COMPUTE: u32 = 1;
 pub const TRANSFER: u32 = 2;
@@ -39,42 +49,56 @@ pub struct Gpu {
     pub instance: ash::Instance,
     pub physical_device: vk::PhysicalDevice,
     pub device: ash::Device,
-    id: u64,
-    state: Arc<Mutex<State>>,
+    slot: &'static Slot,
 }
 
 impl Gpu {
+    /// It is also the GPU that this thread's next `vkCreateInstance` finds.
     pub fn new(config: Config) -> Self {
-        let (id, state) = registry::add(config);
+        let slot: &Slot = Box::leak(Box::default());
+        let state = Box::new(State::new(slot, config));
+        let (instance, physical_device, device) =
+            (state.instance, state.physical_device, state.device);
+        state.switches.devices.lock().unwrap().push(slot);
+        slot.lock(|empty| *empty = Some(state));
+        functions::NEWEST.set(Some(slot));
         let static_fn = ash::StaticFn {
-            get_instance_proc_addr: entry_points::get_instance_proc_addr,
+            get_instance_proc_addr: get_proc_addr,
         };
-        // SAFETY: the loader gives each name a function of that name's signature, or null.
+        // SAFETY: the look-up gives each name a function that takes that name's arguments, or null.
         let (entry, instance, device) = unsafe {
-            let instance = ash::Instance::load(&static_fn, vk::Instance::from_raw(id));
-            let device = ash::Device::load(instance.fp_v1_0(), vk::Device::from_raw(id));
+            let instance = ash::Instance::load(&static_fn, instance);
+            let device = ash::Device::load(instance.fp_v1_0(), device);
             (ash::Entry::from_static_fn(static_fn), instance, device)
         };
         let gpu = Self {
             entry,
             instance,
-            physical_device: vk::PhysicalDevice::from_raw(id),
+            physical_device,
             device,
-            id,
-            state,
+            slot,
         };
         gpu.with(|state| state.calls.fill(0));
         gpu
     }
 
+    /// A [cheap] device for benchmarks, which lasts as long as the process.
+    pub fn cheap() -> &'static Self {
+        Box::leak(Box::new(Self::new(Config {
+            cheap: true,
+            ..Config::default()
+        })))
+    }
+
     fn with<R>(&self, action: impl FnOnce(&mut State) -> R) -> R {
-        registry::enter(&self.state, action)
+        self.slot
+            .enter(action)
+            .expect("only a drop empties the slot")
     }
 
     /// Whether this thread is inside a device, so that an allocation or a lock is not the library's.
-    #[allow(dead_code, reason = "not every system has the tests that ask")]
     pub fn is_running_here() -> bool {
-        registry::is_inside()
+        handles::is_inside()
     }
 
     /// Changes how the driver behaves from now on.
@@ -83,27 +107,23 @@ impl Gpu {
     }
 
     /// The CPU's fast counter and the operating system's clock, to hand to the profiler.
-    pub fn clocks(&self) -> (quanta::Clock, quanta::Clock) {
-        self.with(|state| {
-            let counter = state.cpu_counter.as_ref().map(|(clock, _)| clock);
-            let system = &state.system_clock;
-            (counter.unwrap_or(system).clone(), system.clone())
-        })
+    pub fn clocks(&self) -> [Arc<AtomicU64>; 2] {
+        self.with(|state| state.cpu.scripted.clone())
     }
 
     /// The CPU time since the device was made.
     pub fn now(&self) -> Duration {
-        self.with(|state| state.now())
+        self.with(|state| state.cpu.now())
     }
 
     /// Lets CPU time pass.
     pub fn sleep(&self, time: Duration) {
-        self.with(|state| state.sleep(time));
+        self.with(|state| state.cpu.sleep(time));
     }
 
     /// Lets CPU time pass until [`now`](Self::now) is at least `time`.
     pub fn sleep_until(&self, time: Duration) {
-        self.with(|state| state.sleep_until(time));
+        self.with(|state| state.cpu.sleep_until(time));
     }
 
     /// Begins a primary buffer for [`GRAPHICS`].
@@ -113,17 +133,29 @@ impl Gpu {
 
     /// Begins a primary buffer. Its handle is used again once it has run or been discarded.
     pub fn begin_on(&self, queue: u32) -> vk::CommandBuffer {
-        self.with(|state| state.begin(queue, false))
+        self.begin_new(queue, false)
     }
 
     /// Begins a primary buffer that can be submitted again and again until it is discarded.
     pub fn begin_reusable(&self, queue: u32) -> vk::CommandBuffer {
-        self.with(|state| state.begin(queue, true))
+        self.begin_new(queue, true)
+    }
+
+    fn begin_new(&self, family: u32, reusable: bool) -> vk::CommandBuffer {
+        self.with(|state| {
+            let cmd = state.allocate(family, reusable);
+            state.begin(cmd);
+            cmd
+        })
     }
 
     /// Begins a secondary buffer that continues whatever render pass `primary` is in.
     pub fn begin_secondary(&self, primary: vk::CommandBuffer) -> vk::CommandBuffer {
-        self.with(|state| state.begin_secondary(primary))
+        let (family, views) =
+            self.with(|state| (state.buffer(primary).family, state.buffer(primary).views));
+        let secondary = self.begin_on(family);
+        self.with(|state| state.set_views(secondary, views));
+        secondary
     }
 
     /// Ends `secondary` and records its execution.
@@ -138,15 +170,9 @@ impl Gpu {
         views: u32,
         record: impl FnOnce() -> R,
     ) -> R {
-        self.with(|state| state.buffer(cmd).views = Some(views));
+        self.with(|state| state.set_views(cmd, Some(views)));
         let result = record();
-        self.with(|state| {
-            let buffer = state.buffer(cmd);
-            buffer.views = None;
-            if (buffer.active_query.as_ref()).is_some_and(|it| it.in_render_pass) {
-                state.require_no_active_query(cmd);
-            }
-        });
+        self.with(|state| state.set_views(cmd, None));
         result
     }
 
@@ -167,23 +193,30 @@ impl Gpu {
 
     /// Ends the buffer and queues it. It starts no earlier than now, and runs only when told.
     pub fn submit(&self, cmd: vk::CommandBuffer) {
-        self.with(|state| state.submit(cmd));
+        self.with(|state| {
+            let buffer = state.buffer(cmd);
+            assert_eq!(buffer.pending, 0);
+            let family = buffer.family;
+            let queue = state.queue_handle(family, 0);
+            state.end(cmd);
+            state.submit(queue, &[cmd], vk::Fence::null());
+        });
     }
 
     /// Throws a buffer away.
     pub fn discard(&self, cmd: vk::CommandBuffer) {
-        self.with(|state| state.discard(cmd));
+        self.with(|state| state.free(cmd));
     }
 
     /// Runs all but the newest `keep` submits of one queue. Like a wait on a fence, it moves the CPU
     /// clock on to their end.
     pub fn run_queue(&self, queue: u32, keep: usize) {
-        self.with(|state| state.run(queue, keep));
+        self.with(|state| state.run(queue as usize, keep));
     }
 
     /// Runs everything submitted, as a wait for an idle device does.
     pub fn run(&self) {
-        self.with(|state| (0..state.queues.len()).for_each(|queue| state.run(queue as u32, 0)));
+        self.with(State::run_all);
     }
 
     /// How often the library has made one call.
@@ -219,6 +252,15 @@ impl Gpu {
         self.with(|state| state.last_pipelines.clone())
     }
 
+    pub fn asked(&self) -> Asked {
+        self.with(|state| state.asked)
+    }
+
+    /// The longest time that one command buffer has taken.
+    pub fn longest_run(&self) -> Duration {
+        self.with(|state| state.longest_run)
+    }
+
     /// Checks for leaks and open labels, and forbids any further call.
     pub fn destroy_device(&self) {
         self.with(State::destroy);
@@ -232,8 +274,10 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        registry::remove(self.id);
-        let broken = self.with(|state| std::mem::take(&mut state.broken));
+        let broken = self
+            .slot
+            .lock(|state| state.take().map(|state| state.broken));
+        let broken = broken.unwrap_or_default();
         if std::thread::panicking() {
             eprintln!("broken Vulkan rules: {broken:#?}");
         } else {

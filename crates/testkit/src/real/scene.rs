@@ -15,7 +15,7 @@ const BUFFER_SIZE: u64 = PICTURE_OFFSET + 4 * (SIDE * SIDE) as u64;
 
 macro_rules! shader {
     ($name:literal) => {
-        include_bytes!(concat!("../../../../../shaders/spv/", $name, ".spv"))
+        include_bytes!(concat!("../../../../shaders/spv/", $name, ".spv"))
     };
 }
 

@@ -1,6 +1,6 @@
 //! Ways to make the clocks and the timestamps go wrong.
-#![allow(dead_code, reason = "only the scenarios use them")]
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use ash::vk;
@@ -52,9 +52,8 @@ impl Gpu {
     /// The CPU's fast counter goes on from `time`, and the operating system's clock as it was.
     pub fn set_cpu_counter(&self, time: Duration) {
         self.with(|state| {
-            let (_, counter) = state.cpu_counter.as_ref().expect("see `Config`");
-            counter.decrement(counter.value());
-            counter.increment(time);
+            assert!(state.config.separate_cpu_counter);
+            state.cpu.scripted[0].store(time.as_nanos() as u64, Relaxed);
         });
     }
 }
