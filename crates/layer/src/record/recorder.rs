@@ -53,6 +53,7 @@ pub struct Recorder {
     simultaneous: bool,
     place: Place,
     resumes: bool,
+    is_opaque: bool,
     /// A render pass may have begun earlier in the primary.
     after_pass: bool,
     since: Since,
@@ -91,6 +92,7 @@ impl Recorder {
             simultaneous,
             place: inside.map_or(Place::BeforeAnyWork, Place::Inside),
             resumes: false,
+            is_opaque: false,
             after_pass: secondary,
             since: Since::Nothing,
             anchored: false,
@@ -186,8 +188,7 @@ impl Recorder {
         if is_action {
             return self.begin_command(name, true);
         }
-        // It may begin, end or suspend a pass, so no later place is sure to allow a query.
-        self.writer.untimed.get_or_insert(LossCause::UnknownCommand);
+        self.become_opaque();
         let (scope, color) = (Scope::Command, None);
         self.gap();
         self.script.events.push(Event::Begin { scope, name, color });
@@ -260,6 +261,9 @@ impl Recorder {
         }
         (self.anchored, self.after_pass) = (false, true);
         let Some(secondary) = secondary else { return };
+        if secondary.is_opaque {
+            self.become_opaque();
+        }
         if let Some(edges) = secondary.edges
             && !matches!(self.place, Place::Inside(_))
         {
@@ -297,6 +301,7 @@ impl Recorder {
             script: Arc::new(script),
             loans: self.writer.loans,
             secondaries: self.secondaries,
+            is_opaque: self.is_opaque,
             edges: (self.place != Place::BeforeAnyWork).then_some(Edges {
                 resumes: self.resumes,
                 suspends: self.place == Place::Suspended,
@@ -374,6 +379,12 @@ impl Recorder {
     fn end(&mut self, scope: Scope) {
         self.tell_time(Since::Barriers);
         self.script.events.push(Event::End(scope));
+    }
+
+    /// An unknown command may begin, end or suspend a pass, so no later place is sure to allow a query.
+    fn become_opaque(&mut self) {
+        self.is_opaque = true;
+        self.writer.untimed.get_or_insert(LossCause::UnknownCommand);
     }
 
     fn start_by_resuming(&mut self) {

@@ -70,6 +70,8 @@ pub struct Recorded {
     /// Whether its first work resumes a render pass, and whether its last suspends one. Both are
     /// unknown if it has no work.
     pub edges: Option<Edges>,
+    /// It has an unknown command, which may have left a pass suspended.
+    pub is_opaque: bool,
 }
 
 #[derive(Clone, Copy)]
