@@ -143,7 +143,14 @@ pub unsafe fn bind_pipeline(
     pipeline: vk::Pipeline,
 ) {
     // SAFETY: the buffer is live.
-    unsafe { follow(cmd, |it, _| it.bind(point, key(pipeline)), down, |_| {}) }
+    unsafe {
+        follow(
+            cmd,
+            |it, _| it.names.bind(point, key(pipeline)),
+            down,
+            |_| {},
+        )
+    }
 }
 
 /// # Safety
@@ -165,7 +172,9 @@ pub unsafe fn bind_shaders(
                 vk::ShaderStageFlags::FRAGMENT => vk::PipelineBindPoint::GRAPHICS,
                 _ => continue,
             };
-            recorder.bind(point, key(shaders.get(index).copied().unwrap_or_default()));
+            recorder
+                .names
+                .bind(point, key(shaders.get(index).copied().unwrap_or_default()));
         }
     };
     // SAFETY: the buffer is live.

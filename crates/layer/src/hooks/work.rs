@@ -39,7 +39,7 @@ impl Work {
     }
 
     #[inline]
-    fn begin(self, recorder: &mut Recorder) {
+    fn begin(self, recorder: &mut Recorder, device: &Device) {
         if matches!(self, Self::MeshDraw | Self::Generated) {
             // Vertex invocations may not be counted around a mesh draw.
             recorder.abandon_counting();
@@ -49,11 +49,13 @@ impl Work {
             Self::MemoryBarrier => return recorder.memory_barrier(),
             Self::ForbidsQueries => return recorder.close_subpass_to_queries(),
             _ if !recorder.times_commands() => return,
-            Self::Dispatch => recorder.program(Point::COMPUTE),
-            Self::TraceRays => recorder.program(Point::RAY_TRACING_KHR),
-            Self::Draw | Self::MeshDraw => recorder.program(Point::GRAPHICS),
-            Self::Generated => recorder.text("execute generated commands"),
-            Self::InPass(name) | Self::Other(name) => recorder.text(name),
+            Self::Dispatch => recorder.names.program(Point::COMPUTE, &device.objects),
+            Self::TraceRays => recorder
+                .names
+                .program(Point::RAY_TRACING_KHR, &device.objects),
+            Self::Draw | Self::MeshDraw => recorder.names.program(Point::GRAPHICS, &device.objects),
+            Self::Generated => recorder.names.fixed("execute generated commands"),
+            Self::InPass(name) | Self::Other(name) => recorder.names.fixed(name),
         };
         recorder.begin_command(name, matches!(self, Self::Dispatch | Self::Generated));
     }
@@ -64,5 +66,12 @@ impl Work {
 #[inline]
 pub unsafe fn work(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), work: Work) {
     // SAFETY: the program is recording into the buffer.
-    unsafe { follow(cmd, |it, _| work.begin(it), down, Recorder::end_command) }
+    unsafe {
+        follow(
+            cmd,
+            |it, device| work.begin(it, device),
+            down,
+            Recorder::end_command,
+        )
+    }
 }

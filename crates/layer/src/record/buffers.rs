@@ -8,7 +8,8 @@ use ash::vk;
 use ash_profiler_core::model::LossCause;
 use foldhash::{HashMap, HashSet};
 
-use super::recorder::{Inside, Recorder};
+use super::place::Inside;
+use super::recorder::Recorder;
 use super::script::Recorded;
 use super::writer::Writer;
 use crate::context::{Context, Family};

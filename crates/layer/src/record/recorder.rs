@@ -6,29 +6,15 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use ash::vk;
 use ash_profiler_core::model::LossCause;
 
+use super::names::Names;
+use super::place::{Inside, Place};
 use super::script::{Edges, Event, Name, Recorded, Scope, Script};
 use super::writer::Writer;
 use crate::context::Context;
-use crate::objects::{Key, Object, Subject};
+use crate::objects::{Object, Subject};
 use crate::queries::Kind;
-
-/// The subpass that is being recorded.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Inside {
-    /// The queries that a timestamp takes, or `None` where only secondaries may go.
-    pub views: Option<u32>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
-    BeforeAnyWork,
-    Outside,
-    Inside(Inside),
-    Suspended,
-}
 
 /// What has been recorded since the last stamp or gap.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,13 +22,6 @@ enum Since {
     Nothing,
     Barriers,
     Work,
-}
-
-/// The pipeline or shader that is bound, and its subject once a command has used it.
-#[derive(Clone, Copy, Default)]
-struct Bound {
-    key: Option<Key>,
-    name: Option<Name>,
 }
 
 /// It exists from `vkBeginCommandBuffer` to `vkEndCommandBuffer`, and is told of each command.
@@ -61,7 +40,7 @@ pub struct Recorder {
     anchored: bool,
     /// A command has begun, and has not yet ended.
     in_command: bool,
-    bound: [Bound; 3],
+    pub names: Names,
     /// The render pass and the number of its subpass.
     pub subpass: (Option<Arc<Object>>, usize),
     /// The current render pass instance will end by being suspended.
@@ -81,8 +60,6 @@ impl Recorder {
     ) -> Self {
         let script = like.map_or_else(Script::default, |like| Script {
             events: Vec::with_capacity(like.events.len()),
-            text: Vec::with_capacity(like.text.len()),
-            subjects: Vec::with_capacity(like.subjects.len()),
             ..Script::default()
         });
         Self {
@@ -97,7 +74,7 @@ impl Recorder {
             since: Since::Nothing,
             anchored: false,
             in_command: false,
-            bound: Default::default(),
+            names: like.map(Names::like).unwrap_or_default(),
             subpass: (None, 0),
             suspending: false,
             program_is_counting: false,
@@ -119,7 +96,7 @@ impl Recorder {
         if self.place != Place::BeforeAnyWork {
             self.tell_time(Since::Barriers);
         }
-        let (start, len) = push_name(&mut self.script.text);
+        let (start, len) = push_name(&mut self.names.text);
         self.script.events.push(Event::Begin {
             scope: Scope::Label,
             name: Name::Text { start, len },
@@ -184,7 +161,7 @@ impl Recorder {
         if is_action && !self.times_commands() {
             return;
         }
-        let name = self.text(name);
+        let name = self.names.fixed(name);
         if is_action {
             return self.begin_command(name, true);
         }
@@ -206,7 +183,7 @@ impl Recorder {
 
     /// Before a render pass instance that resumes no other.
     pub fn begin_pass(&mut self, subject: Subject) {
-        let name = self.subject(subject);
+        let name = self.names.subject(subject);
         self.begin(Scope::Pass, name);
         self.since = Since::Work;
     }
@@ -291,6 +268,7 @@ impl Recorder {
             _ => self.gap(),
         }
         let mut script = self.script;
+        (script.text, script.subjects) = (self.names.text, self.names.subjects);
         script.words = self.writer.words;
         let secondaries = || script.secondaries.iter();
         let own_words: usize = script.words.iter().sum();
@@ -309,61 +287,10 @@ impl Recorder {
         }
     }
 
-    #[inline]
-    pub fn bind(&mut self, point: vk::PipelineBindPoint, key: Key) {
-        if let Some(bound) = self.bound(point).filter(|bound| bound.key != Some(key)) {
-            (bound.key, bound.name) = (Some(key), None);
-        }
-    }
-
-    /// The name of a command that runs what is bound at `point`.
-    #[inline]
-    pub fn program(&mut self, point: vk::PipelineBindPoint) -> Name {
-        let bound = self.bound(point).copied().unwrap_or_default();
-        bound.name.unwrap_or_else(|| {
-            let verb = match point {
-                vk::PipelineBindPoint::GRAPHICS => "draw",
-                vk::PipelineBindPoint::COMPUTE => "dispatch",
-                _ => "trace rays",
-            };
-            let program = bound
-                .key
-                .and_then(|key| self.writer.context.objects.get_by_key(key));
-            let name = self.subject(Subject::Program(verb, program));
-            if let Some(bound) = self.bound(point) {
-                bound.name = Some(name);
-            }
-            name
-        })
-    }
-
-    /// A name of our own, which is short.
-    #[inline]
-    pub fn text(&mut self, text: &str) -> Name {
-        let (start, len) = (self.script.text.len() as u32, text.len() as u16);
-        self.script.text.extend_from_slice(text.as_bytes());
-        Name::Text { start, len }
-    }
-
     /// Ends our statistics query early, before a command that it may not cover.
     pub fn abandon_counting(&mut self) {
         if let Some(kind) = self.writer.end_counting() {
             (self.script.events).extend([Event::Counted(kind), Event::Uncounted]);
-        }
-    }
-
-    fn subject(&mut self, subject: Subject) -> Name {
-        self.script.subjects.push(subject);
-        Name::Subject(self.script.subjects.len() as u32 - 1)
-    }
-
-    #[inline]
-    fn bound(&mut self, point: vk::PipelineBindPoint) -> Option<&mut Bound> {
-        match point {
-            vk::PipelineBindPoint::GRAPHICS => Some(&mut self.bound[0]),
-            vk::PipelineBindPoint::COMPUTE => Some(&mut self.bound[1]),
-            vk::PipelineBindPoint::RAY_TRACING_KHR => Some(&mut self.bound[2]),
-            _ => None,
         }
     }
 
