@@ -4,7 +4,7 @@
 //! Each submit runs at once, unless its queue is held. A broken rule aborts the process, and so does
 //! any wait.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::{Arc, LazyLock};
 
@@ -84,6 +84,11 @@ impl Fake {
     /// The layer on the driver, with two queues of the first family and one of each other.
     pub fn new() -> Self {
         Self::with(layer(), vk::DeviceCreateInfo::default())
+    }
+
+    /// The same, with functions that are added to the driver's or take their place.
+    pub fn adding(functions: impl IntoIterator<Item = (&'static CStr, *const c_void)>) -> Self {
+        Self::on(config().adding(functions), layer(), Default::default())
     }
 
     pub fn with(top: vk::PFN_vkGetInstanceProcAddr, wanted: vk::DeviceCreateInfo<'_>) -> Self {
@@ -226,6 +231,13 @@ impl Fake {
         unsafe { self.device.queue_submit(queue, &[batch], vk::Fence::null()) }.unwrap();
     }
 
+    /// Submits a new buffer with the commands of `record` to the first queue.
+    pub fn run(&self, record: impl FnOnce(vk::CommandBuffer)) {
+        let pool = self.pool(Family::Graphics, Default::default());
+        let cmd = self.record(pool, Default::default(), record);
+        self.submit(self.queue(Family::Graphics, 0), &[cmd]);
+    }
+
     pub fn acquire(&self, swapchain: vk::SwapchainKHR) {
         let (semaphore, fence) = Default::default();
         // SAFETY: the driver takes any arguments.
@@ -246,6 +258,15 @@ impl Fake {
         };
         found.map(|function| function as usize)
     }
+
+    /// A device function, as the program gets it.
+    ///
+    /// # Safety
+    /// `F` is its type.
+    pub unsafe fn function<F>(&self, name: &CStr) -> F {
+        // SAFETY: it is the address of a function of that type.
+        unsafe { std::mem::transmute_copy(&self.look_up(name).unwrap()) }
+    }
 }
 
 impl Drop for Fake {
@@ -256,6 +277,17 @@ impl Drop for Fake {
             self.instance.destroy_instance(None);
         }
     }
+}
+
+/// The driver's own function, for one that takes its place to call.
+///
+/// # Safety
+/// `F` is its type.
+pub unsafe fn below<F>(name: &CStr) -> F {
+    let function = find(name);
+    assert!(!function.is_null(), "the driver has no {name:?}");
+    // SAFETY: it is the address of a function of that type.
+    unsafe { std::mem::transmute_copy(&function) }
 }
 
 /// Loads the library that the command embeds.

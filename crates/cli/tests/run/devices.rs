@@ -7,10 +7,10 @@ use std::{fs, thread};
 use ash::vk::{
     self, CommandBufferUsageFlags as Usage, CommandPoolCreateFlags as PoolFlags, Handle,
 };
-use ash_profiler::{LossCause, Report};
+use ash_profiler::LossCause;
 
 use crate::fake::{self, DRIVER, Fake, Family, UNKNOWN_COMMAND};
-use crate::support::{RECORDING, assert_tree, losses, outline, program, sections, variant};
+use crate::support::{RECORDING, assert_tree, losses, outline, program, sections, times, variant};
 
 /// A new buffer with a dispatch in a label.
 fn work(gpu: &Fake, family: Family, usage: Usage, name: &std::ffi::CStr) -> vk::CommandBuffer {
@@ -19,14 +19,6 @@ fn work(gpu: &Fake, family: Family, usage: Usage, name: &std::ffi::CStr) -> vk::
         gpu.dispatch(cmd, 100);
         gpu.end_label(cmd);
     })
-}
-
-/// The exact mean GPU time of every section, in order.
-fn times(report: &Report) -> Vec<u128> {
-    let times = sections(&report.sections)
-        .into_iter()
-        .filter_map(|(_, it)| it.gpu);
-    times.map(|gpu| gpu.mean.as_nanos()).collect()
 }
 
 #[test]

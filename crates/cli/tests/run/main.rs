@@ -2,11 +2,15 @@
 #![cfg(target_os = "linux")]
 
 mod buffers;
+mod commands;
 mod devices;
+mod drivers;
 mod family;
 mod files;
 mod frames;
+mod harm;
 mod manual;
+mod pipelines;
 mod process;
 mod programs;
 mod statistics;

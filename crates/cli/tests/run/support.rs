@@ -237,6 +237,14 @@ pub fn assert_tree(report: &Report, frames: u64, lines: &[&str], lost: &[(LossCa
     }
 }
 
+/// The exact mean GPU time of every section, in order.
+pub fn times(report: &Report) -> Vec<u128> {
+    let times = sections(&report.sections)
+        .into_iter()
+        .filter_map(|(_, it)| it.gpu);
+    times.map(|gpu| gpu.mean.as_nanos()).collect()
+}
+
 /// The least GPU time in nanoseconds, which a busy machine changes least.
 #[track_caller]
 pub fn gpu_time(report: &Report, path: &[&str]) -> f64 {

@@ -126,7 +126,7 @@ impl Cmd<'_> {
             .load_op(vk::AttachmentLoadOp::CLEAR)];
         let rendering = vk::RenderingInfo::default()
             .flags(flags)
-            .render_area(whole_area())
+            .render_area(whole_area(target.side))
             .layer_count(1)
             .view_mask(target.view_mask)
             .color_attachments(&colors);
@@ -134,7 +134,7 @@ impl Cmd<'_> {
         let pass = vk::RenderPassBeginInfo::default()
             .render_pass(target.pass)
             .framebuffer(target.framebuffer)
-            .render_area(whole_area())
+            .render_area(whole_area(target.side))
             .clear_values(&clear);
         let contents = match flags.contains(RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS) {
             true => vk::SubpassContents::SECONDARY_COMMAND_BUFFERS,

@@ -33,6 +33,7 @@ pub struct Scene<'a> {
 pub struct Target {
     pub image: vk::Image,
     pub view: vk::ImageView,
+    pub side: u32,
     pub view_mask: u32,
     /// Both are null for dynamic rendering.
     pub pass: vk::RenderPass,
@@ -92,12 +93,16 @@ impl<'a> Scene<'a> {
 
     /// More than one view makes it multiview.
     pub fn target(&self, views: u32, dynamic: bool) -> Target {
+        self.target_of(SIDE, views, dynamic)
+    }
+
+    pub fn target_of(&self, side: u32, views: u32, dynamic: bool) -> Target {
         let (gpu, device) = (self.gpu, &self.gpu.device);
         let view_mask = if views > 1 { (1 << views) - 1 } else { 0 };
         let image = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(FORMAT)
-            .extent(vk::Extent3D::default().width(SIDE).height(SIDE).depth(1))
+            .extent(vk::Extent3D::default().width(side).height(side).depth(1))
             .mip_levels(1)
             .array_layers(views)
             .samples(vk::SampleCountFlags::TYPE_1)
@@ -135,6 +140,7 @@ impl<'a> Scene<'a> {
                     device.create_image_view(&view, None),
                     Device::destroy_image_view,
                 ),
+                side,
                 view_mask,
                 pass: Default::default(),
                 framebuffer: Default::default(),
@@ -147,8 +153,8 @@ impl<'a> Scene<'a> {
                 let info = vk::FramebufferCreateInfo::default()
                     .render_pass(target.pass)
                     .attachments(&views)
-                    .width(SIDE)
-                    .height(SIDE)
+                    .width(side)
+                    .height(side)
                     .layers(1);
                 let created = device.create_framebuffer(&info, None);
                 target.framebuffer = gpu.own(created, Device::destroy_framebuffer);
@@ -174,9 +180,9 @@ impl<'a> Scene<'a> {
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(vk::PrimitiveTopology::TRIANGLE_LIST);
         let viewports = [vk::Viewport::default()
-            .width(SIDE as f32)
-            .height(SIDE as f32)];
-        let scissors = [whole_area()];
+            .width(target.side as f32)
+            .height(target.side as f32)];
+        let scissors = [whole_area(target.side)];
         let viewport = vk::PipelineViewportStateCreateInfo::default()
             .viewports(&viewports)
             .scissors(&scissors);
@@ -211,8 +217,8 @@ impl<'a> Scene<'a> {
     }
 }
 
-pub fn whole_area() -> vk::Rect2D {
-    vk::Extent2D::default().width(SIDE).height(SIDE).into()
+pub fn whole_area(side: u32) -> vk::Rect2D {
+    vk::Extent2D::default().width(side).height(side).into()
 }
 
 pub fn whole_image() -> vk::ImageSubresourceRange {

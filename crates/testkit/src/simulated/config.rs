@@ -1,6 +1,7 @@
 //! What kind of device it is, and how its driver behaves.
 
 use std::collections::VecDeque;
+use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,6 +30,8 @@ pub struct Config {
     pub pipeline_statistics: bool,
     /// Names for which the loader returns null.
     pub missing: &'static [&'static str],
+    /// The addresses of functions that a test adds to the driver's, or puts in their place.
+    pub added: Vec<(&'static CStr, usize)>,
     /// As in Mesa 22.3: once a buffer has closed more labels than it opened, its next one crashes.
     pub fragile_labels: bool,
     /// As on MoltenVK: a pool that is made while so many others work is created without an error,
@@ -127,6 +130,7 @@ impl Default for Config {
             creation_feedback: false,
             pipeline_statistics: false,
             missing: &[],
+            added: Vec::new(),
             fragile_labels: false,
             working_pools: usize::MAX,
             defers_timestamps: Deferral::Never,
@@ -157,6 +161,17 @@ impl Config {
             host_query_reset,
             ..Self::default()
         })
+    }
+
+    /// Adds functions to the driver's, or puts them in their place.
+    pub fn adding(
+        mut self,
+        functions: impl IntoIterator<Item = (&'static CStr, *const c_void)>,
+    ) -> Self {
+        for (name, function) in functions {
+            self.added.push((name, function.expose_provenance()));
+        }
+        self
     }
 
     /// Gives every family this many valid bits.

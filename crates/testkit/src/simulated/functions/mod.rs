@@ -75,7 +75,9 @@ pub unsafe extern "system" fn get_proc_addr<H: vk::Handle>(
         on.call(Call::GetProcAddr, |state| {
             let is_hidden =
                 name == UNKNOWN_COMMAND && !state.switches.offers_unknown_command.load(Relaxed);
-            if is_hidden || state.config.missing.contains(&text) {
+            if let Some(&(_, added)) = state.config.added.iter().find(|it| it.0 == name) {
+                found = std::ptr::with_exposed_provenance(added);
+            } else if is_hidden || state.config.missing.contains(&text) {
                 found = std::ptr::null();
             } else if state.config.cheap {
                 found = cheap::find(text).unwrap_or(found);
