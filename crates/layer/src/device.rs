@@ -8,9 +8,9 @@ use ash::vk::{self, Handle};
 use ash_profiler_core::model::LossCause;
 use foldhash::HashMap;
 
+use crate::capture::Buffers;
 use crate::context::Context;
 use crate::process::{contained, lock};
-use crate::record::Buffers;
 use crate::submit::Queue;
 use crate::turns::{Sign, Turns};
 use crate::worker::{Message, Worker};

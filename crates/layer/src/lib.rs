@@ -1,7 +1,7 @@
 //! A Vulkan layer that profiles the program above it. `docs/layer.md` is its manual.
 //!
 //! ```text
-//! hooks -> record (a script and timestamps for each command buffer)
+//! hooks -> capture (a script and timestamps for each command buffer)
 //!       -> submit (our reset, their buffers, our copy)
 //!       -> worker (a thread: tree, frames, recording)
 //! ```
@@ -9,6 +9,7 @@
 //! Results arrive in mapped memory, so no thread ever waits for the GPU on our account. Only
 //! `compare` makes one wait, for its turn.
 
+mod capture;
 mod chain;
 mod context;
 mod device;
@@ -17,7 +18,6 @@ mod objects;
 mod options;
 mod process;
 mod queries;
-mod record;
 mod stand_in;
 mod submit;
 mod turns;

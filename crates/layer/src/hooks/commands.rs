@@ -6,10 +6,10 @@ use ash_profiler_core::model::LossCause;
 use super::call::{after_success, before, read_label};
 use super::follow::follow;
 use super::passes::inherited_subpass;
+use crate::capture::Capture;
 use crate::chain::slice;
 use crate::device::Device;
 use crate::objects::key;
-use crate::record::Recorder;
 
 /// # Safety
 /// `device` is live and `info` is valid for it. If `down` succeeds, it has written `pool`.
@@ -118,7 +118,7 @@ pub unsafe fn begin_label(
     // SAFETY: the buffer is live. A debug marker has the same layout as a label.
     unsafe {
         let (text, color) = read_label(info);
-        let begin = |it: &mut Recorder, device: &Device| {
+        let begin = |it: &mut Capture, device: &Device| {
             it.begin_label(|names| device.worker.push_name(names, text), color);
         };
         follow(cmd, begin, down, |_| {});
@@ -165,14 +165,14 @@ pub unsafe fn bind_shaders(
 ) {
     // SAFETY: there are that many stages, and that many shaders or a null pointer.
     let (stages, shaders) = unsafe { (slice(stages, count), slice(shaders, count)) };
-    let bind = |recorder: &mut Recorder, _: &Device| {
+    let bind = |capture: &mut Capture, _: &Device| {
         for (index, &stage) in stages.iter().enumerate() {
             let point = match stage {
                 vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,
                 vk::ShaderStageFlags::FRAGMENT => vk::PipelineBindPoint::GRAPHICS,
                 _ => continue,
             };
-            recorder
+            capture
                 .names
                 .bind(point, key(shaders.get(index).copied().unwrap_or_default()));
         }
@@ -191,9 +191,9 @@ pub unsafe fn execute(
 ) {
     // SAFETY: there are that many secondaries.
     let secondaries = unsafe { slice(buffers, count) };
-    let execute = |it: &mut Recorder, device: &Device| {
+    let execute = |it: &mut Capture, device: &Device| {
         for &secondary in secondaries {
-            it.execute(device.buffers.recorded(secondary));
+            it.execute(device.buffers.captured(secondary));
         }
     };
     // SAFETY: the program is recording into the buffer.
@@ -210,11 +210,11 @@ pub unsafe fn query(
     pool: vk::QueryPool,
     begins: bool,
 ) {
-    let give_way = |recorder: &mut Recorder, _: &Device| {
+    let give_way = |capture: &mut Capture, _: &Device| {
         // Only pools of statistics are kept.
-        if recorder.context().statistics && recorder.context().objects.get(pool).is_some() {
-            recorder.abandon_counting();
-            recorder.program_is_counting = begins;
+        if capture.context().statistics && capture.context().objects.get(pool).is_some() {
+            capture.abandon_counting();
+            capture.program_is_counting = begins;
         }
     };
     // SAFETY: the buffer is live.

@@ -1,4 +1,4 @@
-//! The quick way from a command to its buffer's recorder.
+//! The quick way from a command to its buffer's capture.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -6,14 +6,14 @@ use std::sync::Arc;
 use ash::vk;
 use ash_profiler_core::model::LossCause;
 
+use crate::capture::{Buffer, Capture};
 use crate::device::{DEVICES, Device};
 use crate::process::contained;
-use crate::record::{Buffer, Recorder};
 
 /// A buffer, and the device whose table has it until it is freed.
 struct Latest(Arc<Buffer>, *const Device);
 
-type Found = (*mut Option<Recorder>, *const Device);
+type Found = (*mut Option<Capture>, *const Device);
 
 thread_local! {
     /// The buffer that this thread last recorded into, which saves two look-ups a command.
@@ -27,21 +27,21 @@ thread_local! {
 #[inline]
 pub unsafe fn follow(
     cmd: vk::CommandBuffer,
-    before: impl FnOnce(&mut Recorder, &Device),
+    before: impl FnOnce(&mut Capture, &Device),
     down: impl FnOnce(&Device),
-    after: impl FnOnce(&mut Recorder),
+    after: impl FnOnce(&mut Capture),
 ) {
-    // SAFETY: the buffer is live, so its device is, and only this call touches its recorder.
+    // SAFETY: the buffer is live, so its device is, and only this call touches its capture.
     let found = unsafe { find(cmd).and_then(|(it, device)| Some(((*it).as_mut()?, &*device))) };
-    if let Some((recorder, device)) = found {
+    if let Some((capture, device)) = found {
         let began = contained(|| {
             // An unknown command may still be open.
-            recorder.end_command();
-            before(recorder, device);
+            capture.end_command();
+            before(capture, device);
         });
         down(device);
-        if began.and(contained(|| after(recorder))).is_none() {
-            recorder.writer.untimed = Some(LossCause::LayerFault);
+        if began.and(contained(|| after(capture))).is_none() {
+            capture.writer.untimed = Some(LossCause::LayerFault);
         }
     // SAFETY: it is live.
     } else if let Some(device) = unsafe { DEVICES.get(cmd) } {
@@ -58,7 +58,7 @@ unsafe fn find(cmd: vk::CommandBuffer) -> Option<Found> {
     let if_latest = |latest: &RefCell<Option<Latest>>| {
         let latest = latest.try_borrow().ok()?;
         let Latest(buffer, device) = latest.as_ref()?;
-        buffer.is(cmd).then(|| (buffer.recorder(), *device))
+        buffer.is(cmd).then(|| (buffer.capture(), *device))
     };
     let found = LATEST.try_with(if_latest).ok().flatten();
     // SAFETY: the buffer is live.
@@ -72,7 +72,7 @@ unsafe fn make_latest(cmd: vk::CommandBuffer) -> Option<Found> {
     // SAFETY: a command buffer is dispatchable, and this one is live.
     let device = unsafe { DEVICES.get(cmd) }?;
     let buffer = device.buffers.get(cmd)?;
-    let found = (buffer.recorder(), Arc::as_ptr(&device));
+    let found = (buffer.capture(), Arc::as_ptr(&device));
     _ = LATEST.try_with(|latest| latest.replace(Some(Latest(buffer, found.1))));
     Some(found)
 }

@@ -3,10 +3,10 @@
 use ash::vk;
 
 use super::follow::follow;
+use crate::capture::{Capture, Inside};
 use crate::chain::{find, slice};
 use crate::device::Device;
 use crate::objects::{Detail, Object, Subject};
-use crate::record::{Inside, Recorder};
 
 /// # Safety
 /// The program is recording this command into `cmd`, and `info` is valid.
@@ -22,16 +22,16 @@ pub unsafe fn begin(
         let views = imageless.map(|it| slice(it.p_attachments, it.attachment_count));
         (&*info, views.unwrap_or_default())
     };
-    let before = |recorder: &mut Recorder, _: &Device| {
-        let objects = &recorder.context().objects;
+    let before = |capture: &mut Capture, _: &Device| {
+        let objects = &capture.context().objects;
         let (pass, framebuffer) = (objects.get(info.render_pass), objects.get(info.framebuffer));
         let (mut views, size) = match framebuffer.as_ref().map(|it| &it.detail) {
             Some(Detail::Framebuffer { views, size }) => (views.clone(), *size),
             _ => (Default::default(), info.render_area.extent),
         };
         views.extend(objects.views(imageless.iter().copied()));
-        recorder.subpass = (pass.clone(), 0);
-        recorder.begin_pass(Subject::Pass { pass, views, size });
+        capture.subpass = (pass.clone(), 0);
+        capture.begin_pass(Subject::Pass { pass, views, size });
     };
     // SAFETY: the buffer is live.
     unsafe { follow(cmd, before, down, |it| enter_subpass(it, contents)) }
@@ -44,9 +44,9 @@ pub unsafe fn next_subpass(
     down: impl FnOnce(&Device),
     contents: vk::SubpassContents,
 ) {
-    let after = |recorder: &mut Recorder| {
-        recorder.subpass.1 += 1;
-        enter_subpass(recorder, contents);
+    let after = |capture: &mut Capture| {
+        capture.subpass.1 += 1;
+        enter_subpass(capture, contents);
     };
     // SAFETY: the buffer is live.
     unsafe { follow(cmd, |it, _| it.leave_subpass(), down, after) }
@@ -71,25 +71,25 @@ pub unsafe fn begin_rendering(
         )
     };
     let resuming = info.flags.contains(Flags::RESUMING);
-    let before = |recorder: &mut Recorder, _: &Device| {
+    let before = |capture: &mut Capture, _: &Device| {
         if resuming {
             return;
         }
-        let objects = &recorder.context().objects;
+        let objects = &capture.context().objects;
         let attachments = colors.iter().chain(depth.into_iter().flatten());
         let mut views = objects.views(attachments.map(|it| it.image_view));
         views.dedup_by(|one, other| std::sync::Arc::ptr_eq(one, other));
         // The render area may change from frame to frame.
         let size = views.first().and_then(|view| view.view_size());
         let (pass, size) = (None, size.unwrap_or(info.render_area.extent));
-        recorder.begin_pass(Subject::Pass { pass, views, size });
+        capture.begin_pass(Subject::Pass { pass, views, size });
     };
-    let after = |recorder: &mut Recorder| {
+    let after = |capture: &mut Capture| {
         let inline = !info
             .flags
             .contains(Flags::CONTENTS_SECONDARY_COMMAND_BUFFERS);
-        recorder.suspending = info.flags.contains(Flags::SUSPENDING);
-        recorder.enter_subpass(inside(inline.then_some(info.view_mask)), resuming);
+        capture.suspending = info.flags.contains(Flags::SUSPENDING);
+        capture.enter_subpass(inside(inline.then_some(info.view_mask)), resuming);
     };
     // SAFETY: the buffer is live.
     unsafe { follow(cmd, before, down, after) }
@@ -99,7 +99,7 @@ pub unsafe fn begin_rendering(
 /// The program is recording this command into `cmd`, inside a render pass.
 pub unsafe fn end(cmd: vk::CommandBuffer, down: impl FnOnce(&Device)) {
     // SAFETY: the buffer is live.
-    unsafe { follow(cmd, |it, _| it.leave_subpass(), down, Recorder::end_pass) }
+    unsafe { follow(cmd, |it, _| it.leave_subpass(), down, Capture::end_pass) }
 }
 
 /// The subpass that a secondary continues.
@@ -120,11 +120,11 @@ pub unsafe fn inherited_subpass(
     })
 }
 
-fn enter_subpass(recorder: &mut Recorder, contents: vk::SubpassContents) {
-    let (pass, index) = &recorder.subpass;
+fn enter_subpass(capture: &mut Capture, contents: vk::SubpassContents) {
+    let (pass, index) = &capture.subpass;
     let mask = view_mask(pass.as_deref(), *index);
     let inline = contents == vk::SubpassContents::INLINE;
-    recorder.enter_subpass(inside(mask.filter(|_| inline)), false);
+    capture.enter_subpass(inside(mask.filter(|_| inline)), false);
 }
 
 fn view_mask(pass: Option<&Object>, subpass: usize) -> Option<u32> {

@@ -1,7 +1,7 @@
 //! Commands that are newer than our tables.
 //!
 //! Their arguments are unknown but for the first, the command buffer. So the program gets a relay,
-//! which saves the registers, tells the buffer's recorder, and jumps to the real command. Looking
+//! which saves the registers, tells the buffer's capture, and jumps to the real command. Looking
 //! one up costs nothing until it is called.
 
 use std::ffi::c_void;
@@ -10,8 +10,8 @@ use ash::vk;
 use ash_profiler_core::model::LossCause;
 
 use super::follow::follow;
+use crate::capture::Capture;
 use crate::device::{DEVICES, Device, UnknownCommand};
-use crate::record::Recorder;
 
 /// Vulkan names its commands by verbs, and has kept to these meanings.
 const STATE_VERBS: &[&str] = &["Bind", "Insert", "Push", "Reset", "Set"];
@@ -55,7 +55,7 @@ fn has_verb(name: &str, verbs: &[&str]) -> bool {
     (name.strip_prefix("vkCmd")).is_some_and(|rest| verbs.iter().any(|it| rest.starts_with(it)))
 }
 
-/// Tells the recorder of a command, and gives the function that the relay goes on to.
+/// Tells the capture of a command, and gives the function that the relay goes on to.
 ///
 /// # Safety
 /// The program is recording into `cmd` the unknown command that has this number on its device.
@@ -74,7 +74,7 @@ unsafe extern "system" fn before(
     else {
         return nothing;
     };
-    let tell = |it: &mut Recorder, _: &Device| it.unknown_command(&command.name, command.is_action);
+    let tell = |it: &mut Capture, _: &Device| it.unknown_command(&command.name, command.is_action);
     // SAFETY: the program is recording into the buffer.
     unsafe { follow(cmd, tell, |_| {}, |_| {}) };
     command.below
@@ -83,7 +83,7 @@ unsafe extern "system" fn before(
 /// It saves what System V or Windows may pass an argument in, and leaves the stack as it was.
 ///
 /// # Safety
-/// As for [`before`], and the arguments are those of that command.
+/// The call is a valid one of the unknown command that has this number on its buffer's device.
 #[cfg(target_arch = "x86_64")]
 #[unsafe(naked)]
 unsafe extern "system" fn relay<const NUMBER: usize>() {
@@ -108,7 +108,7 @@ unsafe extern "system" fn relay<const NUMBER: usize>() {
 /// It saves the registers that may pass an argument, and leaves the stack as it was.
 ///
 /// # Safety
-/// As for [`before`], and the arguments are those of that command.
+/// The call is a valid one of the unknown command that has this number on its buffer's device.
 #[cfg(target_arch = "aarch64")]
 #[unsafe(naked)]
 unsafe extern "system" fn relay<const NUMBER: usize>() {

@@ -3,8 +3,8 @@
 use ash::vk::{self, PipelineBindPoint as Point};
 
 use super::follow::follow;
+use crate::capture::Capture;
 use crate::device::Device;
-use crate::record::Recorder;
 
 /// What a command does on the GPU. A text is the name of its row.
 #[derive(Clone, Copy)]
@@ -39,25 +39,25 @@ impl Work {
     }
 
     #[inline]
-    fn begin(self, recorder: &mut Recorder, device: &Device) {
+    fn begin(self, capture: &mut Capture, device: &Device) {
         if matches!(self, Self::MeshDraw | Self::Generated) {
             // Vertex invocations may not be counted around a mesh draw.
-            recorder.abandon_counting();
+            capture.abandon_counting();
         }
         let name = match self {
-            Self::Barrier => return recorder.barrier(),
-            Self::MemoryBarrier => return recorder.memory_barrier(),
-            Self::ForbidsQueries => return recorder.close_subpass_to_queries(),
-            _ if !recorder.times_commands() => return,
-            Self::Dispatch => recorder.names.program(Point::COMPUTE, &device.objects),
-            Self::TraceRays => recorder
+            Self::Barrier => return capture.barrier(),
+            Self::MemoryBarrier => return capture.memory_barrier(),
+            Self::ForbidsQueries => return capture.close_subpass_to_queries(),
+            _ if !capture.times_commands() => return,
+            Self::Dispatch => capture.names.program(Point::COMPUTE, &device.objects),
+            Self::TraceRays => capture
                 .names
                 .program(Point::RAY_TRACING_KHR, &device.objects),
-            Self::Draw | Self::MeshDraw => recorder.names.program(Point::GRAPHICS, &device.objects),
-            Self::Generated => recorder.names.fixed("execute generated commands"),
-            Self::InPass(name) | Self::Other(name) => recorder.names.fixed(name),
+            Self::Draw | Self::MeshDraw => capture.names.program(Point::GRAPHICS, &device.objects),
+            Self::Generated => capture.names.fixed("execute generated commands"),
+            Self::InPass(name) | Self::Other(name) => capture.names.fixed(name),
         };
-        recorder.begin_command(name, matches!(self, Self::Dispatch | Self::Generated));
+        capture.begin_command(name, matches!(self, Self::Dispatch | Self::Generated));
     }
 }
 
@@ -71,7 +71,7 @@ pub unsafe fn work(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), work: Wor
             cmd,
             |it, device| work.begin(it, device),
             down,
-            Recorder::end_command,
+            Capture::end_command,
         )
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use ash::vk;
 use foldhash::HashSet;
 
+use crate::capture::{Buffers, Captured, Script};
 use crate::chain::{Rerouted, find, slice};
-use crate::record::{Buffers, Recorded, Script};
 
 /// `VkSubmitInfo` or `VkSubmitInfo2`.
 pub trait Batch: Copy + Default {
@@ -64,7 +64,7 @@ impl<'a> Batch for vk::SubmitInfo2<'a> {
 /// One of the program's batches, and what we add to it.
 pub struct Draft<B: Batch> {
     batch: B,
-    entries: Vec<(B::Entry, Option<Arc<Recorded>>)>,
+    entries: Vec<(B::Entry, Option<Arc<Captured>>)>,
     pub groups: Vec<Group>,
     chain: Chain,
 }
@@ -74,7 +74,7 @@ pub struct Draft<B: Batch> {
 #[derive(Default)]
 pub struct Group {
     entries: Range<usize>,
-    pub recorded: Vec<Arc<Recorded>>,
+    pub captured: Vec<Arc<Captured>>,
     pub reset: Option<vk::CommandBuffer>,
     pub copy: Option<vk::CommandBuffer>,
 }
@@ -93,7 +93,7 @@ impl<B: Batch> Draft<B> {
     /// `batch` is valid, and what it points to outlives the result.
     pub unsafe fn new(mut batch: B, buffers: &Buffers) -> Self {
         let (&mut first, &mut count) = batch.entries();
-        let look_up = |entry: &B::Entry| (*entry, buffers.recorded(B::buffer(entry)));
+        let look_up = |entry: &B::Entry| (*entry, buffers.captured(B::buffer(entry)));
         // SAFETY: a valid batch has that many.
         let entries = Vec::from_iter(unsafe { slice(first, count) }.iter().map(look_up));
         let (groups, head) = (groups(&entries), *batch.chain());
@@ -114,7 +114,7 @@ impl<B: Batch> Draft<B> {
     }
 
     pub fn scripts(&self) -> impl Iterator<Item = &Arc<Script>> {
-        (self.entries.iter()).filter_map(|(_, recorded)| Some(&recorded.as_ref()?.script))
+        (self.entries.iter()).filter_map(|(_, captured)| Some(&captured.as_ref()?.script))
     }
 
     /// Its reset goes into a batch of its own. Its copy can't, as the program's semaphores would
@@ -129,20 +129,20 @@ impl<B: Batch> Draft<B> {
 }
 
 /// They cover all the entries, so that none of ours comes between the parts of a suspended pass.
-fn groups<Entry>(entries: &[(Entry, Option<Arc<Recorded>>)]) -> Vec<Group> {
+fn groups<Entry>(entries: &[(Entry, Option<Arc<Captured>>)]) -> Vec<Group> {
     let (mut groups, mut group, mut seen) = (Vec::new(), Group::default(), HashSet::default());
-    for (index, (_, recorded)) in entries.iter().enumerate() {
-        if let Some(recorded) = recorded.as_ref().filter(|it| it.script.all_words > 0) {
-            if entries.len() > 1 && !seen.insert(Arc::as_ptr(recorded)) {
+    for (index, (_, captured)) in entries.iter().enumerate() {
+        if let Some(captured) = captured.as_ref().filter(|it| it.script.all_words > 0) {
+            if entries.len() > 1 && !seen.insert(Arc::as_ptr(captured)) {
                 groups.push(std::mem::take(&mut group));
                 group.entries.start = index;
-                seen.retain(|&other| other == Arc::as_ptr(recorded));
+                seen.retain(|&other| other == Arc::as_ptr(captured));
             }
-            group.recorded.push(recorded.clone());
+            group.captured.push(captured.clone());
         }
         group.entries.end = index + 1;
     }
-    groups.extend((!group.recorded.is_empty()).then_some(group));
+    groups.extend((!group.captured.is_empty()).then_some(group));
     groups
 }
 

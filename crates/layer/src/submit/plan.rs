@@ -86,7 +86,7 @@ unsafe fn add_buffers<B: Batch>(
         return Err(vk::Result::ERROR_UNKNOWN);
     }
     for group in drafts.iter_mut().flat_map(|draft| &mut draft.groups) {
-        group.reset = Some(additions.reset(device, &group.recorded)?);
+        group.reset = Some(additions.reset(device, &group.captured)?);
     }
     Ok(if drafts.iter().any(Draft::is_sealed) {
         Err(LossCause::UnknownCommand)
@@ -108,7 +108,7 @@ fn add_copies<B: Batch>(
     let readback = additions.reserve(device, words)?;
     let mut offset = readback.offset() + WORD;
     let groups = drafts.iter().flat_map(|draft| &draft.groups);
-    let copies = groups.map(|it| additions.copy(device, &it.recorded, &readback, &mut offset));
+    let copies = groups.map(|it| additions.copy(device, &it.captured, &readback, &mut offset));
     let copies: Vec<_> = copies.collect::<VkResult<_>>()?;
     let groups = drafts.iter_mut().flat_map(|draft| &mut draft.groups);
     for (group, copy) in groups.zip(copies) {

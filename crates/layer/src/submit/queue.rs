@@ -8,10 +8,10 @@ use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
 use super::readback::{Chunks, Readback, WORD};
+use crate::capture::Captured;
 use crate::context::{Context, Family};
 use crate::objects::Object;
 use crate::process::lock;
-use crate::record::Recorded;
 
 /// A fence of ours takes a submit of its own, so it comes only after this many of our command
 /// buffers, or this many results.
@@ -84,7 +84,7 @@ pub struct Additions {
 #[derive(Default)]
 struct InUse {
     buffers: Vec<vk::CommandBuffer>,
-    recorded: Vec<Arc<Recorded>>,
+    captured: Vec<Arc<Captured>>,
     readbacks: Vec<Readback>,
     words: usize,
 }
@@ -149,13 +149,13 @@ impl Additions {
     pub fn reset(
         &mut self,
         device: &Context,
-        group: &[Arc<Recorded>],
+        group: &[Arc<Captured>],
     ) -> VkResult<vk::CommandBuffer> {
-        self.unfenced.recorded.extend_from_slice(group);
+        self.unfenced.captured.extend_from_slice(group);
         self.unfenced.words += group.iter().map(|one| one.script.all_words).sum::<usize>();
         self.record(device, 0, |cmd| {
-            for recorded in group {
-                recorded.for_each_loan(&mut |_, loan| {
+            for captured in group {
+                captured.for_each_loan(&mut |_, loan| {
                     for run in &loan.used {
                         // SAFETY: `cmd` is recording, and the queries are the pool's.
                         unsafe {
@@ -172,7 +172,7 @@ impl Additions {
     pub fn copy(
         &mut self,
         device: &Context,
-        group: &[Arc<Recorded>],
+        group: &[Arc<Captured>],
         readback: &Readback,
         offset: &mut u64,
     ) -> VkResult<vk::CommandBuffer> {
@@ -180,8 +180,8 @@ impl Additions {
         // It is the GPU that waits, and only for queries that precede the copy in this batch.
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         self.record(device, BUFFERS_FOR_RESETS, |cmd| {
-            for recorded in group {
-                recorded.for_each_loan(&mut |kind, loan| {
+            for captured in group {
+                captured.for_each_loan(&mut |kind, loan| {
                     let stride = kind.words() as u64 * WORD;
                     for run in &loan.written {
                         // SAFETY: `cmd` is recording, and the read-back has room for every result.

@@ -15,8 +15,8 @@ use super::message::{Compile, Message, Submit, Wait};
 use super::output::Output;
 use super::times::{Times, sum_counts};
 use super::tree::Track;
+use crate::capture::Scope;
 use crate::options::FrameEnd;
-use crate::record::Scope;
 use crate::submit::QueueInfo;
 
 /// How long a program with a swapchain may load before its submits count towards a frame limit.

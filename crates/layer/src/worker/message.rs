@@ -6,8 +6,8 @@ use std::sync::Arc;
 use ash_profiler_core::clock::Clock;
 use ash_profiler_core::model::{LossCause, ThreadInfo};
 
+use crate::capture::Script;
 use crate::objects::Object;
-use crate::record::Script;
 use crate::submit::{QueueInfo, Readback};
 
 /// How long a compile's start and its end wait for the program to name the pipeline.

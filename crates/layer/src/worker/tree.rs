@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use ash_profiler_core::model::{Call, LossCause, NO_PARENT};
 
 use super::draft::{Draft, Extra, Mark};
+use crate::capture::{Event, Name, Scope, Script};
 use crate::queries::Kind;
-use crate::record::{Event, Name, Scope, Script};
 
 /// The most labels that stay open from one frame to the next.
 const MAX_CARRIED: usize = 32;

@@ -63,10 +63,10 @@ pub struct Script {
 }
 
 /// A finished command buffer. Its queries are free again when nothing pending or executable has it.
-pub struct Recorded {
+pub struct Captured {
     pub script: Arc<Script>,
     pub loans: Loans,
-    pub secondaries: Vec<Arc<Recorded>>,
+    pub secondaries: Vec<Arc<Captured>>,
     /// Whether its first work resumes a render pass, and whether its last suspends one. Both are
     /// unknown if it has no work.
     pub edges: Option<Edges>,
@@ -80,7 +80,7 @@ pub struct Edges {
     pub suspends: bool,
 }
 
-impl Recorded {
+impl Captured {
     /// Visits its loans in the order of its results.
     pub fn for_each_loan(&self, visit: &mut impl FnMut(Kind, &Loan)) {
         for (kind, loan) in Kind::ALL.into_iter().zip(&self.loans.by_kind) {

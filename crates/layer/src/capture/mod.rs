@@ -1,13 +1,13 @@
 //! Following a command buffer as it is recorded, and adding queries to it.
 
 mod buffers;
+mod capturing;
 mod names;
 mod place;
-mod recorder;
 mod script;
 mod writer;
 
 pub use buffers::{Buffer, Buffers};
+pub use capturing::Capture;
 pub use place::Inside;
-pub use recorder::Recorder;
-pub use script::{Event, Name, Recorded, Scope, Script};
+pub use script::{Captured, Event, Name, Scope, Script};

@@ -8,14 +8,14 @@ use ash::vk;
 use ash_profiler_core::model::LossCause;
 use foldhash::{HashMap, HashSet};
 
+use super::capturing::Capture;
 use super::place::Inside;
-use super::recorder::Recorder;
-use super::script::Recorded;
+use super::script::Captured;
 use super::writer::Writer;
 use crate::context::{Context, Family};
 use crate::process::lock;
 
-/// Resets need no hook: a buffer lets go of its last recording when it is begun or freed.
+/// Resets need no hook: a buffer lets go of its last capture when it is begun or freed.
 #[derive(Default)]
 pub struct Buffers(Mutex<Tables>);
 
@@ -36,11 +36,11 @@ pub struct Buffer {
     secondary: bool,
     /// Its handle may belong to another buffer by now.
     freed: AtomicBool,
-    recorder: UnsafeCell<Option<Recorder>>,
-    recorded: Mutex<Option<Arc<Recorded>>>,
+    capture: UnsafeCell<Option<Capture>>,
+    captured: Mutex<Option<Arc<Captured>>>,
 }
 
-// SAFETY: the recorder is touched only in calls that record into the buffer or free it, and Vulkan
+// SAFETY: the capture is touched only in calls that record into the buffer or free it, and Vulkan
 // has the program keep those apart. So a command takes no lock.
 unsafe impl Sync for Buffer {}
 
@@ -73,8 +73,8 @@ impl Buffers {
                 family: pool.family,
                 secondary,
                 freed: false.into(),
-                recorder: None.into(),
-                recorded: None.into(),
+                capture: None.into(),
+                captured: None.into(),
             };
             buffers.insert(handle, Arc::new(buffer));
         }
@@ -129,14 +129,14 @@ impl Buffers {
             // SAFETY: the buffer is recording, and that driver's only family has graphics.
             unsafe { context.raw.cmd_bind_pipeline(cmd, point, stand_in.pipeline) };
         }
-        let last = lock(&buffer.recorded).take();
+        let last = lock(&buffer.captured).take();
         let like = last.as_ref().map(|last| &*last.script);
-        // SAFETY: the recorder knows what is legal where, and is gone by the buffer's end.
+        // SAFETY: the capture knows what is legal where, and is gone by the buffer's end.
         let writer = unsafe { Writer::new(context.clone(), cmd, untimed) };
-        let mut recorder = Recorder::new(writer, simultaneous, buffer.secondary, inside, like);
-        recorder.program_is_counting = counting;
+        let mut capture = Capture::new(writer, simultaneous, buffer.secondary, inside, like);
+        capture.program_is_counting = counting;
         // SAFETY: this call records into it.
-        unsafe { *buffer.recorder.get() = Some(recorder) };
+        unsafe { *buffer.capture.get() = Some(capture) };
     }
 
     /// # Safety
@@ -144,14 +144,14 @@ impl Buffers {
     pub unsafe fn end(&self, cmd: vk::CommandBuffer) {
         if let Some(buffer) = self.get(cmd) {
             // SAFETY: this call records into it.
-            let recorder = unsafe { buffer.recorder.get().replace(None) };
-            let recorded = recorder.map(|recorder| Arc::new(recorder.finish()));
-            *lock(&buffer.recorded) = recorded;
+            let capture = unsafe { buffer.capture.get().replace(None) };
+            let captured = capture.map(|capture| Arc::new(capture.finish()));
+            *lock(&buffer.captured) = captured;
         }
     }
 
-    pub fn recorded(&self, cmd: vk::CommandBuffer) -> Option<Arc<Recorded>> {
-        lock(&lock(&self.0).buffers.get(&cmd)?.recorded).clone()
+    pub fn captured(&self, cmd: vk::CommandBuffer) -> Option<Arc<Captured>> {
+        lock(&lock(&self.0).buffers.get(&cmd)?.captured).clone()
     }
 
     pub fn get(&self, cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
@@ -175,8 +175,8 @@ impl Buffer {
 
     /// Only a call that records into the buffer may follow the pointer.
     #[inline]
-    pub fn recorder(&self) -> *mut Option<Recorder> {
-        self.recorder.get()
+    pub fn capture(&self) -> *mut Option<Capture> {
+        self.capture.get()
     }
 
     /// Lets go of all that it holds, as some thread may still have it as its latest.
@@ -186,7 +186,7 @@ impl Buffer {
     unsafe fn free(&self) {
         self.freed.store(true, Relaxed);
         // SAFETY: so nobody is recording into it.
-        unsafe { *self.recorder.get() = None };
-        *lock(&self.recorded) = None;
+        unsafe { *self.capture.get() = None };
+        *lock(&self.captured) = None;
     }
 }

@@ -10,7 +10,7 @@ use ash_profiler_core::model::LossCause;
 
 use super::names::Names;
 use super::place::{Inside, Place};
-use super::script::{Edges, Event, Name, Recorded, Scope, Script};
+use super::script::{Captured, Edges, Event, Name, Scope, Script};
 use super::writer::Writer;
 use crate::context::Context;
 use crate::objects::{Object, Subject};
@@ -25,10 +25,10 @@ enum Since {
 }
 
 /// It exists from `vkBeginCommandBuffer` to `vkEndCommandBuffer`, and is told of each command.
-pub struct Recorder {
+pub struct Capture {
     pub writer: Writer,
     script: Script,
-    secondaries: Vec<Arc<Recorded>>,
+    secondaries: Vec<Arc<Captured>>,
     simultaneous: bool,
     place: Place,
     resumes: bool,
@@ -49,8 +49,8 @@ pub struct Recorder {
     pub program_is_counting: bool,
 }
 
-impl Recorder {
-    /// `inside` is the subpass that a secondary continues. `like` is the buffer's last recording.
+impl Capture {
+    /// `inside` is the subpass that a secondary continues. `like` is the buffer's last script.
     pub fn new(
         writer: Writer,
         simultaneous: bool,
@@ -223,7 +223,7 @@ impl Recorder {
     }
 
     /// Before `vkCmdExecuteCommands`. A secondary that is unknown to us is just work.
-    pub fn execute(&mut self, secondary: Option<Arc<Recorded>>) {
+    pub fn execute(&mut self, secondary: Option<Arc<Captured>>) {
         self.abandon_counting();
         if secondary
             .as_ref()
@@ -258,7 +258,7 @@ impl Recorder {
     }
 
     /// Before `vkEndCommandBuffer`.
-    pub fn finish(mut self) -> Recorded {
+    pub fn finish(mut self) -> Captured {
         self.end_command();
         self.note_unseen_work();
         match self.place {
@@ -275,7 +275,7 @@ impl Recorder {
         script.all_words = secondaries().fold(own_words, |sum, one| sum + one.all_words);
         script.all_events =
             secondaries().fold(script.events.len(), |sum, one| sum + one.all_events);
-        Recorded {
+        Captured {
             script: Arc::new(script),
             loans: self.writer.loans,
             secondaries: self.secondaries,
