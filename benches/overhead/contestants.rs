@@ -8,7 +8,6 @@ use ash_profiler::{Profiler, ProfilerBuilder};
 use testkit::simulated::Gpu;
 
 use crate::pipe::play;
-use crate::since_release::{summary_updater, without_cpu_times};
 use crate::support::by_hand::ByHand;
 use crate::support::ours::Ours;
 use crate::support::race::{WARM_UP_FRAMES, nanos, timed_frames};
@@ -25,7 +24,7 @@ pub fn serve(name: &str, size: &str) -> Fallible {
         "tree" => frames(builder, size, &tree[..]),
         "flat" => frames(builder, size, &flat_tree(size)[..]),
         "no-host-reset" => frames(builder.host_query_reset(false), size, &tree[..]),
-        "no-cpu-times" => frames(without_cpu_times(builder), size, &tree[..]),
+        "no-cpu-times" => frames(builder.cpu_times(false), size, &tree[..]),
         "one-thread" => threads::serve(builder, &tree, 1),
         "two-threads" => threads::serve(builder, &tree, 2),
         "changing" => changing(builder, size),
@@ -94,6 +93,15 @@ fn with_sink(builder: ProfilerBuilder, sections: usize) -> Fallible {
     profiler.detach(sink)?;
     ours.assert_nothing_was_lost();
     Ok(())
+}
+
+/// Gives a function that keeps one summary up to date, as a panel does.
+fn summary_updater() -> impl FnMut(&Profiler) {
+    let mut summary = Default::default();
+    move |profiler| {
+        profiler.update_summary(&mut summary);
+        black_box(&summary);
+    }
 }
 
 /// A round has some `frames`, and then times one call of `read`.

@@ -1,28 +1,25 @@
-//! What the profiler costs on a cheap device, beside what 0.1.0 costs. See `docs/performance.md`.
+//! What the profiler costs on a cheap device. See `docs/performance.md`.
 //!
-//! This program builds itself twice, against the working tree and against 0.1.0, and has the two
-//! builds take turns. An argument picks the rows whose measure contains it.
+//! Each contestant runs in a process of its own, and they take turns. An argument picks the rows whose
+//! measure contains it.
 //!
-//! To count instructions, give one of the builds a contestant and a number of frames:
+//! To count instructions, give the program a contestant and a number of frames:
 //!
 //! ```sh
 //! echo 100 | valgrind --tool=callgrind --toggle-collect='*race::nanos' \
-//!     target/tmp/overhead/release/today --serve tree 1000
+//!     target/release/deps/overhead-HASH --serve tree 1000
 //! ```
 
-mod builds;
 mod contestants;
 mod growth;
 #[cfg(feature = "overlay")]
 mod overlay;
 mod pipe;
 mod rows;
-mod since_release;
 #[path = "../support/mod.rs"]
 mod support;
 mod threads;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -53,70 +50,54 @@ fn main() -> ExitCode {
 type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn print_table(filter: &str) -> Fallible {
-    let builds = [builds::today()?, builds::released()?];
     println!("Processor: {}", processor());
-    println!("Today and 0.1.0 are in ns, but for the count of allocations.\n");
+    println!("Figures are in ns, but for the count of allocations.\n");
     println!(
-        "{:<68} {:>10} {:>10} {:>6} {:>6} {:>7}  target",
-        "measure / against", "today", "0.1.0", "ratio", "0.1.0", "/ 0.1.0"
+        "{:<68} {:>10} {:>6}  target",
+        "measure / against", "figure", "ratio"
     );
     for row in rows::all().iter().filter(|it| it.measure.contains(filter)) {
-        let [(today, ratio), (released, old_ratio)] = race(row, &builds)?;
-        let change = today / released;
-        let [ratio_text, old_ratio_text, change_text] = [ratio, old_ratio, change].map(|ratio| {
-            let text = ratio.is_finite().then(|| format!("{ratio:.2}"));
-            text.unwrap_or_default()
+        let (figure, ratio) = race(row)?;
+        let ratio_text = ratio.is_finite().then(|| format!("{ratio:.2}"));
+        let target = row.target.map(|target| match target.is_met(figure, ratio) {
+            true => target.to_string(),
+            false => format!("{target}: missed"),
         });
-        let verdict = match row.target.is_met(today, ratio, change) {
-            true => "",
-            false => ": missed",
-        };
+        let [ratio_text, target] = [ratio_text, target].map(Option::unwrap_or_default);
         println!(
-            "{:<68} {today:>10.1} {released:>10.1} {ratio_text:>6} {old_ratio_text:>6} \
-             {change_text:>7}  {}{verdict}",
-            row.measure, row.target
+            "{:<68} {figure:>10.1} {ratio_text:>6}  {target}",
+            row.measure
         );
     }
     Ok(())
 }
 
-/// Gives each build's figure and its ratio, from every contestant's best round. They take turns, so
-/// that a noisy moment hits them alike.
-fn race(row: &Row, builds: &[PathBuf; 2]) -> Fallible<[(f64, f64); 2]> {
-    let mut running = Vec::new();
+/// Gives the row's figure and its ratio, from every contestant's best round. They take turns, so that a
+/// noisy moment hits them alike.
+fn race(row: &Row) -> Fallible<(f64, f64)> {
+    let (program, mut running) = (std::env::current_exe()?, Vec::new());
     for (role, contestant) in [Some(row.subject), row.less, row.against]
         .iter()
         .enumerate()
     {
-        for (build, program) in builds.iter().enumerate() {
-            if let Some(contestant) = contestant {
-                running.push((build, role, Process::start(program, *contestant)?));
-            }
+        if let Some(contestant) = contestant {
+            running.push((role, Process::start(&program, *contestant)?));
         }
     }
-    let mut best = [[f64::NAN; 3]; 2];
+    let mut best = [f64::NAN; 3];
     let (start, mut rounds) = (Instant::now(), 0);
     while rounds < FEWEST_ROUNDS || start.elapsed() < TIME_FOR_A_ROW {
-        for (build, role, process) in &mut running {
-            best[*build][*role] = process.round()?.min(best[*build][*role]);
+        for (role, process) in &mut running {
+            best[*role] = process.round()?.min(best[*role]);
         }
         rounds += 1;
     }
-    for (.., process) in running {
+    for (_, process) in running {
         process.finish()?;
     }
-    if row
-        .against
-        .is_some_and(|(name, _)| name.ends_with("by-hand"))
-    {
-        // It is the same code in both builds, so the two ratios share the better figure.
-        let by_hand = best[0][2].min(best[1][2]);
-        best.iter_mut().for_each(|figures| figures[2] = by_hand);
-    }
-    Ok(best.map(|[subject, less, against]| {
-        let figure = subject - row.less.map_or(0.0, |_| less);
-        (figure, figure / against)
-    }))
+    let [subject, less, against] = best;
+    let figure = subject - row.less.map_or(0.0, |_| less);
+    Ok((figure, figure / against))
 }
 
 fn processor() -> String {

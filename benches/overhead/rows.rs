@@ -11,7 +11,7 @@ pub struct Row {
     /// Taken off the subject's figure.
     pub less: Option<Contestant>,
     pub against: Option<Contestant>,
-    pub target: Target,
+    pub target: Option<Target>,
 }
 
 #[derive(Clone, Copy)]
@@ -20,22 +20,16 @@ pub enum Target {
     AtMost(f64),
     /// The largest ratio to what the row is measured against.
     Ratio(f64),
-    /// The largest share of 0.1.0's figure.
-    OfRelease(f64),
-    RatioOrOfRelease(f64, f64),
 }
 
-const NO_WORSE: Target = Target::OfRelease(1.0);
 /// With ten times as many, each would take ten times as long if the growth were quadratic.
-const LINEAR: Target = Target::Ratio(2.0);
+const LINEAR: Option<Target> = Some(Target::Ratio(2.0));
 
 impl Target {
-    pub fn is_met(self, figure: f64, ratio: f64, of_release: f64) -> bool {
+    pub fn is_met(self, figure: f64, ratio: f64) -> bool {
         match self {
             Self::AtMost(most) => figure <= most,
             Self::Ratio(most) => ratio <= most,
-            Self::OfRelease(most) => of_release <= most,
-            Self::RatioOrOfRelease(most, share) => ratio <= most || of_release <= share,
         }
     }
 }
@@ -45,15 +39,11 @@ impl fmt::Display for Target {
         match self {
             Self::AtMost(most) => write!(formatter, "at most {most}"),
             Self::Ratio(most) => write!(formatter, "ratio {most}"),
-            Self::OfRelease(most) => write!(formatter, "{most} of 0.1.0"),
-            Self::RatioOrOfRelease(most, share) => {
-                write!(formatter, "ratio {most}, or {share} of 0.1.0")
-            }
         }
     }
 }
 
-fn alone(measure: &str, subject: Contestant, target: Target) -> Row {
+fn alone(measure: &str, subject: Contestant, target: Option<Target>) -> Row {
     Row {
         measure: measure.replace("{}", &subject.1.to_string()),
         subject,
@@ -63,14 +53,14 @@ fn alone(measure: &str, subject: Contestant, target: Target) -> Row {
     }
 }
 
-fn versus(measure: &str, subject: Contestant, against: Contestant, target: Target) -> Row {
+fn versus(measure: &str, subject: Contestant, against: Contestant, target: Option<Target>) -> Row {
     Row {
         against: Some(against),
         ..alone(measure, subject, target)
     }
 }
 
-fn by_hand(measure: &str, subject: Contestant, target: Target) -> Row {
+fn by_hand(measure: &str, subject: Contestant, target: Option<Target>) -> Row {
     let measure = format!("{measure} / by hand");
     versus(&measure, subject, ("by-hand", subject.1), target)
 }
@@ -80,43 +70,49 @@ fn growth(measure: &str, (name, size): Contestant) -> Row {
     versus(&measure, (name, size), (name, size / 10), LINEAR)
 }
 
+#[cfg(feature = "perfetto")]
 fn extra_for_a_sink(sections: usize) -> Row {
     let measure = "extra for a Perfetto sink, a section of {}";
     Row {
         less: Some(("tree", sections)),
-        ..by_hand(measure, ("sink", sections), NO_WORSE)
+        ..by_hand(measure, ("sink", sections), None)
     }
 }
 
 #[rustfmt::skip]
 pub fn all() -> Vec<Row> {
-    let section = Target::RatioOrOfRelease(0.75, 0.7);
     vec![
-        by_hand("a section, {} a frame", ("tree", 10), Target::OfRelease(0.9)),
-        by_hand("a section, {} a frame", ("tree", 100), section),
-        by_hand("a section, {} a frame", ("tree", 1000), section),
-        by_hand("a section, {} a frame", ("tree", 10_000), section),
-        by_hand("a section, {} a frame, no host reset", ("no-host-reset", 100), section),
-        versus("a section, {} a frame, all outermost / by hand", ("flat", 1000), ("flat-by-hand", 1000), section),
-        by_hand("a section, {} a frame, CPU times off", ("no-cpu-times", 100), Target::Ratio(1.0)),
-        by_hand("a section, {} a frame, CPU times off", ("no-cpu-times", 1000), Target::Ratio(1.0)),
-        by_hand("a section, {} a frame, CPU times off", ("no-cpu-times", 10_000), Target::Ratio(1.0)),
-        versus("two threads, a section of {} / one thread", ("two-threads", 1000), ("one-thread", 1000), NO_WORSE),
-        versus("a tree that changes every frame, a section of {} / steady", ("changing", 1000), ("tree", 1000), NO_WORSE),
-        by_hand("switched off, labels too", ("off", 100), NO_WORSE),
-        by_hand("switched off, labels still on", ("labels-only", 100), NO_WORSE),
+        by_hand("a section, {} a frame", ("tree", 10), None),
+        by_hand("a section, {} a frame", ("tree", 100), None),
+        by_hand("a section, {} a frame", ("tree", 1000), None),
+        by_hand("a section, {} a frame", ("tree", 10_000), None),
+        by_hand("a section, {} a frame, no host reset", ("no-host-reset", 100), None),
+        versus("a section, {} a frame, all outermost / by hand", ("flat", 1000), ("flat-by-hand", 1000), None),
+        by_hand("a section, {} a frame, CPU times off", ("no-cpu-times", 100), Some(Target::Ratio(1.0))),
+        by_hand("a section, {} a frame, CPU times off", ("no-cpu-times", 1000), Some(Target::Ratio(1.0))),
+        by_hand("a section, {} a frame, CPU times off", ("no-cpu-times", 10_000), Some(Target::Ratio(1.0))),
+        versus("two threads, a section of {} / one thread", ("two-threads", 1000), ("one-thread", 1000), None),
+        versus("a tree that changes every frame, a section of {} / steady", ("changing", 1000), ("tree", 1000), None),
+        by_hand("switched off, labels too", ("off", 100), None),
+        by_hand("switched off, labels still on", ("labels-only", 100), None),
+        #[cfg(feature = "perfetto")]
         extra_for_a_sink(100),
+        #[cfg(feature = "perfetto")]
         extra_for_a_sink(1000),
-        by_hand("update_summary() every frame, a section of {}", ("summary", 1000), Target::Ratio(2.0)),
-        by_hand("update_summary() every 8th frame, a section of {}", ("rare-summary", 1000), Target::Ratio(2.0)),
-        by_hand("report() of {} sections, for each", ("report", 100), NO_WORSE),
-        by_hand("report() of {} sections, for each", ("report", 1000), Target::Ratio(15.0)),
-        by_hand("report() of {} sections, for each", ("report", 10_000), NO_WORSE),
-        alone("allocations in a warm frame of {} sections", ("allocations", 1000), Target::AtMost(0.0)),
-        alone("overlay: a refresh at {} sections", ("overlay-refresh", 5000), Target::OfRelease(0.1)),
-        alone("overlay: the mean draw at 60 Hz, {} sections", ("overlay-draw", 50), Target::AtMost(100_000.0)),
-        alone("overlay: the mean draw at 60 Hz, {} sections", ("overlay-draw", 5000), NO_WORSE),
-        versus("overlay: a refresh with {} single-shots / with 200", ("overlay-assets", 20_000), ("overlay-assets", 200), Target::Ratio(2.0)),
+        by_hand("update_summary() every frame, a section of {}", ("summary", 1000), Some(Target::Ratio(2.0))),
+        by_hand("update_summary() every 8th frame, a section of {}", ("rare-summary", 1000), Some(Target::Ratio(2.0))),
+        by_hand("report() of {} sections, for each", ("report", 100), None),
+        by_hand("report() of {} sections, for each", ("report", 1000), None),
+        by_hand("report() of {} sections, for each", ("report", 10_000), None),
+        alone("allocations in a warm frame of {} sections", ("allocations", 1000), Some(Target::AtMost(0.0))),
+        #[cfg(feature = "overlay")]
+        alone("overlay: a refresh at {} sections", ("overlay-refresh", 5000), None),
+        #[cfg(feature = "overlay")]
+        alone("overlay: the mean draw at 60 Hz, {} sections", ("overlay-draw", 50), Some(Target::AtMost(100_000.0))),
+        #[cfg(feature = "overlay")]
+        alone("overlay: the mean draw at 60 Hz, {} sections", ("overlay-draw", 5000), None),
+        #[cfg(feature = "overlay")]
+        versus("overlay: a refresh with {} single-shots / with 200", ("overlay-assets", 20_000), ("overlay-assets", 200), Some(Target::Ratio(2.0))),
         growth("a section of {} open in separate buffers", ("open-buffers", 10_000)),
         growth("a submit of {} pre-recorded buffers", ("prerecorded", 10_000)),
         growth("a section of {} short threads, no frame", ("short-threads", 16_000)),

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::history::{CPU, GPU, History};
-use super::hitches::{BASELINE_FRAMES, Threshold};
 use super::node::Node;
-use super::ring::Sample;
+use super::sample::Sample;
 use super::stats::median;
+use super::threshold::{BASELINE_FRAMES, Threshold};
 use crate::report::Growth;
 
 const CAUSES_KEPT: usize = 3;
@@ -30,16 +30,14 @@ pub(super) struct Causes<'a> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Rhythm {
     pub time: u64,
-    /// The intakes of the two runs before this of the longest such pass.
+    /// The arrivals of the two runs before this of the longest such pass.
     pub earlier: [u64; 2],
 }
 
 impl Causes<'_> {
     fn time_of(&self, node: &Node, sample: &Sample) -> Option<u64> {
         match self.queue {
-            Some(queue) => sample.times[GPU]
-                .get()
-                .filter(|_| node.key.queue() == queue),
+            Some(queue) => sample.times[GPU].get().filter(|_| node.key.queue == queue),
             None => sample.times[CPU].get(),
         }
     }
@@ -47,8 +45,8 @@ impl Causes<'_> {
     pub(super) fn rhythm(&self) -> Rhythm {
         let tree = &self.history.tree;
         let (mut sum, mut longest) = (0_u64, Rhythm::default());
-        for (_, node, _) in self.history.latest().filter(|(.., sample)| sample.gap > 1) {
-            let mut above = tree.ancestry(node.key.parent());
+        for (_, node, _) in self.history.latest() {
+            let mut above = tree.ancestry(node.key.parent);
             if let Some(own) = self.rhythm_of(node)
                 && above.all(|id| self.rhythm_of(tree.node(id)).is_none())
             {
@@ -64,14 +62,18 @@ impl Causes<'_> {
 
     /// If the node runs at even gaps: its time now, or its usual one if it is far above that.
     fn rhythm_of(&self, node: &Node) -> Option<Rhythm> {
+        let mut runs = node.series.newest_first();
+        let ((now, newest), (second, _)) = runs.next().zip(runs.next())?;
+        let (third, _) = runs.next().filter(|_| now - second > 1)?;
         let runs: SmallVec<[_; 8]> = node.series.newest_first().take(8).collect();
-        let [(_, newest), (second, _), (third, _), ..] = runs[..] else {
-            return None;
-        };
         // A pass that runs by the clock is a frame early or late now and then.
-        let is_like = |gap: u64| gap.abs_diff(newest.gap) <= (newest.gap + 8) / 16;
-        let mut gaps = runs.windows(2).skip(1).take(3).map(|pair| pair[0].1.gap);
-        if newest.gap == 1 || !gaps.any(is_like) {
+        let is_like = |gap: u64| gap.abs_diff(now - second) <= (now - second + 8) / 16;
+        let mut gaps = runs
+            .windows(2)
+            .skip(1)
+            .take(3)
+            .map(|pair| pair[0].0 - pair[1].0);
+        if !gaps.any(is_like) {
             return None;
         }
         let earlier = runs[1..]
@@ -133,10 +135,10 @@ impl Causes<'_> {
 
     /// The median over the frames before. A run without a time says nothing, and no run says zero.
     fn usual(&self, node: &Node) -> u64 {
-        let now = self.history.window.intake;
+        let now = self.history.window.arrival;
         let frames = (now - 1).min(BASELINE_FRAMES as u64);
         let runs = node.series.newest_first().skip(1);
-        let runs = runs.take_while(|&(intake, _)| now - intake <= frames);
+        let runs = runs.take_while(|&(arrival, _)| now - arrival <= frames);
         let mut times = vec![0; frames as usize - runs.clone().count()];
         times.extend(runs.filter_map(|(_, sample)| self.time_of(node, &sample)));
         median(&mut times).unwrap_or(0)

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use super::compiles::{CompileRates, Compiles};
 use super::experiments::{Experiments, Source};
 use super::frame_times::QueueTotals;
-use super::frames::Frames;
+use super::frames::FrameHistory;
 use super::histogram::Distribution;
 use super::history::{History, When};
 use super::node::ROOT;
 use super::overlap::Overlap;
+use super::overwrite::overwrite;
 use super::sections::{Buffers, Reader, RowLimit};
-use super::{Period, overwrite};
+use super::window::Period;
 use crate::model::{ExperimentSetup, FrameRecord, LossTotals, Record, Setup, nanos};
 use crate::report::{FrameStats, Loss, QueueReport, RecentFrame, Report, Summary};
 use crate::settings::Settings;
@@ -21,7 +22,7 @@ pub struct Collector {
     settings: Settings,
     setup: Arc<Setup>,
     losses: LossTotals,
-    frames: Frames,
+    frames: FrameHistory,
     single_shots: History,
     compiles: Compiles,
     experiments: Experiments,
@@ -42,7 +43,7 @@ impl Collector {
             settings: *settings,
             setup: Arc::default(),
             losses: LossTotals::default(),
-            frames: Frames::new(settings),
+            frames: FrameHistory::new(settings),
             single_shots: History::new(settings, false),
             compiles: Compiles::default(),
             experiments: Experiments::default(),
@@ -80,7 +81,7 @@ impl Collector {
             Record::CompileEnd(end) => self.compiles.finish(end),
             Record::Losses(totals) => self.take_in_losses(totals),
             Record::Reset { first_frame } => {
-                (self.frames, self.first_frame) = (Frames::new(&self.settings), *first_frame);
+                (self.frames, self.first_frame) = (FrameHistory::new(&self.settings), *first_frame);
                 self.experiments.clear(Source::Frames);
             }
             Record::ClearSingleShots => {
@@ -147,7 +148,6 @@ impl Collector {
     /// distributions of their times on the CPU and on the GPU.
     pub fn distributions(&mut self) -> [Vec<[Distribution; 2]>; 2] {
         [&mut self.frames.history, &mut self.single_shots].map(|history| {
-            history.settle();
             let mut reader = Reader {
                 history,
                 period: Period::WholeRun,
@@ -208,8 +208,7 @@ impl Collector {
         out: (&mut FrameStats, &mut Vec<QueueReport>),
         period: Period,
     ) -> Reader<'_> {
-        let Frames { history, times, .. } = &mut self.frames;
-        history.settle();
+        let FrameHistory { history, times, .. } = &mut self.frames;
         times.write(
             out,
             &self.setup.queues,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::overwrite;
+use super::overwrite::overwrite;
 use crate::model::{CompileEnd, CompileShare};
 use crate::report::{CompileTime, PipelineReport};
 

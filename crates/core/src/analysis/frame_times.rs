@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::history::History;
+use super::overwrite::overwrite;
 use super::series::Series;
-use super::window::Window;
-use super::{Period, overwrite};
+use super::window::{Period, Window};
 use crate::model::{CallKind, FrameRecord, Time};
 use crate::report::{Bound, FrameStats, QueueReport};
 
@@ -35,7 +35,6 @@ pub(super) struct FrameTimes {
 
 impl FrameTimes {
     /// `history` has just taken `record` in.
-    #[inline]
     pub(super) fn take_in(&mut self, record: &FrameRecord, history: &mut History) {
         let since =
             |time: Option<u64>| Time::from(time.map(|time| record.end.saturating_sub(time)));
@@ -46,7 +45,7 @@ impl FrameTimes {
             interval
         };
         let window = &mut history.window;
-        self.frame.add(
+        self.frame.push(
             [interval, since(record.begun), work],
             history.overlap.waited.into(),
             window,
@@ -71,15 +70,14 @@ impl FrameTimes {
     }
 
     /// It does nothing if the queue has a sample of this frame.
-    #[inline]
     fn add_to_queue(&mut self, queue: u8, times: [Time; 3], window: &mut Window) {
         if self.queues.len() <= usize::from(queue) {
             self.queues
-                .resize_with(usize::from(queue) + 1, || Series::new(window));
+                .resize_with(usize::from(queue) + 1, Series::default);
         }
         let series = &mut self.queues[usize::from(queue)];
-        if series.intake != window.intake {
-            series.add(times, 1, window);
+        if series.arrival != window.arrival {
+            series.push(times, 1, window);
         }
     }
 

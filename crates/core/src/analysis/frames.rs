@@ -6,13 +6,13 @@ use std::time::Duration;
 use super::frame_times::FrameTimes;
 use super::history::{GPU, History, When};
 use super::hitches::Hitches;
-use super::overwrite;
+use super::overwrite::overwrite;
 use super::worst::WorstFrames;
 use crate::model::FrameRecord;
 use crate::report::{RecentFrame, RecentSection};
 use crate::settings::Settings;
 
-pub(super) struct Frames {
+pub(super) struct FrameHistory {
     pub history: History,
     pub times: FrameTimes,
     pub hitches: Hitches,
@@ -26,20 +26,18 @@ pub(super) struct Frames {
 }
 
 /// What a graph needs of one frame.
-#[derive(Default)]
-pub(super) struct Frame {
-    pub number: u64,
-    pub intake: u64,
-    pub end: u64,
-    pub interval: Option<u64>,
-    pub gpu: Option<u64>,
+struct Frame {
+    number: u64,
+    arrival: u64,
+    interval: Option<u64>,
+    gpu: Option<u64>,
     compiles: u64,
     /// How many outermost sections all frames before it had, and how many it has.
     outermost_start: usize,
     outermost: usize,
 }
 
-impl Frames {
+impl FrameHistory {
     pub(super) fn new(settings: &Settings) -> Self {
         Self {
             history: History::new(settings, true),
@@ -53,7 +51,6 @@ impl Frames {
         }
     }
 
-    #[inline]
     pub(super) fn take_in(&mut self, record: &mut FrameRecord) {
         let history = &mut self.history;
         history.take_in(
@@ -79,21 +76,19 @@ impl Frames {
         self.outermost_so_far = start.wrapping_add(history.outermost.len());
         let frame = Frame {
             number: record.number,
-            intake: history.window.intake,
-            end: record.end,
-            interval: record.start.map(|start| record.end.saturating_sub(start)),
-            gpu: record.calls.queue_times(0).and_then(|times| times.span),
+            arrival: history.window.arrival,
+            interval: record.interval(),
+            gpu: record.gpu_span(),
             compiles: record.compiles.started,
             outermost_start: start,
             outermost: history.outermost.len(),
         };
-        self.worst.examine(&frame, history);
+        self.worst.examine(record, history);
         self.recent.push_back(frame);
     }
 
     /// Looks at the sections of only those frames that `out` lacks.
     pub(super) fn write_recent(&mut self, out: &mut Vec<RecentFrame>) {
-        self.history.settle();
         self.order.clear();
         self.order.extend(0..self.recent.len());
         if !self.history.window.is_in_order() {
@@ -112,7 +107,7 @@ impl Frames {
                 self.write_frame(out, frame);
             }
             // A hitch is withdrawn if it turns out to be part of a rhythm.
-            out.hitch = self.hitches.is_marked(frame.intake);
+            out.hitch = self.hitches.is_marked(frame.arrival);
         });
     }
 
@@ -126,7 +121,8 @@ impl Frames {
         let outermost = self.outermost.range(start..start + frame.outermost);
         out.sections.clear();
         out.sections.extend(outermost.filter_map(|&(id, run)| {
-            let node = Some(self.history.tree.node(id)).filter(|node| node.born <= frame.intake)?;
+            let node =
+                Some(self.history.tree.node(id)).filter(|node| node.born <= frame.arrival)?;
             Some(RecentSection {
                 color: node.color(),
                 gpu: Duration::from_nanos(node.series.recent(run).times[GPU].get()?),

@@ -7,18 +7,14 @@ use std::collections::BTreeMap;
 
 use histogram::{Bucket, Histogram32};
 
-use super::floats::Extremes;
 use super::stats::{PERCENTS, Ranks};
+use crate::model::Time;
 
 /// The middle of a bucket is then within 0.8% of every time in it.
 const OCTAVE_BITS: u8 = 6;
 const OCTAVE: usize = 1 << OCTAVE_BITS;
-/// The octaves of times that fit in a packed sample.
+/// The octaves of times up to four seconds.
 const OCTAVES: usize = 32;
-/// As a float's bits have it.
-const EXPONENT_OF_OCTAVE_0: usize = 126;
-/// An octave with a count of this much is moved to the overflow.
-const NEARLY_FULL: u16 = 1 << 15;
 /// The octaves put by for each series, so that a warm frame has no need to allocate.
 const SPARE_PER_SERIES: usize = 8;
 const SPARE_AT_FIRST: usize = 256;
@@ -28,53 +24,32 @@ pub type Distribution = Vec<(u64, u64)>;
 
 type Octave = Box<[u16; OCTAVE]>;
 
+#[derive(Default)]
 pub(super) struct HistogramPool {
-    /// These two are empty between uses.
+    /// It is empty between uses.
     shared: Option<Histogram32>,
-    tally: Box<[[u8; OCTAVE]; OCTAVES]>,
     spare: Vec<Octave>,
-    series: usize,
-}
-
-impl Default for HistogramPool {
-    fn default() -> Self {
-        Self {
-            shared: None,
-            tally: Box::new([[0; OCTAVE]; OCTAVES]),
-            spare: Vec::new(),
-            series: 0,
-        }
-    }
+    has_series: bool,
 }
 
 impl HistogramPool {
-    /// Gives a number that is new for each series.
-    pub(super) fn add_series(&mut self) -> usize {
-        let new = SPARE_PER_SERIES + if self.series == 0 { SPARE_AT_FIRST } else { 0 };
-        self.series += 1;
+    pub(super) fn add_series(&mut self) {
+        let is_first = !std::mem::replace(&mut self.has_series, true);
+        let new = SPARE_PER_SERIES + if is_first { SPARE_AT_FIRST } else { 0 };
         // Series that come and go must not pile spares up.
         if self.spare.len() < 1 << 16 {
             self.spare.resize_with(self.spare.len() + new, empty_octave);
         }
-        self.series
+    }
+
+    #[cold]
+    fn take_octave(&mut self) -> Octave {
+        self.spare.pop().unwrap_or_else(empty_octave)
     }
 }
 
 fn empty_octave() -> Octave {
     Box::new([0; OCTAVE])
-}
-
-fn take_octave(spare: &mut Vec<Octave>) -> Octave {
-    spare.pop().unwrap_or_else(empty_octave)
-}
-
-/// Gives the bits that any of the new counts has.
-#[inline(never)]
-fn move_counts(from: &mut [u8; OCTAVE], to: &mut [u16; OCTAVE]) -> u16 {
-    for (to, from) in to.iter_mut().zip(from) {
-        *to += u16::from(std::mem::take(from));
-    }
-    to.iter().fold(0, |any, count| any | count)
 }
 
 fn empty_histogram() -> Histogram32 {
@@ -91,20 +66,14 @@ fn time_of(bucket: &Bucket) -> u64 {
     (bucket.start().midpoint(bucket.end()) >> OCTAVE_BITS).saturating_sub(1)
 }
 
-/// The bucket that `increment(scaled(time))` would find.
-fn bucket_of(time: u64) -> usize {
-    let scaled = scaled(time);
-    let shift = scaled.ilog2() - u32::from(OCTAVE_BITS);
-    shift as usize * OCTAVE + (scaled >> shift) as usize
-}
-
 pub(super) struct Histogram {
     pub last: u64,
     min: u64,
     max: u64,
     octaves: [Option<Octave>; OCTAVES],
-    /// By bucket: the counts that would outgrow 16 bits, and those of times beyond the octaves.
-    overflow: BTreeMap<usize, u32>,
+    /// The counts that would outgrow 16 bits, and those of times beyond the octaves. Each is kept under
+    /// the first 7 bits of its scaled time, which give its bucket.
+    overflow: BTreeMap<u64, u32>,
 }
 
 impl Default for Histogram {
@@ -120,70 +89,51 @@ impl Default for Histogram {
 }
 
 impl Histogram {
-    pub(super) fn add(&mut self, time: u64, pool: &mut HistogramPool) {
-        (self.last, self.min, self.max) = (time, self.min.min(time), self.max.max(time));
-        let bucket = bucket_of(time);
-        match self.octaves.get_mut(bucket / OCTAVE) {
-            Some(octave) => {
-                let octave = octave.get_or_insert_with(|| take_octave(&mut pool.spare));
-                octave[bucket % OCTAVE] += 1;
-                if octave[bucket % OCTAVE] >= NEARLY_FULL {
-                    self.move_to_overflow(bucket / OCTAVE);
-                }
-            }
-            None => self.add_overflow(bucket, 1),
-        }
-    }
-
-    /// Adds one time of some [`Floats`](super::floats::Floats). Every section pays for this twice,
-    /// so they are first counted where that needs no check.
-    pub(super) fn add_short(
+    /// Adds those of the times that are there.
+    pub(super) fn add(
         &mut self,
-        samples: &[[f32; 4]],
-        which: usize,
-        extremes: Extremes,
+        times: impl DoubleEndedIterator<Item = Time> + Clone,
         pool: &mut HistogramPool,
     ) {
-        let (tally, which) = (pool.tally.as_flattened_mut(), which % 2);
-        for sample in samples {
-            // A float's exponent and first bits are its octave and its bucket in that.
-            tally[(sample[which].to_bits() >> (23 - OCTAVE_BITS)) as usize % (OCTAVE * OCTAVES)] +=
-                1;
-        }
-        let [least, most] = extremes.map(u64::from);
-        (self.min, self.max) = (self.min.min(least), self.max.max(most));
-        self.last = samples.last().map_or(0, |last| last[which] as u64 - 1);
-        for index in bucket_of(least) / OCTAVE..bucket_of(most) / OCTAVE + 1 {
-            let tally = &mut pool.tally[(index + EXPONENT_OF_OCTAVE_0) % OCTAVES];
-            if tally.iter().fold(0, |any, count| any | count) > 0 {
-                let octave =
-                    self.octaves[index].get_or_insert_with(|| take_octave(&mut pool.spare));
-                if move_counts(tally, octave) >= NEARLY_FULL {
-                    self.move_to_overflow(index);
+        self.last = times.clone().rev().find_map(Time::get).unwrap_or(self.last);
+        let (mut min, mut max) = (self.min, self.max);
+        let mut note = |time: u64| (min, max) = (min.min(time), max.max(time));
+        for time in times {
+            let Some(time) = time.below((1 << OCTAVES) - 1) else {
+                if let Some(long) = time.get() {
+                    note(long);
+                    self.add_overflow(long, 1);
                 }
+                continue;
+            };
+            note(time);
+            // This is the bucket that `increment(scaled(time))` would find.
+            let index = (time + 1).ilog2() as usize;
+            let octave = self.octaves[index % OCTAVES].get_or_insert_with(|| pool.take_octave());
+            let count = &mut octave[((time + 1) << OCTAVE_BITS >> index) as usize % OCTAVE];
+            *count = count.wrapping_add(1);
+            if *count == 0 {
+                self.add_overflow(time, 1 << u16::BITS);
             }
         }
+        (self.min, self.max) = (min, max);
     }
 
     #[cold]
-    fn move_to_overflow(&mut self, index: usize) {
-        let counts = self.octaves[index].as_deref_mut();
-        let counts = counts.map_or([0; OCTAVE], |it| std::mem::replace(it, [0; OCTAVE]));
-        for (bucket, count) in (index * OCTAVE..).zip(counts).filter(|it| it.1 > 0) {
-            self.add_overflow(bucket, count.into());
-        }
-    }
-
-    fn add_overflow(&mut self, bucket: usize, count: u32) {
-        let kept = self.overflow.entry(bucket).or_default();
+    fn add_overflow(&mut self, time: u64, count: u32) {
+        let shift = scaled(time).ilog2() - u32::from(OCTAVE_BITS);
+        let kept = self
+            .overflow
+            .entry(scaled(time) >> shift << shift)
+            .or_default();
         *kept = kept.saturating_add(count);
     }
 
-    /// Puts the counts in the shared histogram, which the caller has to reset.
-    fn spread<'a>(&self, pool: &'a mut HistogramPool) -> &'a mut Histogram32 {
+    /// Puts its counts and `more` times in the shared histogram, which the caller has to reset.
+    fn spread<'a>(&self, more: &[u64], pool: &'a mut HistogramPool) -> &'a mut Histogram32 {
         let shared = pool.shared.get_or_insert_with(empty_histogram);
         let buckets = shared.as_mut_slice();
-        for (counts, octave) in buckets.chunks_mut(OCTAVE).zip(&self.octaves) {
+        for (counts, octave) in buckets.chunks_mut(OCTAVE).skip(1).zip(&self.octaves) {
             for (count, &kept) in counts
                 .iter_mut()
                 .zip(octave.iter().flat_map(|it| it.iter()))
@@ -191,14 +141,19 @@ impl Histogram {
                 *count = kept.into();
             }
         }
-        for (&bucket, &count) in &self.overflow {
-            buckets[bucket] = buckets[bucket].saturating_add(count);
+        let overflow = self
+            .overflow
+            .iter()
+            .map(|(&scaled, &count)| (scaled, count));
+        for (scaled, count) in overflow.chain(more.iter().map(|&time| (scaled(time), 1))) {
+            // It has a bucket for every value.
+            _ = shared.add(scaled, count);
         }
         shared
     }
 
-    pub(super) fn distribution(&self, pool: &mut HistogramPool) -> Distribution {
-        let shared = self.spread(pool);
+    pub(super) fn distribution(&self, more: &[u64], pool: &mut HistogramPool) -> Distribution {
+        let shared = self.spread(more, pool);
         let used = shared.iter().filter(|bucket| bucket.count() > 0);
         let counts = used.map(|it| (time_of(&it), it.count()));
         let distribution = counts.collect();
@@ -206,40 +161,35 @@ impl Histogram {
         distribution
     }
 
-    /// It must not be empty.
-    pub(super) fn ranks(&self, pool: &mut HistogramPool) -> Ranks {
-        let shared = self.spread(pool);
+    /// Of its times and `more`, which must not both be empty.
+    pub(super) fn ranks(&self, more: &[u64], pool: &mut HistogramPool) -> Ranks {
+        let shared = self.spread(more, pool);
         let mut found = [const { None }; 3];
         _ = shared
             .quantile_buckets_into(&PERCENTS.map(|percent| percent as f64 / 100.0), &mut found);
         shared.reset();
-        let [p50, p95, p99] =
-            found.map(|it| it.as_ref().map_or(0, time_of).clamp(self.min, self.max));
-        [self.min, p50, p95, p99, self.max]
+        let min = more.iter().copied().fold(self.min, u64::min);
+        let max = more.iter().copied().fold(self.max, u64::max);
+        let [p50, p95, p99] = found.map(|it| it.as_ref().map_or(0, time_of).clamp(min, max));
+        [min, p50, p95, p99, max]
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::floats::Floats;
-    use super::super::ring::SHORT;
     use super::*;
 
     #[test]
-    fn both_ways_to_a_bucket_agree_with_the_histograms_own() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let (mut pool, mut floats) = (HistogramPool::default(), Floats::default());
+    fn the_buckets_agree_with_the_histograms_own() {
+        let (mut random, mut pool) = (fastrand::Rng::with_seed(1), HistogramPool::default());
         let (mut ours, mut own) = (Histogram::default(), empty_histogram());
-        let anywhere = (0..2_000).map(|_| random.i32(0..SHORT) >> random.u32(..16));
-        for time in (0..300).chain(anywhere).chain([SHORT - 2]) {
-            let [_, extremes] = floats.load([&[], &[[-1, time, 0, 1]]]);
-            ours.add_short(floats.samples(), 1, extremes.unwrap(), &mut pool);
-            own.increment(scaled(time as u64)).unwrap();
-        }
-        for time in (0..500).map(|_| random.u64(..) >> random.u32(..60)) {
-            ours.add(time, &mut pool);
+        let anywhere = (0..3_000).map(|_| random.u64(..) >> random.u32(..60));
+        let past_16_bits = std::iter::repeat_n(12_345, 140_000);
+        for time in (0..300).chain(anywhere).chain(past_16_bits) {
+            ours.add([Time::of(time)].into_iter(), &mut pool);
             own.increment(scaled(time)).unwrap();
         }
-        assert_eq!(ours.spread(&mut pool).as_slice(), own.as_slice());
+        own.increment(scaled(77)).unwrap();
+        assert_eq!(ours.spread(&[77], &mut pool).as_slice(), own.as_slice());
     }
 }

@@ -10,50 +10,18 @@ use super::causes::Causes;
 use super::compiles::write_compiles;
 use super::frame_times::{CPU_WORK, FrameTimes, INTERVAL, RECORDING, SPAN};
 use super::history::History;
-use super::overwrite;
+use super::overwrite::overwrite;
 use super::series::Series;
 use super::stats::median;
-use super::window::LEAST_KEPT;
-use crate::model::{FrameRecord, nanos};
+use super::threshold::{BASELINE_FRAMES, Threshold};
+use crate::model::FrameRecord;
 use crate::report::{Hitch, Side};
 use crate::settings::Settings;
 
-/// Medians are over this many measured frames, and need half as many values.
-pub(super) const BASELINE_FRAMES: usize = LEAST_KEPT;
 /// This many of the worst are kept, and as many of the latest.
 const KEPT: usize = 5;
 /// A program with this many frames in flight waits for a slow frame's GPU work that much later.
 const ECHO_FRAMES: u64 = 4;
-
-#[derive(Clone, Copy)]
-pub(super) struct Threshold {
-    factor: f64,
-    min_excess: u64,
-}
-
-impl Threshold {
-    pub(super) fn is_passed(self, time: u64, usual: u64) -> bool {
-        time as f64 > usual as f64 * self.factor && time - usual >= self.min_excess
-    }
-
-    /// It is `false` if the newest time is usual beside most of the baseline, and so beside its median.
-    #[inline]
-    fn may_be_passed(self, series: &Series, which: usize) -> bool {
-        let mut times = series
-            .newest_first()
-            .map(|(_, sample)| sample.times[which].get());
-        let Some(time) = times
-            .next()
-            .flatten()
-            .filter(|&time| time >= self.min_excess)
-        else {
-            return false;
-        };
-        let baseline = times.flatten().take(BASELINE_FRAMES);
-        let mut alike = baseline.filter(|&earlier| !self.is_passed(time, earlier));
-        alike.nth(BASELINE_FRAMES / 2).is_none()
-    }
-}
 
 /// A frame that is measured on its own has no interval.
 fn cpu_time_of(record: &FrameRecord) -> usize {
@@ -111,8 +79,8 @@ struct Kept {
     /// Of the slowest of them.
     hitch: Hitch,
     rise: Rise,
-    intake: u64,
-    /// The intake of the last of them.
+    arrival: u64,
+    /// The arrival of the last of them.
     until: u64,
 }
 
@@ -120,7 +88,7 @@ pub(super) struct Hitches {
     threshold: Threshold,
     /// Oldest first.
     kept: Vec<Kept>,
-    /// The intakes at which a graph should show a hitch.
+    /// The arrivals at which a graph should show a hitch.
     marked: VecDeque<u64>,
     /// The time that slow GPU work may yet make the CPU wait, and the latest frame that added to it.
     not_waited_for: u64,
@@ -132,10 +100,7 @@ pub(super) struct Hitches {
 impl Hitches {
     pub(super) fn new(settings: &Settings) -> Self {
         Self {
-            threshold: Threshold {
-                factor: settings.hitch_factor,
-                min_excess: nanos(settings.hitch_min_excess),
-            },
+            threshold: Threshold::new(settings),
             kept: Vec::new(),
             marked: VecDeque::new(),
             not_waited_for: 0,
@@ -145,20 +110,14 @@ impl Hitches {
     }
 
     /// `times` and `history` have just taken `record` in.
-    #[inline]
-    pub(super) fn examine(
-        &mut self,
-        record: &FrameRecord,
-        times: &FrameTimes,
-        history: &mut History,
-    ) {
+    pub(super) fn examine(&mut self, record: &FrameRecord, times: &FrameTimes, history: &History) {
         if record.number > self.slow_gpu_frame.saturating_add(ECHO_FRAMES) {
             self.not_waited_for = 0;
         }
         // Nearly all frames are plainly usual, and need no medians.
-        let intake = history.window.intake;
+        let arrival = history.window.arrival;
         let may_be_slow = |series: &Series, which: usize| {
-            series.intake == intake && self.threshold.may_be_passed(series, which)
+            series.arrival == arrival && self.threshold.may_be_passed(series, which)
         };
         let needs_a_look = self.not_waited_for > 0
             || may_be_slow(&times.frame, cpu_time_of(record))
@@ -169,18 +128,17 @@ impl Hitches {
     }
 
     /// The rise to report. There is none for an interval that only waited for slow GPU work.
-    #[inline(never)]
     fn blame(
         &mut self,
         record: &FrameRecord,
         times: &FrameTimes,
-        history: &mut History,
+        history: &History,
     ) -> Option<Rise> {
         let cpu = Rise::of(&times.frame, cpu_time_of(record), None);
-        let intake = history.window.intake;
+        let arrival = history.window.arrival;
         let used = (0..=u8::MAX)
             .zip(&times.queues)
-            .filter(|(_, series)| series.intake == intake);
+            .filter(|(_, series)| series.arrival == arrival);
         let (mut gpu, mut delay) = (None::<Rise>, 0);
         for (queue, series) in used {
             if let Some(rise) =
@@ -217,8 +175,7 @@ impl Hitches {
     }
 
     /// Takes out what passes that run every Nth frame account for, and gives what is still a hitch.
-    fn beyond_rhythm(&mut self, rise: Rise, history: &mut History) -> Option<Rise> {
-        history.settle();
+    fn beyond_rhythm(&mut self, rise: Rise, history: &History) -> Option<Rise> {
         let (threshold, queue) = (self.threshold, rise.queue);
         let rhythm = Causes {
             history,
@@ -232,26 +189,25 @@ impl Hitches {
         };
         // It takes three runs to see a rhythm, so the first two may have passed for hitches.
         let was_rhythm = |kept: &mut Kept| {
-            rhythm.earlier.contains(&kept.intake)
+            rhythm.earlier.contains(&kept.arrival)
                 && kept.rise.queue == queue
                 && kept.rise.expected == 0
                 && !expecting(kept.rise).passes(threshold)
         };
         for withdrawn in self.kept.extract_if(.., was_rhythm) {
-            self.marked.retain(|&intake| intake != withdrawn.intake);
+            self.marked.retain(|&arrival| arrival != withdrawn.arrival);
         }
         Some(expecting(rise)).filter(|rise| rise.passes(threshold))
     }
 
     #[cold]
-    fn keep(&mut self, rise: Rise, record: &FrameRecord, history: &mut History) {
-        history.settle();
-        let (threshold, intake) = (self.threshold, history.window.intake);
-        let continued = self.kept.pop_if(|kept| kept.until + 1 == intake);
+    fn keep(&mut self, rise: Rise, record: &FrameRecord, history: &History) {
+        let (threshold, arrival) = (self.threshold, history.window.arrival);
+        let continued = self.kept.pop_if(|kept| kept.until + 1 == arrival);
         if continued.is_none() || threshold.is_passed(rise.time, rise.previous) {
             self.marked
-                .retain(|&marked| intake - marked < history.window.length as u64);
-            self.marked.push_back(intake);
+                .retain(|&marked| arrival - marked < history.window.length as u64);
+            self.marked.push_back(arrival);
         }
         let frames = continued.as_ref().map_or(0, |kept| kept.hitch.frames) + 1;
         let worse_before = continued.filter(|kept| kept.rise.excess() >= rise.excess());
@@ -277,17 +233,17 @@ impl Hitches {
             Kept {
                 hitch,
                 rise,
-                intake,
-                until: intake,
+                arrival,
+                until: arrival,
             }
         });
-        (kept.until, kept.hitch.frames) = (intake, frames);
+        (kept.until, kept.hitch.frames) = (arrival, frames);
         self.kept.push(kept);
 
         let least_of_worst = self.worst_first().get(KEPT - 1).map(|kept| kept.rank());
-        let first_of_latest = self.kept[self.kept.len().saturating_sub(KEPT)].intake;
+        let first_of_latest = self.kept[self.kept.len().saturating_sub(KEPT)].arrival;
         self.kept
-            .retain(|kept| kept.intake >= first_of_latest || Some(kept.rank()) <= least_of_worst);
+            .retain(|kept| kept.arrival >= first_of_latest || Some(kept.rank()) <= least_of_worst);
     }
 
     fn worst_first(&self) -> SmallVec<[&Kept; 16]> {
@@ -296,8 +252,8 @@ impl Hitches {
         all
     }
 
-    pub(super) fn is_marked(&self, intake: u64) -> bool {
-        self.marked.binary_search(&intake).is_ok()
+    pub(super) fn is_marked(&self, arrival: u64) -> bool {
+        self.marked.binary_search(&arrival).is_ok()
     }
 
     pub(super) fn write(&self, out: &mut Vec<Hitch>) {
@@ -312,6 +268,6 @@ impl Hitches {
 impl Kept {
     /// Less is worse.
     fn rank(&self) -> (Reverse<u64>, u64) {
-        (Reverse(self.rise.excess()), self.intake)
+        (Reverse(self.rise.excess()), self.arrival)
     }
 }

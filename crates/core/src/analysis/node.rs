@@ -9,57 +9,49 @@ use crate::report::SectionKind;
 pub(super) const ROOT: u32 = 0;
 pub(super) const NO_NODE: u32 = u32::MAX;
 
-/// All that tells a node from others but the bytes of its name.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// All that tells a node from others but its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
     pub parent: u32,
-    /// The name's length, the queue and the kind, in one word to compare.
-    pub rest: u32,
+    pub queue: u8,
+    kind: CallKind,
 }
 
 impl Key {
-    #[inline(always)]
     pub(super) fn new(parent: u32, call: &Call) -> Self {
-        let rest =
-            u32::from(call.name_len) | u32::from(call.queue) << 16 | (call.kind as u32) << 24;
-        Self { parent, rest }
-    }
-
-    pub(super) fn parent(self) -> u32 {
-        self.parent
-    }
-
-    pub(super) fn queue(self) -> u8 {
-        (self.rest >> 16) as u8
+        let (queue, kind) = (call.queue, call.kind);
+        Self {
+            parent,
+            queue,
+            kind,
+        }
     }
 
     pub(super) fn kind(self) -> SectionKind {
-        match self.queue() {
-            CPU_ONLY if (self.rest >> 24) as u8 == CallKind::Wait as u8 => SectionKind::Wait,
-            CPU_ONLY => SectionKind::Cpu,
+        match (self.queue, self.kind) {
+            (CPU_ONLY, CallKind::Wait) => SectionKind::Wait,
+            (CPU_ONLY, _) => SectionKind::Cpu,
             _ => SectionKind::Gpu,
         }
     }
 }
 
-/// Enough of a node to tell whether a call is its own. These lie close together, apart from the nodes.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(16))]
-pub(super) struct Head {
-    /// The first 16 bytes of the name, and a mask that has as many as there are.
-    pub prefix: [u8; 16],
-    pub mask: [u8; 16],
-    pub key: Key,
-    /// The node of the call that last followed one of its own: the first guess for the next time.
-    pub next: u32,
+/// The root's, which no call has.
+impl Default for Key {
+    fn default() -> Self {
+        Self {
+            parent: NO_NODE,
+            queue: 0,
+            kind: CallKind::Context,
+        }
+    }
 }
 
-/// One name under one parent, on one queue. What every call touches comes first.
+/// One name under one parent, on one queue.
 #[derive(Default)]
-#[repr(C, align(64))]
 pub(super) struct Node {
     pub key: Key,
-    /// The index of its first call in the latest intake that had it.
+    /// The index of its first call in the latest list that had it.
     pub first_call: u32,
     /// Of the newest frame that it ran in: its end, and what its calls had.
     pub frame_end: u64,
@@ -72,7 +64,7 @@ pub(super) struct Node {
     pub series: Series,
     pub name: Box<str>,
     pub name_color: [u8; 3],
-    /// The intake that made it. Before that, its index was another node's.
+    /// The arrival that made it. Before that, its index was another node's.
     pub born: u64,
     pub facts: NodeFacts,
     /// Siblings form a ring. The root stands for none.
@@ -81,15 +73,12 @@ pub(super) struct Node {
     pub after: u32,
 }
 
-impl Head {
-    /// Whether a call is its own, as far as 16 bytes from the start of the call's name can tell.
-    #[inline(always)]
-    pub(super) fn fits(&self, key: Key, name: &[u8; 16]) -> bool {
-        self.key == key && std::array::from_fn(|at| name[at] & self.mask[at]) == self.prefix
-    }
-}
-
 impl Node {
+    /// The arrival of its newest sample or, without one, that before its birth.
+    pub(super) fn last_used(&self) -> u64 {
+        self.series.arrival.max(self.born.saturating_sub(1))
+    }
+
     pub(super) fn has_children(&self) -> bool {
         self.first_child != ROOT
     }

@@ -208,7 +208,6 @@ impl Overlap {
 }
 
 /// The nearest call above the one at `index` that is on its queue.
-#[inline(always)]
 fn parent_on_queue(list: &[Call], parents: &[Parent], mut index: usize) -> Option<usize> {
     let queue = list[index].queue;
     loop {

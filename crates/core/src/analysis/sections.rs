@@ -6,8 +6,9 @@ use super::frame_times::QueueTotals;
 use super::histogram::Distribution;
 use super::history::{CPU, GPU, History, SELF};
 use super::node::{Node, ROOT};
-use super::sums::Sums;
-use super::{Period, overwrite};
+use super::overwrite::overwrite;
+use super::sample::Sums;
+use super::window::Period;
 use crate::model::CPU_ONLY;
 use crate::report::{SectionReport, SectionSummary, Timing};
 
@@ -42,37 +43,28 @@ pub(super) struct Reader<'a> {
 macro_rules! write_common {
     ($reader:expr, $out:expr, $node:expr, $sums:ident) => {
         let history = &*$reader.history;
-        let last_run;
         ($out.frequency, $out.share) = (0.0, None);
         if $sums.runs == 0 {
-            last_run = $node.series.sums_of_newest(1);
-            $sums = &last_run;
+            $sums = $node.series.sums_of_newest();
         } else if history.is_of_frames {
-            $out.frequency = float($sums.runs) / float(history.window.frames($reader.period));
-            $out.share = share($sums, $reader.queues.get(usize::from($node.key.queue())));
+            $out.frequency = $sums.runs as f64 / history.window.frames($reader.period) as f64;
+            $out.share = share(&$sums, $reader.queues.get(usize::from($node.key.queue)));
         }
         if *$out.name != *$node.name {
             (*$node.name).clone_into(&mut $out.name);
         }
         ($out.color, $out.kind) = ($node.color(), $node.key.kind());
         ($out.queue, $out.lost) = (added_queue($node), $node.lost);
-        $out.calls = float($sums.calls) / float($sums.runs.max(1));
+        $out.calls = $sums.calls as f64 / $sums.runs.max(1) as f64;
         $out.age = Duration::from_nanos(history.newest_end - $node.frame_end);
         $out.gpu_self = $sums.mean(SELF).map(Duration::from_nanos);
     };
 }
 
 /// Over the frames that used its queue, so that the shares of siblings add up.
-#[inline(always)]
 fn share(sums: &Sums, queue: Option<&QueueTotals>) -> Option<f64> {
     let total = queue.map(|queue| queue.0).filter(|&total| total > 0.0)?;
-    Some(float(sums.mean(GPU)?) * float(sums.runs) / total)
-}
-
-/// Through a signed number, which takes one instruction and not five.
-#[inline(always)]
-fn float(count: u64) -> f64 {
-    count as i64 as f64
+    Some(sums.mean(GPU)? as f64 * sums.runs as f64 / total)
 }
 
 impl Reader<'_> {
@@ -81,10 +73,10 @@ impl Reader<'_> {
         overwrite(out, start..self.buffers.stack.len(), |out, index| {
             let id = self.buffers.stack[index];
             let History { tree, window, .. } = &mut *self.history;
-            let mut sums = &tree.node_mut(id).series.sums(self.period, window);
+            let mut sums = tree.node_mut(id).series.sums(self.period, window);
             let node = self.history.tree.node(id);
             write_common!(self, out, node, sums);
-            [out.cpu, out.gpu] = node.series.stats(sums, &mut self.history.window);
+            [out.cpu, out.gpu] = node.series.stats(&sums, &mut self.history.window);
             node.facts
                 .write(out, node.series.runs() - sums.runs, sums.runs);
             self.write_reports(&mut out.children, id);
@@ -96,7 +88,7 @@ impl Reader<'_> {
     pub(super) fn write_distributions(&mut self, out: &mut Vec<[Distribution; 2]>, parent: u32) {
         let start = self.push_children(parent);
         for id in self.buffers.stack.split_off(start) {
-            let (node, window) = (self.history.tree.node_mut(id), &mut self.history.window);
+            let (node, window) = (self.history.tree.node(id), &mut self.history.window);
             out.push([CPU, GPU].map(|which| node.series.distribution(which, window)));
             self.write_distributions(out, id);
         }
@@ -130,14 +122,16 @@ impl Reader<'_> {
         overwrite(out, 0..written, |out, index| {
             let id = self.buffers.stack[start + index];
             let History { tree, window, .. } = &mut *self.history;
-            tree.node_mut(id).series.catch_up(window);
+            let mut sums = tree.node_mut(id).series.sums(Period::Window, window);
             let node = self.history.tree.node(id);
-            let mut sums = node.series.window_sums();
             write_common!(self, out, node, sums);
-            let last = node.series.last(sums, &self.history.window);
             let timing = |which: usize| {
                 Some(Timing {
-                    last: Duration::from_nanos(last[which]?),
+                    last: Duration::from_nanos(node.series.last(
+                        &sums,
+                        which,
+                        &self.history.window,
+                    )?),
                     mean: Duration::from_nanos(sums.mean(which)?),
                 })
             };
@@ -188,8 +182,13 @@ impl Reader<'_> {
         let (tree, Buffers { stack, to_sort }) = (&self.history.tree, &mut *self.buffers);
         let is_of_frames = self.history.is_of_frames;
         // Single-shots all count as of one frame.
-        let frame = |node: &Node| (node.frame_end, u64::from(is_of_frames) * node.series.intake);
-        let order = |node: &Node| (node.began, node.series.intake, node.first_call);
+        let frame = |node: &Node| {
+            (
+                node.frame_end,
+                u64::from(is_of_frames) * node.series.arrival,
+            )
+        };
+        let order = |node: &Node| (node.began, node.series.arrival, node.first_call);
         let (start, mut newest, mut in_order) = (stack.len(), None::<&Node>, true);
         for id in tree.children(parent) {
             let node = tree.node(id);
@@ -221,7 +220,7 @@ impl Reader<'_> {
 
 /// The node's index among the queues that were added to the builder's.
 pub(super) fn added_queue(node: &Node) -> Option<usize> {
-    let queue = node.key.queue();
+    let queue = node.key.queue;
     usize::from(queue)
         .checked_sub(1)
         .filter(|_| queue != CPU_ONLY)

@@ -6,8 +6,7 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::node::{Head, Key, NO_NODE, Node, ROOT};
-use super::series::Series;
+use super::node::{Key, Node, ROOT};
 use super::window::Window;
 use crate::model::{CPU_ONLY, Call, CallKind, Calls, color_of};
 
@@ -16,34 +15,21 @@ const MAX_DEPTH: u16 = 1024;
 
 pub(super) struct Tree {
     pub nodes: Vec<Node>,
-    /// By node.
-    pub heads: Vec<Head>,
     /// Hashed by parent and name alone.
     table: HashTable<u32>,
     hasher: RandomState,
     max_nodes: usize,
-    /// Nodes to give up when the tree is full, each with its latest intake. The stalest comes last.
+    /// Nodes to give up when the tree is full, each with its latest arrival. The stalest comes last.
     stale: Vec<(u64, u32)>,
     stale_listed_in: u64,
-    /// The latest intake that made a node.
+    /// The latest arrival that made a node.
     pub grew_in: u64,
 }
 
 impl Tree {
     pub(super) fn new(max_nodes: usize) -> Self {
-        let root = Node {
-            key: Key {
-                parent: NO_NODE,
-                rest: 0,
-            },
-            ..Node::default()
-        };
         Self {
-            heads: vec![Head {
-                key: root.key,
-                ..Head::default()
-            }],
-            nodes: vec![root],
+            nodes: vec![Node::default()],
             table: HashTable::new(),
             hasher: RandomState::default(),
             max_nodes,
@@ -53,12 +39,10 @@ impl Tree {
         }
     }
 
-    #[inline]
     pub(super) fn node(&self, id: u32) -> &Node {
         &self.nodes[id as usize]
     }
 
-    #[inline]
     pub(super) fn node_mut(&mut self, id: u32) -> &mut Node {
         &mut self.nodes[id as usize]
     }
@@ -66,41 +50,26 @@ impl Tree {
     /// The node `id`, then its parent, and so on to the top level.
     pub(super) fn ancestry(&self, id: u32) -> impl Iterator<Item = u32> {
         let parents = std::iter::successors(Some(id), |&id| {
-            Some(self.nodes.get(id as usize)?.key.parent())
+            Some(self.nodes.get(id as usize)?.key.parent)
         });
         parents.take_while(|&id| id != ROOT)
     }
 
-    #[inline]
     pub(super) fn children(&self, parent: u32) -> impl Iterator<Item = u32> {
         let first = self.node(parent).first_child;
         let following = move |&id: &u32| Some(self.node(id).after).filter(|&id| id != first);
         std::iter::successors((first != ROOT).then_some(first), following)
     }
 
-    #[inline(never)]
-    pub(super) fn has_name(&self, id: u32, call: &Call, calls: &Calls) -> bool {
-        self.node(id).name.as_bytes() == calls.name_bytes(call)
-    }
-
-    /// The node with this key and the call's name, if there is one.
+    /// The node with this key and name, if there is one.
     #[inline(always)]
-    pub(super) fn find(&self, key: Key, call: &Call, calls: &Calls) -> Option<u32> {
-        let name = calls.name_bytes(call);
-        let short = calls
-            .names
-            .get(call.name_start as usize..)
-            .and_then(|it| it.first_chunk());
-        let is_it = |&id: &u32| match short.filter(|_| name.len() <= 16) {
-            Some(short) => self.heads[id as usize].fits(key, short),
-            None => self.node(id).key == key && self.node(id).name.as_bytes() == name,
-        };
-        self.table
-            .find(hash(&self.hasher, key.parent(), name), is_it)
-            .copied()
+    pub(super) fn find(&self, key: Key, name: &[u8]) -> Option<u32> {
+        let hash = hash(&self.hasher, key.parent, name);
+        let is_it = |node: &Node| node.key == key && node.name.as_bytes() == name;
+        self.table.find(hash, |&id| is_it(self.node(id))).copied()
     }
 
-    /// For a call that [`find`](Self::find) missed. Nodes of the `spared` intakes before this one
+    /// For a call that [`find`](Self::find) missed. Nodes of the `spared` arrivals before this one
     /// don't make room. Gives `None` if no other does, or if the parent had none.
     #[cold]
     pub(super) fn find_or_add(
@@ -115,36 +84,33 @@ impl Tree {
             .get(parent as usize)
             .filter(|parent| parent.depth < MAX_DEPTH)?;
         let (name, is_context) = (calls.name(call), call.kind == CallKind::Context);
-        let mut as_node = Call {
-            name_len: name.len() as u16,
-            ..*call
+        let kind = if is_context {
+            CallKind::Work
+        } else {
+            call.kind
         };
-        if is_context {
-            as_node.kind = CallKind::Work;
-        }
-        let key = Key::new(parent, &as_node);
-        let name_hash = hash(&self.hasher, parent, name.as_bytes());
-        let is_it = |&id: &u32| self.node(id).key == key && *self.node(id).name == *name;
-        if let Some(&id) = self.table.find(name_hash, is_it) {
+        let key = Key::new(parent, &Call { kind, ..*call });
+        if let Some(id) = self.find(key, name.as_bytes()) {
             return Some(id);
         }
 
         // An enclosing single-shot may be repeated without its queue. Whether that comes before the
         // single-shot itself or after it, the two are one node.
+        let name_hash = hash(&self.hasher, parent, name.as_bytes());
         let namesakes = self.table.iter_hash(name_hash).copied().filter(|&id| {
             let node = self.node(id);
-            let stands_in = node.series.runs() == 0 && node.key.queue() == CPU_ONLY;
+            let stands_in = node.series.runs() == 0 && node.key.queue == CPU_ONLY;
             let fits = if is_context {
                 call.queue == CPU_ONLY
             } else {
                 stands_in
             };
-            fits && node.key.parent() == parent && *node.name == *name
+            fits && node.key.parent == parent && *node.name == *name
         });
-        match namesakes.min_by_key(|&id| self.node(id).key.queue()) {
+        match namesakes.min_by_key(|&id| self.node(id).key.queue) {
             Some(id) if is_context => Some(id),
             Some(id) => {
-                (self.node_mut(id).key, self.heads[id as usize].key) = (key, key);
+                self.node_mut(id).key = key;
                 Some(id)
             }
             None => self.add(key, name, window, spared),
@@ -153,41 +119,30 @@ impl Tree {
 
     fn add(&mut self, key: Key, name: &str, window: &Window, spared: u64) -> Option<u32> {
         let id = if self.nodes.len() > self.max_nodes {
-            self.remove_stalest(window.intake, spared, key.parent())?
+            self.remove_stalest(window.arrival, spared, key.parent)?
         } else {
             self.nodes.push(Node::default());
-            self.heads.push(Head::default());
             self.nodes.len() as u32 - 1
-        };
-        let (mut prefix, mut mask, len) = ([0; 16], [0; 16], name.len().min(16));
-        prefix[..len].copy_from_slice(&name.as_bytes()[..len]);
-        mask[..len].fill(u8::MAX);
-        self.heads[id as usize] = Head {
-            prefix,
-            mask,
-            key,
-            next: ROOT,
         };
         *self.node_mut(id) = Node {
             key,
-            outermost: key.queue() == 0
+            outermost: key.queue == 0
                 && self
-                    .ancestry(key.parent())
-                    .all(|id| self.node(id).key.queue() != 0),
-            depth: self.node(key.parent()).depth + 1,
-            series: Series::new(window),
+                    .ancestry(key.parent)
+                    .all(|id| self.node(id).key.queue != 0),
+            depth: self.node(key.parent).depth + 1,
             name: name.into(),
             name_color: color_of(name, None),
-            born: window.intake,
+            born: window.arrival,
             ..Node::default()
         };
         let hash_of = |&id: &u32| {
             let node = &self.nodes[id as usize];
-            hash(&self.hasher, node.key.parent(), node.name.as_bytes())
+            hash(&self.hasher, node.key.parent, node.name.as_bytes())
         };
         self.table.insert_unique(hash_of(&id), id, hash_of);
         self.link(id, None);
-        self.grew_in = window.intake;
+        self.grew_in = window.arrival;
         Some(id)
     }
 
@@ -199,7 +154,7 @@ impl Tree {
 
     /// Puts a node before `sibling`, or else last.
     fn link(&mut self, id: u32, sibling: Option<u32>) {
-        let parent = self.node(id).key.parent();
+        let parent = self.node(id).key.parent;
         let first = self.node(parent).first_child;
         let (before, after) = match sibling.unwrap_or(first) {
             ROOT => (id, id),
@@ -220,19 +175,19 @@ impl Tree {
         } = *self.node(id);
         self.node_mut(before).after = after;
         self.node_mut(after).before = before;
-        let first = &mut self.node_mut(key.parent()).first_child;
+        let first = &mut self.node_mut(key.parent).first_child;
         if *first == id {
             *first = if after == id { ROOT } else { after };
         }
     }
 
     /// Gives the index that is free now, which is never `needed`.
-    fn remove_stalest(&mut self, intake: u64, spared: u64, needed: u32) -> Option<u32> {
+    fn remove_stalest(&mut self, arrival: u64, spared: u64, needed: u32) -> Option<u32> {
         loop {
             while let Some((listed_at, id)) = self.stale.pop() {
                 let node = self.node(id);
-                if node.series.intake == listed_at && !node.has_children() && id != needed {
-                    let hash = hash(&self.hasher, node.key.parent(), node.name.as_bytes());
+                if node.last_used() == listed_at && !node.has_children() && id != needed {
+                    let hash = hash(&self.hasher, node.key.parent, node.name.as_bytes());
                     self.table
                         .find_entry(hash, |&other| other == id)
                         .ok()?
@@ -241,15 +196,15 @@ impl Tree {
                     return Some(id);
                 }
             }
-            if std::mem::replace(&mut self.stale_listed_in, intake) == intake {
+            if std::mem::replace(&mut self.stale_listed_in, arrival) == arrival {
                 return None;
             }
             let all = (0..)
                 .zip(&self.nodes)
                 .skip(1)
-                .map(|(id, node)| (node.series.intake, id));
+                .map(|(id, node)| (node.last_used(), id));
             self.stale
-                .extend(all.filter(|&(latest, _)| latest + spared < intake));
+                .extend(all.filter(|&(latest, _)| latest + spared < arrival));
             // Children go before their parents.
             self.stale.sort_unstable_by_key(|&(latest, id)| {
                 (Reverse(latest), self.nodes[id as usize].depth, id)
@@ -258,7 +213,6 @@ impl Tree {
     }
 }
 
-#[inline]
 fn hash(hasher: &RandomState, parent: u32, name: &[u8]) -> u64 {
     let mut hasher = hasher.build_hasher();
     hasher.write_u32(parent);

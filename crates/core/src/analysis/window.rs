@@ -2,58 +2,63 @@
 
 use std::collections::VecDeque;
 
-use super::Period;
-use super::floats::{Floats, MOST_FLOATS};
 use super::histogram::HistogramPool;
 
 /// A series keeps at least this many samples before the newest, whatever the window.
 pub(super) const LEAST_KEPT: usize = 32;
-/// The samples kept beyond the window, so that sums that are this far behind can still catch up.
+/// It has room for this many more, and drops as many at a time.
 pub(super) const SPARE_SAMPLES: usize = 8;
+
+/// What a report covers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Period {
+    Window,
+    WholeRun,
+}
 
 pub(super) struct Window {
     pub length: usize,
-    /// The frames or single-shots taken in. Each is known by this count at its time: its *intake*.
-    pub intake: u64,
+    pub samples_kept: usize,
+    /// That of the latest frame or single-shot. They are numbered from 1 as they arrive, which for a late
+    /// frame is not in the order of the program. That number is their *arrival*.
+    pub arrival: u64,
     /// Single-shots have no frames, so each series has a window of its own runs.
     pub counts_runs: bool,
-    /// The numbers of the frames in the window, by intake.
+    /// The numbers of the frames in the window, by arrival.
     numbers: VecDeque<u64>,
     highest_number: u64,
-    /// The latest intake of a frame that came after one of its successors.
+    /// The latest arrival of a frame that came after one of its successors.
     late: Option<u64>,
     pub pool: HistogramPool,
-    /// These are kept for their memory.
-    pub floats: Floats,
+    /// It is kept for its memory.
     pub times: Vec<u64>,
 }
 
 impl Window {
     pub(super) fn new(length: usize, counts_runs: bool) -> Self {
+        let samples_kept = length.max(LEAST_KEPT).saturating_add(SPARE_SAMPLES);
         Self {
             length,
-            intake: 0,
+            arrival: 0,
             counts_runs,
             numbers: VecDeque::new(),
             highest_number: 0,
             late: None,
             pool: HistogramPool::default(),
-            floats: Floats::default(),
-            // It stands in for the floats when a time is long, and that first slow frame must not
-            // allocate. Longer windows always use it, so it grows while they fill.
-            times: Vec::with_capacity(MOST_FLOATS),
+            samples_kept,
+            // A longer window makes it grow while that fills.
+            times: Vec::with_capacity(samples_kept.min(256)),
         }
     }
 
-    #[inline]
     pub(super) fn advance(&mut self, frame_number: u64) {
-        self.intake += 1;
+        self.arrival += 1;
         if self.numbers.len() == self.length {
             self.numbers.pop_front();
         }
         self.numbers.push_back(frame_number);
         if frame_number < self.highest_number {
-            self.late = Some(self.intake);
+            self.late = Some(self.arrival);
         }
         self.highest_number = self.highest_number.max(frame_number);
     }
@@ -62,27 +67,21 @@ impl Window {
     pub(super) fn frames(&self, period: Period) -> u64 {
         match period {
             Period::Window => self.numbers.len() as u64,
-            Period::WholeRun => self.intake,
+            Period::WholeRun => self.arrival,
         }
     }
 
-    #[inline]
-    fn holds(&self, intake: u64) -> bool {
-        self.intake - intake < self.length as u64
+    pub(super) fn holds(&self, arrival: u64) -> bool {
+        self.arrival - arrival < self.length as u64
     }
 
-    #[inline]
     pub(super) fn is_in_order(&self) -> bool {
         self.late.is_none_or(|late| !self.holds(late))
     }
 
-    pub(super) fn number_of(&self, intake: u64) -> Option<&u64> {
+    pub(super) fn number_of(&self, arrival: u64) -> Option<&u64> {
         self.numbers
             .iter()
-            .nth_back((self.intake - intake) as usize)
-    }
-
-    pub(super) fn ring_size(&self) -> usize {
-        self.length.max(LEAST_KEPT).saturating_add(SPARE_SAMPLES)
+            .nth_back((self.arrival - arrival) as usize)
     }
 }

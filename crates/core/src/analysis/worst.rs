@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::frames::Frame;
 use super::history::{CPU, GPU, History};
 use super::node::ROOT;
 use super::sections::added_queue;
 use super::stats;
 use super::tree::Tree;
-use crate::model::{LossCause, Time};
+use crate::model::{FrameRecord, LossCause, Time};
 use crate::report::{SectionReport, WorstFrame};
 
 const KEPT: usize = 5;
@@ -25,7 +24,7 @@ struct Kept {
     /// The time that it is ranked by, or `None` for a free place.
     rank: Option<u64>,
     number: u64,
-    intake: u64,
+    arrival: u64,
     interval: Option<u64>,
     gpu: Option<u64>,
     /// Parents first.
@@ -41,13 +40,11 @@ struct Section {
 
 impl WorstFrames {
     /// `history` has just taken `frame` in.
-    #[inline]
-    pub(super) fn examine(&mut self, frame: &Frame, history: &mut History) {
-        for (list, rank) in self.0.iter_mut().zip([frame.interval, frame.gpu]) {
+    pub(super) fn examine(&mut self, frame: &FrameRecord, history: &History) {
+        for (list, rank) in self.0.iter_mut().zip([frame.interval(), frame.gpu_span()]) {
             if rank > list[KEPT - 1].rank {
-                history.settle();
                 list[KEPT - 1].replace(rank, frame, history);
-                list.sort_unstable_by_key(|kept| (Reverse(kept.rank), kept.intake));
+                list.sort_unstable_by_key(|kept| (Reverse(kept.rank), kept.arrival));
             }
         }
     }
@@ -59,17 +56,17 @@ impl WorstFrames {
             .flatten()
             .filter(|kept| kept.rank.is_some())
             .collect();
-        all.sort_by_key(|kept| (Reverse(kept.interval.max(kept.gpu)), kept.intake));
-        all.dedup_by_key(|kept| kept.intake);
+        all.sort_by_key(|kept| (Reverse(kept.interval.max(kept.gpu)), kept.arrival));
+        all.dedup_by_key(|kept| kept.arrival);
         all.into_iter().map(|kept| kept.describe(tree)).collect()
     }
 }
 
 impl Kept {
     #[cold]
-    fn replace(&mut self, rank: Option<u64>, frame: &Frame, history: &History) {
-        (self.rank, self.number, self.intake) = (rank, frame.number, frame.intake);
-        (self.interval, self.gpu) = (frame.interval, frame.gpu);
+    fn replace(&mut self, rank: Option<u64>, frame: &FrameRecord, history: &History) {
+        (self.rank, self.number, self.arrival) = (rank, frame.number, history.window.arrival);
+        (self.interval, self.gpu) = (frame.interval(), frame.gpu_span());
         self.sections.clear();
         // Room for any frame of the tree as it is, so that a later one needs no more.
         self.sections
@@ -91,7 +88,7 @@ impl Kept {
         };
         for section in self.sections.iter().rev() {
             let node = tree.node(section.node);
-            if node.born > self.intake {
+            if node.born > self.arrival {
                 continue;
             }
             let [cpu, gpu] = section.times.map(Time::get);
@@ -106,14 +103,14 @@ impl Kept {
                 kind: node.key.kind(),
                 calls: section.calls.into(),
                 frequency: 1.0,
-                share: share.filter(|share| share.is_finite() && node.key.queue() == 0),
+                share: share.filter(|share| share.is_finite() && node.key.queue == 0),
                 cpu: cpu.map(alone),
                 gpu: gpu.map(alone),
                 lost: section.lost,
                 children: in_order(children.remove(&section.node).unwrap_or_default()),
                 ..SectionReport::default()
             };
-            children.entry(node.key.parent()).or_default().push(report);
+            children.entry(node.key.parent).or_default().push(report);
         }
         WorstFrame {
             frame: self.number,

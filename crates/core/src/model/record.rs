@@ -102,6 +102,17 @@ pub struct FrameRecord {
     pub compiles: CompileShare,
 }
 
+impl FrameRecord {
+    pub(crate) fn interval(&self) -> Option<u64> {
+        self.start.map(|start| self.end.saturating_sub(start))
+    }
+
+    /// On the builder's queue, once the collector has filled it in.
+    pub(crate) fn gpu_span(&self) -> Option<u64> {
+        self.calls.queue_times(0)?.span
+    }
+}
+
 /// The compile work that fell inside one frame.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CompileShare {

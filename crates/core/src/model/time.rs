@@ -26,25 +26,18 @@ impl Time {
 
     #[inline]
     pub fn get(self) -> Option<u64> {
-        (self.0 < Self::UNUSED.0).then_some(self.0)
+        self.below(Self::UNUSED.0)
+    }
+
+    #[inline]
+    pub(crate) fn below(self, limit: u64) -> Option<u64> {
+        (self.0 < limit).then_some(self.0)
     }
 
     /// For a time that is there, and no shorter than `nanos`.
     #[inline]
     pub(crate) fn less(self, nanos: u64) -> Self {
         Self(self.0.wrapping_sub(nanos))
-    }
-
-    /// In 32 bits each, if all fit. An absent time is negative.
-    #[inline(always)]
-    pub(crate) fn pack(times: [Self; 3]) -> Option<[i32; 3]> {
-        let [a, b, c] = times.map(|time| time.0.wrapping_add(2));
-        ((a | b | c) < 1 << 31).then(|| times.map(|time| time.0 as i32))
-    }
-
-    #[inline]
-    pub(crate) fn unpack(packed: i32) -> Self {
-        Self(i64::from(packed) as u64)
     }
 
     #[inline]

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use self::tally::Tally;
-use super::overwrite;
+use super::overwrite::overwrite;
 use crate::model::{Calls, ExperimentSetup, MAX_VARIANTS_IN_ALL};
 use crate::report::ExperimentReport;
 
@@ -48,15 +48,7 @@ impl Experiments {
         self.by_id.values().map(|(tally, _)| &tally.setup)
     }
 
-    #[inline]
     pub(super) fn take_in(&mut self, calls: &Calls, source: Source) {
-        if !self.by_id.is_empty() {
-            self.take_in_trials(calls, source);
-        }
-    }
-
-    #[inline(never)]
-    fn take_in_trials(&mut self, calls: &Calls, source: Source) {
         for &(call, trial) in &calls.trials {
             if let Some((tally, sources)) = self.by_id.get_mut(&trial.experiment)
                 && let Some(call) = calls.list.get(call as usize)

@@ -6,7 +6,7 @@ use super::ratios::Ratios;
 use super::rounds::Rounds;
 use super::sign_test::fewest_on_a_side;
 use super::times::Times;
-use crate::analysis::overwrite;
+use crate::analysis::overwrite::overwrite;
 use crate::model::{ExperimentSetup, Trial};
 use crate::report::{ExperimentReport, Verdict};
 
