@@ -6,12 +6,31 @@ use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
+use ash_profiler_core::report::text::{Role, Text};
 
 pub const TITLE: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// The text with the colour of each part's role.
+pub fn styled(text: &Text) -> String {
+    let styled = text.parts().map(|(role, part)| {
+        let style = match role {
+            Role::Plain => Style::new(),
+            Role::Title => TITLE,
+            Role::Warning => WARNING.bold(),
+            Role::Faint => FAINT,
+            Role::Bar => AnsiColor::Cyan.on_default(),
+            Role::Good => GOOD,
+            Role::Bad => BAD,
+            Role::Notable => WARNING,
+        };
+        format!("{style}{part}{style:#}")
+    });
+    styled.collect()
+}
 
 /// Prints styled text and a newline.
 pub fn print(text: &str) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::lock::Lock;
 use crate::mailbox::Mailbox;
 use crate::model::{CompileShare, FrameRecord, LossCause, Losses, Record};
 use crate::settings::Settings;
-use crate::sink::{Run, Sink, SinkId, Sinks, Start, Worker};
+use crate::sink::{Sink, SinkId, Sinks, Start, Worker};
 
 /// The most memory that frames and events may hold while they wait for the lock.
 const MAILBOX_BYTES: usize = 64 << 20;
@@ -87,8 +87,13 @@ impl Results {
     /// Sends `sink` the latest [`Record::Setup`], losses and experiments, and then all up to the end of `frames` frames.
     pub fn attach(&self, sink: impl Sink, frames: u64, start: Start) -> SinkId {
         self.join(Worker::has_stopped);
-        let run = Run::new(&self.settings, self.losses.clone());
-        let worker = Worker::spawn(Box::new(sink), frames, start, run);
+        let worker = Worker::spawn(
+            Box::new(sink),
+            frames,
+            start,
+            self.settings,
+            self.losses.clone(),
+        );
         let id = worker.id;
         self.wait_for(|all| {
             let setup = Record::Setup(all.collector.setup().clone());

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::canvas::{Canvas, Pen, Shape};
 use super::style::{DIM_TEXT, Metrics, SOFT_TEXT, TEXT, cap_height};
 use crate::report::units::ShortTime;
-use crate::report::{Bound, FrameStats, Stats, work_percents};
+use crate::report::{Bound, FrameStats, FrameVerdict, Stats};
 
 /// The width of one tile. The last of several can do with a column less.
 pub(super) const MIN_COLUMNS: i32 = 13;
@@ -48,31 +48,25 @@ pub(super) fn draw(canvas: &mut Canvas, y: i32, frame: &FrameStats) {
 
 /// Draws the verdict, with its figures or what to add for one. Gives whether there was any to draw.
 pub(super) fn draw_verdict(canvas: &mut Canvas, y: i32, frame: &FrameStats) -> bool {
-    let [gpu, cpu] = work_percents(frame);
-    let (color, verdict) = match frame.bound {
-        _ if frame.interval.is_none() => return false,
-        Bound::Gpu => (TEXT, "GPU-bound"),
-        Bound::Cpu => (TEXT, "CPU-bound"),
-        Bound::Neither => (TEXT, "Not GPU- or CPU-bound"),
-        _ => (SOFT_TEXT, "Bound unknown"),
+    let Some(verdict) = FrameVerdict::of(frame) else {
+        return false;
+    };
+    let [gpu, cpu] = verdict.percents;
+    let color = if frame.bound == Bound::Unknown {
+        SOFT_TEXT
+    } else {
+        TEXT
     };
     let mut pen = canvas.line(y);
-    pen.text(color, verdict);
+    pen.text(color, verdict.short_title);
     let mut add = |text: std::fmt::Arguments| _ = pen.fits(text).then(|| pen.text(DIM_TEXT, text));
     for (side, percent) in [("GPU", gpu), ("CPU", cpu)] {
         if let Some(percent) = percent {
             add(format_args!("  {side} works {percent:.0}%"));
         }
     }
-    if frame.bound == Bound::Unknown {
-        add(format_args!(
-            "  {}",
-            if cpu.is_none() {
-                "add wait_section"
-            } else {
-                "no GPU time"
-            }
-        ));
+    if let Some(hint) = verdict.hint {
+        add(format_args!("  {hint}"));
     }
     true
 }

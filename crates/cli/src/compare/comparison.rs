@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
+use ash_profiler_core::report::{Verdict, verdict_on};
 use statrs::statistics::Statistics;
 
-use super::SIDES;
 use super::drift::{Drift, fit_drift};
 use super::estimate::{Estimate, LEAST_RUNS};
 use super::figure::Figure;
 use super::matching::match_siblings;
-use super::runs::{Design, FRAME, FRAME_ON_GPU, Identity, Measured, Node, SINGLE_SHOTS};
+use super::outcome::Outcome;
+use super::runs::{Design, FRAME, FRAME_ON_GPU, Identity, Measured, Node, SIDES, SINGLE_SHOTS};
 
 /// The chance that any interval of a comparison misses the truth. We promise 5%, and keep the rest
 /// for noise that is not quite normal.
@@ -31,18 +32,6 @@ pub struct Comparison {
     pub fail_above: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Faster,
-    Slower,
-    Same,
-    #[default]
-    Undecided,
-    Added,
-    Removed,
-}
-
 #[derive(Debug, Default)]
 pub struct Row {
     pub identity: Identity,
@@ -54,7 +43,7 @@ pub struct Row {
     pub times: [Option<f64>; 2],
     pub ratio: Option<f64>,
     pub interval: Option<[f64; 2]>,
-    pub verdict: Verdict,
+    pub outcome: Outcome,
     /// Why it is undecided.
     pub reason: Option<String>,
     evidence: Option<Evidence>,
@@ -160,8 +149,8 @@ impl Row {
         });
 
         match (nodes, row.times) {
-            ([None, _], _) => row.verdict = Verdict::Added,
-            ([_, None], _) => row.verdict = Verdict::Removed,
+            ([None, _], _) => row.outcome = Outcome::Added,
+            ([_, None], _) => row.outcome = Outcome::Removed,
             (_, [None, None]) => row.reason = Some("no samples to compare".into()),
             (_, [None, _]) => row.reason = Some("no samples on the old side".into()),
             (_, [_, None]) => row.reason = Some("no samples on the new side".into()),
@@ -186,18 +175,13 @@ impl Row {
         };
         let [low, high] = evidence.interval(error_rate);
         self.interval = Some([low, high]);
-        self.verdict = if low >= 1.0 - same_within && high <= 1.0 + same_within {
-            Verdict::Same
-        } else if low > 1.0 {
-            Verdict::Slower
-        } else if high < 1.0 {
-            Verdict::Faster
-        } else {
+        let verdict = verdict_on([low, high], same_within);
+        self.outcome = Outcome::Compared(verdict);
+        if verdict == Verdict::Undecided {
             let width = 100.0 * (high - low) / 2.0;
             let advice = evidence.advice(error_rate, same_within, design);
             self.reason = Some(format!("known to ±{width:.1}%; {advice}"));
-            Verdict::Undecided
-        };
+        }
     }
 
     /// It is alike for both sides, so that it doesn't depend on which is larger.
@@ -206,9 +190,9 @@ impl Row {
     }
 
     fn change(&self) -> f64 {
-        match (self.verdict, self.times) {
+        match (self.outcome, self.times) {
             (_, [Some(old), Some(new)]) => (new - old).abs(),
-            (Verdict::Added | Verdict::Removed, _) => self.size(),
+            (Outcome::Added | Outcome::Removed, _) => self.size(),
             _ => 0.0,
         }
     }

@@ -9,6 +9,7 @@ mod drift;
 mod estimate;
 mod figure;
 mod matching;
+mod outcome;
 mod output;
 mod privacy;
 mod rounds;
@@ -86,9 +87,6 @@ Examples:
   ash-profiler compare './game-old --bench' './game-new --bench'
   ash-profiler compare --rounds 20 --names box gauss 'BLUR=box ./game' 'BLUR=gauss ./game'
   ash-profiler compare --markdown --fail-above 3% --old main-*.ashprof --new branch-*.ashprof";
-
-/// The two sides, in the order of every pair here.
-const SIDES: [&str; 2] = ["old", "new"];
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let measured = match &args.commands[..] {

@@ -1,7 +1,6 @@
 //! A comparison gets pasted into pull requests, so it holds no arguments, variables or paths.
 
-use super::SIDES;
-
+use super::runs::SIDES;
 /// The names that the user has `chosen`, or else the `programs`' own.
 pub fn titles(programs: [String; 2], chosen: Vec<String>) -> [String; 2] {
     match <[String; 2]>::try_from(chosen) {

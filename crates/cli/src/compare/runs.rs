@@ -13,6 +13,9 @@ use ash_profiler_core::model::{CPU_ONLY, CallKind, Calls, FrameRecord, Record};
 use super::figure::{Figure, Sample};
 use crate::input::{Playback, Played};
 
+/// The two sides, in the order of every pair here.
+pub const SIDES: [&str; 2] = ["old", "new"];
+
 /// Where the tree's roots are among the nodes. The first is above the frames' sections.
 pub const FRAME: usize = 0;
 pub const FRAME_ON_GPU: usize = 1;

@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 
-use super::comparison::{Comparison, Verdict};
+use ash_profiler::Verdict;
+
+use super::comparison::Comparison;
+use super::outcome::Outcome;
 use super::runs::{Design, FRAME, FRAME_ON_GPU, Identity, Measured, Runs};
 
 const ROUNDS: usize = 10;
@@ -174,8 +177,13 @@ fn rates<const N: usize>(
 }
 
 fn has_alarm(comparison: &Comparison) -> bool {
-    let mut verdicts = comparison.rows().map(|row| row.verdict);
-    verdicts.any(|verdict| matches!(verdict, Verdict::Faster | Verdict::Slower))
+    let mut verdicts = comparison.rows().map(|row| row.outcome);
+    verdicts.any(|verdict| {
+        matches!(
+            verdict,
+            Outcome::Compared(Verdict::Faster | Verdict::Slower)
+        )
+    })
 }
 
 #[test]
@@ -188,7 +196,10 @@ fn identical_programs_that_take_turns_seldom_raise_an_alarm_in_any_row() {
 fn three_percent_is_found_and_all_intervals_together_cover_the_truth() {
     let finds = |comparison: &Comparison| {
         let mut rows = comparison.sections.iter();
-        rows.any(|row| row.identity.name == CHANGED.to_string() && row.verdict == Verdict::Slower)
+        rows.any(|row| {
+            row.identity.name == CHANGED.to_string()
+                && row.outcome == Outcome::Compared(Verdict::Slower)
+        })
     };
     let covers = |comparison: &Comparison| {
         comparison.sections.iter().all(|row| {

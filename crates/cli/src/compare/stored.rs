@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::SIDES;
-use super::runs::{Design, Measured, Runs};
+use super::runs::{Design, Measured, Runs, SIDES};
 use crate::input::{FrameChoice, Input, Source};
 use crate::run::EXTRA_FOLDER;
 

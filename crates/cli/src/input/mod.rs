@@ -1,9 +1,7 @@
 //! The file that a subcommand reads: a recording, or a report that was saved as JSON.
 
 mod frame_choice;
-mod json_object;
 mod playback;
-mod report_json;
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
@@ -11,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ash_profiler::Report;
+use ash_profiler_core::report::{BYTE_ORDER_MARK, read_json};
 
 pub use self::frame_choice::FrameChoice;
 pub use self::playback::{CUT, Playback, Played};
@@ -40,9 +39,10 @@ impl Input {
             "{file:?} is a saved report, which has no single frames; --skip and --range need a \
              recording"
         );
-        let report = || report_json::parse(&fs::read(file)?);
-        let report = report().with_context(|| format!("cannot read {file:?}"))?;
-        Ok(Source::Saved(report.into()))
+        let saved = || read_json(&fs::read(file)?).map_err(anyhow::Error::msg);
+        let saved = saved().with_context(|| format!("cannot read {file:?}"))?;
+        saved.warnings.iter().for_each(crate::terminal::warn);
+        Ok(Source::Saved(saved.report.into()))
     }
 }
 
@@ -61,9 +61,7 @@ fn is_json(path: &Path) -> bool {
     let start = || {
         let bytes = BufReader::new(File::open(path).ok()?).bytes();
         let mut bytes = bytes.map_while(Result::ok);
-        bytes.find(|byte| {
-            !byte.is_ascii_whitespace() && !report_json::BYTE_ORDER_MARK.contains(byte)
-        })
+        bytes.find(|byte| !byte.is_ascii_whitespace() && !BYTE_ORDER_MARK.contains(byte))
     };
     path.is_file() && start() == Some(b'{')
 }

@@ -1,15 +1,15 @@
 //! `show`: prints a run's report.
 
-mod color;
 mod view;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
+use ash_profiler_core::report::text::Text;
 
 use self::view::View;
 use crate::input::{Input, Playback, Source};
-use crate::terminal::{self, FAINT, printable};
+use crate::terminal::{self, FAINT, printable, styled};
 
 /// Print a run's tree of sections, verdict, worst frames and losses
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ const EXAMPLES: &str = "Examples:
 
 /// Prints a report as `show` does by default.
 pub fn print(report: &ash_profiler::Report) -> Result<()> {
-    terminal::print(&color::styled(&report.to_string()))
+    terminal::print(&styled(&Text::from(report)))
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -47,7 +47,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else {
         // Or its headline would say "The whole run".
         report.whole_run &= args.input.frames.is_all();
-        terminal::print(&(heading + &color::styled(&report.to_string())))?;
+        terminal::print(&(heading + &styled(&Text::from(&report))))?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,7 @@ use super::overwrite::overwrite;
 use super::series::Series;
 use super::window::{Period, Window};
 use crate::model::{CallKind, FrameRecord, Time};
-use crate::report::{Bound, FrameStats, QueueReport};
+use crate::report::{FrameStats, QueueReport, bound};
 
 /// The places of the times in a frame's samples. Its calls are 1 if it had a wait section.
 pub(super) const INTERVAL: usize = 0;
@@ -17,9 +17,6 @@ pub(super) const CPU_WORK: usize = 2;
 /// A queue's have its span, and then its busy time.
 pub(super) const SPAN: usize = 0;
 const GPU_WORK: usize = 2;
-
-/// A side bounds the frame if its work fills this much of the interval.
-const BOUNDING_SHARE: f64 = 0.8;
 
 /// A queue's GPU time over all the frames that used it. It is 0 if that is unknown.
 #[derive(Clone, Copy)]
@@ -143,16 +140,5 @@ impl FrameTimes {
             frame.gpu_work = frame.gpu_work.max(per_frame.map(Duration::from_nanos));
         }
         frame.bound = bound(frame);
-    }
-}
-
-/// The verdict that the interval and the two sides' work give.
-pub fn bound(frame: &FrameStats) -> Bound {
-    let fills = |share: f64| share >= BOUNDING_SHARE;
-    match frame.work_shares() {
-        (Some(gpu), cpu) if fills(gpu) && cpu.is_none_or(|cpu| cpu <= gpu) => Bound::Gpu,
-        (_, Some(cpu)) if fills(cpu) => Bound::Cpu,
-        (Some(_), Some(_)) => Bound::Neither,
-        _ => Bound::Unknown,
     }
 }

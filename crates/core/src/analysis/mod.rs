@@ -31,6 +31,5 @@ mod worst;
 
 pub use collector::Collector;
 pub(crate) use compiles::CompileRates;
-pub use frame_times::bound;
 pub use histogram::Distribution;
 pub use sections::RowLimit;

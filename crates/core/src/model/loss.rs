@@ -177,6 +177,13 @@ loss_causes! {
          times, use the library, which reads them another way.",
 }
 
+#[cfg(any(feature = "json", feature = "recording"))]
+impl LossCause {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|cause| cause.name() == name)
+    }
+}
+
 impl fmt::Display for LossCause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(self.name())

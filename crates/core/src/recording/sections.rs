@@ -100,8 +100,7 @@ pub(super) fn known_queue(queue: u32, queues: usize) -> Result<u8, Fault> {
 }
 
 pub(super) fn cause_named(name: &str) -> LossCause {
-    let known = LossCause::ALL.iter().find(|cause| cause.name() == name);
-    *known.unwrap_or(&LossCause::UnknownCause)
+    LossCause::named(name).unwrap_or(LossCause::UnknownCause)
 }
 
 /// A moment on both clocks.

@@ -7,9 +7,9 @@ use std::{fmt, io};
 use super::pack::{self, Packer};
 use super::schema::{self, Entry};
 use super::stream::EntryWriter;
-use crate::model::{LossCause, Record, Setup, nanos};
+use crate::model::{LossCause, Losses, Record, Setup, nanos};
 use crate::settings::Settings;
-use crate::sink::{Event, Run, Sink, program_name};
+use crate::sink::{Event, Sink, program_name};
 
 /// A [`Sink`] that keeps all that the profiler takes in, for a [`Recording`](super::Recording) or
 /// the `ash-profiler` command to open later.
@@ -52,6 +52,27 @@ impl RecordingSink {
             run.tags.push(schema::Tag { key, value });
         }
         self
+    }
+
+    pub(crate) fn write_record(
+        &mut self,
+        record: &Record,
+        run: &Settings,
+        losses: &Losses,
+    ) -> io::Result<()> {
+        if let Some(mut info) = self.run.take() {
+            info.settings = Some(settings(run));
+            self.out.push(Entry::Run(info))?;
+        }
+        match self.entry(record)? {
+            Some(entry) => self.out.push(entry)?,
+            None => losses.count(LossCause::RecordingLimit),
+        }
+        match record {
+            // Even a run that is killed at once is to say where it ran.
+            Record::Setup(setup) if **setup != Setup::default() => self.flush(),
+            _ => Ok(()),
+        }
     }
 
     /// The record's own entry, after writing any that go before it. `None` if it is too large.
@@ -159,22 +180,6 @@ impl Sink for RecordingSink {
 
     fn finish(&mut self) -> io::Result<()> {
         self.out.finish()
-    }
-
-    fn write_record(&mut self, record: &Record, run: &Run) -> io::Result<()> {
-        if let Some(mut info) = self.run.take() {
-            info.settings = Some(settings(&run.settings));
-            self.out.push(Entry::Run(info))?;
-        }
-        match self.entry(record)? {
-            Some(entry) => self.out.push(entry)?,
-            None => run.losses.count(LossCause::RecordingLimit),
-        }
-        match record {
-            // Even a run that is killed at once is to say where it ran.
-            Record::Setup(setup) if **setup != Setup::default() => self.flush(),
-            _ => Ok(()),
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::section::find;
-use super::{ExperimentReport, Hitch, PipelineReport, SectionReport};
+use super::{ExperimentReport, Hitch, PipelineReport, SectionReport, Stats};
 use crate::model::LossCause;
 
 /// Everything that the profiler knows, as plain data.
@@ -86,31 +86,6 @@ pub enum ProfilerState {
     CompiledOut,
 }
 
-/// Statistics of one time over the window or the whole run. Percentiles are by nearest rank: exact
-/// over the window, and within 1% over the whole run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// The newest sample.
-    pub last: Duration,
-    /// The arithmetic mean.
-    pub mean: Duration,
-    /// The shortest sample.
-    pub min: Duration,
-    /// The longest sample.
-    pub max: Duration,
-    /// The median.
-    pub p50: Duration,
-    /// The 95th percentile.
-    pub p95: Duration,
-    /// The 99th percentile.
-    pub p99: Duration,
-    /// The sum of the samples.
-    pub total: Duration,
-    /// The number of samples: at least 1.
-    pub samples: usize,
-}
-
 /// The times of whole frames. Each is `None` if no frame in the window has it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -129,23 +104,6 @@ pub struct FrameStats {
     pub gpu_work: Option<Duration>,
     /// The mean of the interval less its wait sections. It is `None` if there were no wait sections.
     pub cpu_work: Option<Duration>,
-}
-
-impl FrameStats {
-    /// The parts of the interval that the GPU's work and the CPU's fill.
-    pub(crate) fn work_shares(&self) -> (Option<f64>, Option<f64>) {
-        let share = |work: Option<Duration>| {
-            Some(work?.div_duration_f64(self.interval?.mean)).filter(|share| share.is_finite())
-        };
-        (share(self.gpu_work), share(self.cpu_work))
-    }
-}
-
-/// How much of the interval the GPU and the CPU work, for people to read. Frames can overlap on the
-/// GPU, so a side that never rests may come out above 100.
-pub fn work_percents(frame: &FrameStats) -> [Option<f64>; 2] {
-    let (gpu, cpu) = frame.work_shares();
-    [gpu, cpu].map(|share| share.map(|share| share.min(1.0) * 100.0))
 }
 
 /// The mean GPU time of a frame that lies in no section, if there is any, and its share.
@@ -204,11 +162,6 @@ pub struct Loss {
     pub cause: LossCause,
     /// The sections, frames or events that it affected.
     pub count: u64,
-}
-
-/// A loss that was read from a saved report.
-pub fn loss(cause: LossCause, count: u64) -> Loss {
-    Loss { cause, count }
 }
 
 /// One frame of the window, for drawing a graph. See

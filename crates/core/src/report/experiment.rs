@@ -53,15 +53,20 @@ pub struct Ratio {
 
 impl Ratio {
     pub(crate) fn verdict(self, margin: f64) -> Verdict {
-        if self.low >= 1.0 - margin && self.high <= 1.0 + margin {
-            Verdict::Same
-        } else if self.high < 1.0 {
-            Verdict::Faster
-        } else if self.low > 1.0 {
-            Verdict::Slower
-        } else {
-            Verdict::Undecided
-        }
+        verdict_on([self.low, self.high], margin)
+    }
+}
+
+/// What the interval of a ratio says, for experiments and for comparisons of runs.
+pub fn verdict_on([low, high]: [f64; 2], margin: f64) -> Verdict {
+    if low >= 1.0 - margin && high <= 1.0 + margin {
+        Verdict::Same
+    } else if high < 1.0 {
+        Verdict::Faster
+    } else if low > 1.0 {
+        Verdict::Slower
+    } else {
+        Verdict::Undecided
     }
 }
 

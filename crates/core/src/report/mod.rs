@@ -8,17 +8,24 @@ pub mod fixture;
 #[cfg(feature = "serde")]
 mod json;
 mod section;
+mod stats;
 mod stutter;
 mod summary;
 pub mod text;
 pub mod units;
+mod verdict;
 
+pub use data::outside_sections;
 pub use data::{
     Bound, DeviceInfo, FrameStats, Loss, ProfilerState, QueueReport, RecentFrame, RecentSection,
-    Report, Stats, WorstFrame,
+    Report, WorstFrame,
 };
-pub use data::{loss, outside_sections, work_percents};
-pub use experiment::{ExperimentReport, Ratio, VariantReport, Verdict};
+pub use experiment::{ExperimentReport, Ratio, VariantReport, Verdict, verdict_on};
+#[cfg(feature = "json")]
+pub use json::{BYTE_ORDER_MARK, SavedReport, read_json};
 pub use section::{PipelineStatistics, SectionKind, SectionReport};
+pub use stats::Stats;
 pub use stutter::{CompileTime, Growth, Hitch, PipelineReport, Side, is_a_wait};
 pub use summary::{SectionSummary, Summary, Timing};
+pub use verdict::FrameVerdict;
+pub(crate) use verdict::bound;

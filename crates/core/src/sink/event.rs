@@ -1,17 +1,15 @@
 //! What a sink receives. Every time is measured from [`Start::zero`].
 
+use std::any::Any;
 use std::io;
 use std::ops::Range;
 use std::time::{Duration, Instant};
-
-use super::feed::{Run, write_event};
-use crate::model::Record;
 
 /// Receives each finished frame and every other event, on a thread of its own.
 ///
 /// A sink that returns an error or panics is stopped, and the program runs on. One that is too
 /// slow misses whole events. See `Profiler::attach`.
-pub trait Sink: Send + 'static {
+pub trait Sink: Any + Send {
     /// Takes one event. Ignore the kinds that you don't know: later versions may add more.
     fn write(&mut self, event: &Event<'_>) -> io::Result<()>;
 
@@ -23,12 +21,6 @@ pub trait Sink: Send + 'static {
     /// Completes the output. It is called once, after the last event.
     fn finish(&mut self) -> io::Result<()> {
         self.flush()
-    }
-
-    /// For this crate's own sinks that need more than events hold. Nobody else can name `Run`.
-    #[doc(hidden)]
-    fn write_record(&mut self, record: &Record, run: &Run) -> io::Result<()> {
-        write_event(record, run, self)
     }
 }
 

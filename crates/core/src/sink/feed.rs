@@ -12,46 +12,56 @@ use crate::settings::Settings;
 /// Gives records to one sink, on the caller's thread.
 pub struct Feed<'a> {
     sink: &'a mut dyn Sink,
-    run: Run,
-}
-
-/// What our own sinks need beside the records.
-#[cfg_attr(not(all(feature = "recording", feature = "tracy")), allow(dead_code))]
-pub struct Run {
-    pub(crate) settings: Settings,
-    /// Where a sink counts what it leaves out.
-    pub(crate) losses: Arc<Losses>,
+    #[cfg_attr(not(feature = "recording"), allow(dead_code))]
+    settings: Settings,
+    /// Where this crate's own sinks count what they leave out.
+    #[cfg_attr(not(any(feature = "recording", feature = "tracy")), allow(dead_code))]
+    losses: Arc<Losses>,
     setup: Arc<Setup>,
-}
-
-impl Run {
-    pub(crate) fn new(settings: &Settings, losses: Arc<Losses>) -> Self {
-        Self {
-            settings: *settings,
-            losses,
-            setup: Arc::default(),
-        }
-    }
 }
 
 impl<'a> Feed<'a> {
     /// Sends [`Event::Start`], for records that are not live.
     pub fn start(sink: &'a mut dyn Sink, settings: &Settings) -> io::Result<Self> {
         let zero = Instant::now();
-        Self::start_at(sink, Start { zero }, Run::new(settings, Arc::default()))
+        Self::start_at(sink, Start { zero }, settings, Arc::default())
     }
 
-    pub(super) fn start_at(sink: &'a mut dyn Sink, start: Start, run: Run) -> io::Result<Self> {
+    pub(crate) fn start_at(
+        sink: &'a mut dyn Sink,
+        start: Start,
+        settings: &Settings,
+        losses: Arc<Losses>,
+    ) -> io::Result<Self> {
         sink.write(&Event::Start(start))?;
-        Ok(Self { sink, run })
+        Ok(Self {
+            sink,
+            settings: *settings,
+            losses,
+            setup: Arc::default(),
+        })
     }
 
     /// It needs every [`Record::Setup`], and frames that have been through a collector.
+    ///
+    /// Two of this crate's sinks need more than the trait gives, and are known by their types.
     pub fn write(&mut self, record: &Record) -> io::Result<()> {
-        if let Record::Setup(setup) = record {
-            self.run.setup = setup.clone();
+        #[cfg(feature = "recording")]
+        if let Some(sink) =
+            (self.sink as &mut dyn std::any::Any).downcast_mut::<crate::recording::RecordingSink>()
+        {
+            return sink.write_record(record, &self.settings, &self.losses);
         }
-        self.sink.write_record(record, &self.run)
+        if let Record::Setup(setup) = record {
+            self.setup = setup.clone();
+        }
+        write_event(record, &self.setup.queues, self.sink)?;
+        #[cfg(feature = "tracy")]
+        if let Some(sink) = (self.sink as &mut dyn std::any::Any).downcast_mut::<super::TracySink>()
+        {
+            sink.count_dropped(&self.losses);
+        }
+        Ok(())
     }
 
     /// Has the sink pass on what it has buffered.
@@ -77,12 +87,7 @@ pub(super) fn is_event(record: &Record) -> bool {
     }
 }
 
-pub(super) fn write_event(
-    record: &Record,
-    run: &Run,
-    sink: &mut (impl Sink + ?Sized),
-) -> io::Result<()> {
-    let queues = &run.setup.queues;
+fn write_event(record: &Record, queues: &[Arc<str>], sink: &mut dyn Sink) -> io::Result<()> {
     match record {
         Record::Frame(frame) => sink.write(&Event::Frame(Frame {
             number: frame.number,

@@ -17,7 +17,7 @@ pub(crate) use attached::Sinks;
 pub use event::{
     AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start, start_at,
 };
-pub use feed::{Feed, Run};
+pub use feed::Feed;
 #[cfg(feature = "recording")]
 pub(crate) use output::{Output, program_name};
 #[cfg(any(feature = "chrome", feature = "perfetto"))]

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
-use std::panic::{AssertUnwindSafe, RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -19,14 +18,8 @@ pub(crate) struct Output {
     claim: Option<PathBuf>,
     is_regular: bool,
     length: u64,
-    header_error: Option<AssertUnwindSafe<io::Error>>,
+    header_error: Option<io::Error>,
 }
-
-// The public sinks that hold one have these traits, and programs may rely on that.
-const _: () = {
-    const fn is_unwind_safe<T: UnwindSafe + RefUnwindSafe>() {}
-    is_unwind_safe::<Output>();
-};
 
 impl Output {
     /// Empties the file and writes `header`, so that it opens from now on.
@@ -40,7 +33,7 @@ impl Output {
             io::Error::new(error.kind(), message)
         })?;
         // A full disk stops only the sink, now as later.
-        output.header_error = output.append(header).err().map(AssertUnwindSafe);
+        output.header_error = output.append(header).err();
         Ok(output)
     }
 
@@ -81,7 +74,7 @@ impl Output {
 
     /// If it fails, the file is no longer than before. Only a regular file can go back.
     pub(crate) fn write_at(&mut self, position: u64, bytes: &[u8]) -> io::Result<()> {
-        if let Some(AssertUnwindSafe(error)) = self.header_error.take() {
+        if let Some(error) = self.header_error.take() {
             return Err(error);
         }
         if self.is_regular {

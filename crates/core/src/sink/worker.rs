@@ -9,8 +9,9 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::feed::is_event;
-use super::{Feed, Run, Sink, Start};
+use super::{Feed, Sink, Start};
 use crate::model::{LossCause, Losses, Record};
+use crate::settings::Settings;
 
 pub(super) const QUEUE_BYTES: usize = 32 << 20;
 /// The worker looks for work this often, because waking it would cost the render thread a system
@@ -41,14 +42,20 @@ pub(crate) struct Worker {
 
 impl Worker {
     /// Starts the thread of a sink that is to get `frames` frames. Call it with no lock held.
-    pub(crate) fn spawn(mut sink: Box<dyn Sink>, frames: u64, start: Start, run: Run) -> Self {
+    pub(crate) fn spawn(
+        mut sink: Box<dyn Sink>,
+        frames: u64,
+        start: Start,
+        settings: Settings,
+        losses: Arc<Losses>,
+    ) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let ((sender, records), (conclude, outcome)) = (channel(), channel());
-        let (queued_bytes, losses) = (Arc::<AtomicUsize>::default(), run.losses.clone());
+        let (queued_bytes, feed_losses) = (Arc::<AtomicUsize>::default(), losses.clone());
         let (thread_bytes, thread_losses) = (queued_bytes.clone(), losses.clone());
         let work = move || {
             serve(
-                Feed::start_at(&mut *sink, start, run)?,
+                Feed::start_at(&mut *sink, start, &settings, feed_losses)?,
                 &records,
                 &thread_bytes,
             )

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::compare::comparison::{Comparison, Row, Verdict};
+use crate::compare::comparison::{Comparison, Row};
 use crate::compare::runs::Place;
 
 #[derive(Serialize)]
@@ -21,7 +21,7 @@ struct JsonRow<'a> {
     old_ns: Option<u64>,
     new_ns: Option<u64>,
     ratio: Option<Ratio>,
-    verdict: Verdict,
+    verdict: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +67,7 @@ fn row<'a>(row: &'a Row, path: Vec<&'a str>) -> JsonRow<'a> {
         old_ns,
         new_ns,
         ratio: row.ratio.map(|value| Ratio { value, low, high }),
-        verdict: row.verdict,
+        verdict: row.outcome.to_string(),
         reason: row.reason.as_deref(),
         queue: match &row.identity.place {
             Place::Queue(name) => Some(name),

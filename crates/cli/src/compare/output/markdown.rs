@@ -2,20 +2,20 @@
 
 use ash_profiler_core::report::text::printable;
 
-use super::table::{TITLES, Table};
-use crate::compare::comparison::{Comparison, Verdict};
+use super::lines::{Lines, TITLES};
+use crate::compare::comparison::Comparison;
 
 pub fn markdown(comparison: &Comparison) -> String {
-    let table = Table::new(comparison);
+    let table = Lines::new(comparison);
     let [old, new] = comparison.titles.each_ref().map(|title| code(title));
     let mut text = format!("{}\n\n", table.summary.join(" "));
     text += &format!("| {} |\n|---|--:|--:|--:|--:|---|\n", TITLES.join(" | "));
     for line in table.groups.into_iter().flatten() {
         // In a table, even code needs its bars escaped.
-        let name = line.branches.replace(' ', "&nbsp;") + &code(&line.name).replace('|', r"\|");
-        let words = match line.verdict {
-            Verdict::Same | Verdict::Undecided => line.words,
-            _ => format!("**{}**", line.words),
+        let name = line.branch.lead.replace(' ', "&nbsp;") + &code(&line.name).replace('|', r"\|");
+        let words = match line.outcome.is_a_change() {
+            false => line.words,
+            true => format!("**{}**", line.words),
         };
         text += &format!("| {name} | {} | {words} |\n", line.numbers.join(" | "));
     }

@@ -1,8 +1,8 @@
 //! A comparison as text, Markdown or JSON.
 
 mod json;
+mod lines;
 mod markdown;
-mod table;
 mod text;
 
 pub use self::json::json;

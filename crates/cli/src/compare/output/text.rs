@@ -1,44 +1,44 @@
 //! The comparison for a terminal.
 
-use anstyle::Style;
-use unicode_width::UnicodeWidthStr;
+use ash_profiler::Verdict;
+use ash_profiler_core::report::text::{Role, Row, Table, Text};
 
-use super::table::{TITLES, Table};
-use crate::compare::comparison::{Comparison, Verdict};
-use crate::terminal::{BAD, FAINT, GOOD, TITLE, WARNING, printable};
+use super::lines::{Lines, TITLES};
+use crate::compare::comparison::Comparison;
+use crate::compare::outcome::Outcome;
+use crate::terminal::{printable, styled};
 
 pub fn text(comparison: &Comparison) -> String {
-    let table = Table::new(comparison);
-    let mut rows = vec![(TITLE, TITLES.map(String::from))];
-    for line in table.groups.into_iter().flatten() {
-        let [old, new, change, interval] = line.numbers;
-        let name = line.branches + &line.name;
-        rows.push((
-            style(line.verdict),
-            [name, old, new, change, interval, line.words],
-        ));
-    }
-    let width = |column: usize| rows.iter().map(|(_, cells)| cells[column].width()).max();
-    let widths = [0, 1, 2, 3, 4].map(|column| width(column).unwrap_or(0));
+    let lines = Lines::new(comparison);
+    let [section, numbers @ .., verdict] = TITLES;
+    let mut table = Table::new(section, numbers.map(|title| (title, 0)));
+    verdict.clone_into(&mut table.titles.remark);
+    table
+        .rows
+        .extend(lines.groups.into_iter().flatten().map(|line| Row {
+            branch: line.branch,
+            remark: line.words,
+            role: role(line.outcome),
+            ..Row::new(line.name, line.numbers)
+        }));
+    table.fit_columns();
 
     let [old, new] = comparison.titles.each_ref().map(|title| printable(title));
-    let method = &comparison.method;
-    let mut text = format!("{FAINT}old: {old}\nnew: {new}\n{method}{FAINT:#}\n\n");
-    for (style, [name, numbers @ .., words]) in &rows {
-        text += &format!("{style}{name}{}", " ".repeat(widths[0] - name.width()));
-        for (number, width) in numbers.iter().zip(&widths[1..]) {
-            text += &format!("  {number:>width$}");
-        }
-        text += &format!("  {words}{style:#}\n");
-    }
-    text + "\n" + &table.summary.join("\n")
+    let mut text = Text::default();
+    text.push(
+        Role::Faint,
+        format_args!("old: {old}\nnew: {new}\n{}", comparison.method),
+    );
+    table.write(&mut text);
+    write!(text, "\n\n{}", lines.summary.join("\n"));
+    styled(&text)
 }
 
-fn style(verdict: Verdict) -> Style {
-    match verdict {
-        Verdict::Faster => GOOD,
-        Verdict::Slower => BAD,
-        Verdict::Added | Verdict::Removed => WARNING,
-        Verdict::Same | Verdict::Undecided => Style::new(),
+fn role(outcome: Outcome) -> Role {
+    match outcome {
+        Outcome::Compared(Verdict::Faster) => Role::Good,
+        Outcome::Compared(Verdict::Slower) => Role::Bad,
+        Outcome::Compared(_) => Role::Plain,
+        Outcome::Added | Outcome::Removed => Role::Notable,
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ash_profiler_core::model::FrameRecord;
 use serde::Serialize;
 
-use super::FrameTimes;
+use super::frame_times::FrameTimes;
 
 /// The most points of all series together. Past it, neighbours are merged.
 const MOST_POINTS: usize = 60_000;

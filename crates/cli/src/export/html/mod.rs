@@ -3,6 +3,7 @@
 //! Each part has a limit in bytes, so that the page of any run stays under 5 MB.
 
 mod fitting;
+mod frame_times;
 mod graph;
 mod rows;
 mod summary;
@@ -13,12 +14,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use ash_profiler::Report;
-use ash_profiler_core::model::{FrameRecord, Record};
+use ash_profiler_core::model::Record;
 use ash_profiler_core::report::text::{EXPERIMENT_COLUMNS, conclusion, printable, variant_cells};
 use ash_profiler_core::report::units::ShortTime;
 use askama::Template;
 use serde::Serialize;
 
+use self::frame_times::FrameTimes;
 use self::graph::{Graph, GraphData};
 use self::rows::Rows;
 use self::summary::{Heading, Summary};
@@ -60,9 +62,9 @@ struct Data<'a> {
 
 pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
     let (report, frames, mut playback) = match source {
-        Source::Saved(report) => (*report, Frames::default(), None),
+        Source::Saved(report) => (*report, SingleFrames::default(), None),
         Source::Recording(mut playback) => {
-            let (report, frames) = Frames::play(&mut playback)?;
+            let (report, frames) = SingleFrames::play(&mut playback)?;
             (report, frames, Some(playback))
         }
     };
@@ -87,13 +89,13 @@ pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
 
 /// What the page keeps of single frames. Like the report, it starts afresh at a reset.
 #[derive(Default)]
-struct Frames {
+struct SingleFrames {
     first: u64,
     graph: Graph,
     timelines: Timelines,
 }
 
-impl Frames {
+impl SingleFrames {
     fn play(playback: &mut Playback) -> Result<(Report, Self)> {
         let mut frames = Self::default();
         let report = playback.play(|played| {
@@ -112,24 +114,5 @@ impl Frames {
             Ok(())
         })?;
         Ok((report, frames))
-    }
-}
-
-#[derive(Clone, Copy, Serialize)]
-struct FrameTimes {
-    interval: Option<u64>,
-    cpu: Option<u64>,
-    /// On the builder's queue.
-    gpu: Option<u64>,
-}
-
-impl FrameTimes {
-    fn of(frame: &FrameRecord) -> Self {
-        let since = |time: Option<u64>| time.map(|time| frame.end.saturating_sub(time));
-        Self {
-            interval: since(frame.start),
-            cpu: since(frame.begun),
-            gpu: frame.calls.queue_times(0).and_then(|queue| queue.span),
-        }
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use ash_profiler::{Bound, Hitch, Report, Stats};
-use ash_profiler_core::report::text::verdict;
+use ash_profiler_core::report::FrameVerdict;
+use ash_profiler_core::report::text::{hitch_causes, hitch_headline};
 use ash_profiler_core::report::units::ShortTime;
 
 use crate::input::{CUT, Playback};
@@ -85,11 +86,13 @@ pub struct HitchText {
 
 impl Summary {
     pub fn new(report: &Report) -> Self {
-        let text = verdict(&report.frame).unwrap_or_default();
-        let (verdict, reason) = (text.split_once(": ")).unwrap_or((
-            "No verdict",
-            "that needs the times of at least two frames in a row.",
-        ));
+        let (verdict, reason) = match FrameVerdict::of(&report.frame) {
+            Some(verdict) => (verdict.title, verdict.reason()),
+            None => (
+                "No verdict",
+                "that needs the times of at least two frames in a row.".to_owned(),
+            ),
+        };
         let worst_frames = report.worst_frames.iter().filter_map(|worst| {
             let time = ShortTime(worst.interval.max(worst.gpu)?);
             Some((worst.frame, time.to_string()))
@@ -101,7 +104,7 @@ impl Summary {
                 _ => "",
             },
             verdict: verdict.to_owned(),
-            reason: capitalized(reason),
+            reason: capitalized(&reason),
             tiles: tiles(report),
             worst_frames: worst_frames.collect(),
             hitches: report.hitches.iter().map(hitch_text).collect(),
@@ -157,13 +160,11 @@ fn tiles(report: &Report) -> Vec<Tile> {
 }
 
 fn hitch_text(hitch: &Hitch) -> HitchText {
-    let text = hitch.to_string();
-    let (what, why) = text.split_once('\n').unwrap_or((&text, ""));
     HitchText {
         frame: hitch.frame,
         time: ShortTime(hitch.time),
-        what: capitalized(what),
-        why: why.to_owned(),
+        what: capitalized(&hitch_headline(hitch)),
+        why: hitch_causes(hitch).join(" "),
     }
 }
 

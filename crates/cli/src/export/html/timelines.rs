@@ -9,8 +9,8 @@ use ash_profiler_core::model::{Call, Calls, FrameRecord, NO_PARENT, color_of};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::FrameTimes;
 use super::fitting::{Item, longest_that_fit};
+use super::frame_times::FrameTimes;
 use crate::export::thread_name;
 
 /// What one frame may take of the page. Past it, the frame keeps its longest calls.

@@ -13,7 +13,7 @@ use tempfile::{NamedTempFile, TempPath};
 use super::{RecordReader, RecordingSink};
 use crate::model::{Call, Calls, FrameRecord, LossCause, Losses, NO_PARENT, Record, Setup};
 use crate::settings::Settings;
-use crate::sink::{Run, Sink};
+use crate::sink::Sink;
 
 fn scratch() -> TempPath {
     NamedTempFile::new().unwrap().into_temp_path()
@@ -22,11 +22,11 @@ fn scratch() -> TempPath {
 /// Flushes after every `per_chunk` records, and gives the file's length at each flush.
 fn write(path: &Path, records: &[Record], per_chunk: usize, losses: Arc<Losses>) -> Vec<usize> {
     let mut sink = RecordingSink::create(path).unwrap();
-    let run = Run::new(&Settings::default(), losses);
     let lengths = records.chunks(per_chunk).map(|chunk| {
-        chunk
-            .iter()
-            .for_each(|it| sink.write_record(it, &run).unwrap());
+        chunk.iter().for_each(|it| {
+            sink.write_record(it, &Settings::default(), &losses)
+                .unwrap()
+        });
         sink.flush().unwrap();
         path.metadata().unwrap().len() as usize
     });

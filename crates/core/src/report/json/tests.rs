@@ -158,3 +158,19 @@ fn the_device_rates_statistics_and_worst_frames_are_all_there() {
     assert_eq!(opaque["statistics"], statistics);
     assert_eq!(report["sections"][0]["kind"], "cpu");
 }
+
+#[cfg(feature = "json")]
+#[test]
+fn a_report_is_read_as_it_was_written() {
+    let mut report = full_report();
+    report.sections[0]
+        .facts
+        .insert("draws \"a\"".to_owned(), 0.1);
+    report.worst_frames.push(WorstFrame {
+        sections: report.sections.clone(),
+        ..WorstFrame::default()
+    });
+    report.lost.sort_by_key(|loss| loss.cause as usize);
+    let saved = super::read_json(&serde_json::to_vec(&report).unwrap()).unwrap();
+    assert_eq!((saved.report, saved.warnings), (report, Vec::new()));
+}

@@ -1,11 +1,15 @@
 //! Fits users' names and our sentences into terminal columns.
 
-use std::fmt;
+use std::time::Duration;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::report::units::ShortTime;
+
 /// No line of a report is wider.
 pub(super) const PAGE_WIDTH: usize = 100;
+pub(super) const QUEUE_NAME_WIDTH: usize = 24;
+pub(super) const TIME_WIDTH: usize = ShortTime::WIDTH + 2;
 
 /// Whether a character would move the cursor, reorder the line or hide in it. The two joiners are
 /// not among them, because scripts and emoji need those.
@@ -63,27 +67,8 @@ fn longest_within<'a>(growing: impl Iterator<Item = &'a str>, columns: usize) ->
     fitting.last().unwrap_or_default()
 }
 
-/// Writes `lead` and then the phrases, breaking lines only between phrases. Further lines start
-/// with `indent`, and the last has no newline.
-pub(super) fn wrap(
-    out: &mut impl fmt::Write,
-    lead: &str,
-    indent: &str,
-    phrases: impl IntoIterator<Item = impl AsRef<str>>,
-) -> fmt::Result {
-    out.write_str(lead)?;
-    let mut used = lead.width();
-    for phrase in phrases {
-        let phrase = phrase.as_ref();
-        if used + 1 + phrase.width() > PAGE_WIDTH {
-            write!(out, "\n{indent}{phrase}")?;
-            used = indent.width() + phrase.width();
-        } else {
-            write!(out, " {phrase}")?;
-            used += 1 + phrase.width();
-        }
-    }
-    Ok(())
+pub(super) fn time_or_dash(time: Option<Duration>) -> String {
+    time.map_or_else(|| "-".to_owned(), |time| ShortTime(time).to_string())
 }
 
 /// Puts a comma after every phrase but the last.

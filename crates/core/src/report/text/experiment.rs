@@ -1,12 +1,10 @@
 //! An experiment's table, and what it comes to in words.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
-use unicode_width::UnicodeWidthStr;
-
-use super::columns::{PAGE_WIDTH, printable, wrap};
-use super::table::{TIME_WIDTH, write_line};
-use super::time_or_dash;
+use super::columns::{PAGE_WIDTH, TIME_WIDTH, printable, time_or_dash};
+use super::parts::{Role, Text};
+use super::table::{Row, Table};
 use crate::report::units::Change;
 use crate::report::{ExperimentReport, VariantReport};
 
@@ -24,22 +22,26 @@ const NAME_WIDTH: usize = 32;
 const MOST_NAMED: usize = 8;
 
 impl fmt::Display for ExperimentReport {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = printable(&self.name, PAGE_WIDTH - 12);
-        write!(out, "experiment: {name}")?;
-        let label = |variant: &VariantReport| printable(&variant.name, NAME_WIDTH - 2);
-        let labels = self.variants.iter().map(|it| format!("  {}", label(it)));
-        let title = "  variant";
-        let label_width = (labels.clone().map(|it| it.width())).fold(title.len(), usize::max);
-        write_line(out, title, label_width, EXPERIMENT_COLUMNS)?;
-        for (index, label) in labels.enumerate() {
-            let widths = EXPERIMENT_COLUMNS.map(|(_, width)| width);
-            let cells = variant_cells(self, index).into_iter().zip(widths);
-            write_line(out, &label, label_width, cells)?;
-        }
-        out.write_char('\n')?;
-        wrap(out, " ", "  ", conclusion(self).split(' '))
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Text::default();
+        write(&mut text, self);
+        text.fmt(formatter)
     }
+}
+
+pub(super) fn write(out: &mut Text, experiment: &ExperimentReport) {
+    let name = printable(&experiment.name, PAGE_WIDTH - 12);
+    out.block(Role::Title, format_args!("experiment: {name}"));
+    let mut table = Table::new("  variant", EXPERIMENT_COLUMNS);
+    table.titles.role = Role::Plain;
+    for (index, variant) in experiment.variants.iter().enumerate() {
+        let label = format!("  {}", printable(&variant.name, NAME_WIDTH - 2));
+        table
+            .rows
+            .push(Row::new(label, variant_cells(experiment, index)));
+    }
+    table.write_lines(out);
+    out.wrap(Role::Plain, " ", "  ", conclusion(experiment).split(' '));
 }
 
 /// A variant's row under [`EXPERIMENT_COLUMNS`].

@@ -1,47 +1,73 @@
 //! Pipeline compiles and hitches in words.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
-use super::columns::{listed, printable, wrap};
+use super::columns::{listed, printable};
+use super::parts::{Role, Text};
 use crate::report::units::ShortTime;
 use crate::report::{CompileTime, Growth, Hitch, PipelineReport, Side, is_a_wait};
 
 const NAME_WIDTH: usize = 48;
 
-pub(super) fn write_compiles(out: &mut impl Write, pipelines: &PipelineReport) -> fmt::Result {
+pub(super) fn write_compiles(out: &mut Text, pipelines: &PipelineReport) {
     let (total, time) = (pipelines.total, ShortTime(pipelines.total_time));
-    write!(out, "\n\npipeline compiles: {total} in {time}")?;
+    out.block(
+        Role::Title,
+        format_args!("pipeline compiles: {total} in {time}"),
+    );
     if pipelines.cache_hits > 0 {
-        write!(out, ", {} from the cache", pipelines.cache_hits)?;
+        out.push(
+            Role::Title,
+            format_args!(", {} from the cache", pipelines.cache_hits),
+        );
     }
     write!(
         out,
         "\n  last second: {:.0} started, {:.1} ms of compiling, {:.1}% busy",
         pipelines.per_second, pipelines.ms_per_second, pipelines.busy_percent
-    )?;
+    );
     if !pipelines.slowest.is_empty() {
-        out.write_char('\n')?;
-        wrap(out, "  slowest:", "    ", compiles(&pipelines.slowest))?;
+        out.wrap(
+            Role::Plain,
+            "  slowest:",
+            "    ",
+            compiles(&pipelines.slowest),
+        );
     }
-    Ok(())
 }
 
-/// Writes by how much and on which side, and on the next line why.
-pub(super) fn write_hitch(out: &mut impl Write, hitch: &Hitch, indent: &str) -> fmt::Result {
+pub(super) fn write_hitches(out: &mut Text, hitches: &[Hitch]) {
+    out.block(Role::Warning, "hitches, worst first:");
+    for hitch in hitches {
+        writeln!(out);
+        write_hitch(out, hitch, "  ");
+    }
+}
+
+fn write_hitch(out: &mut Text, hitch: &Hitch, indent: &str) {
+    write!(out, "{indent}{}", hitch_headline(hitch));
+    let lead = format!("{indent} ");
+    out.wrap(Role::Plain, &lead, &format!("{lead} "), hitch_causes(hitch));
+}
+
+/// Which frame was slow, by how much, and on which side.
+pub fn hitch_headline(hitch: &Hitch) -> String {
     let side = match hitch.side {
         Side::Cpu if is_a_wait(hitch) => "because of a wait",
         Side::Cpu => "on the CPU",
         Side::Gpu => "on the GPU",
     };
-    write!(
-        out,
-        "{indent}frame {} took {} {side}, {} more than the usual {}",
+    format!(
+        "frame {} took {} {side}, {} more than the usual {}",
         hitch.frame,
         ShortTime(hitch.time),
         ShortTime(hitch.time.saturating_sub(hitch.median)),
         ShortTime(hitch.median)
-    )?;
+    )
+}
 
+/// Why, in phrases that make a sentence with spaces between them.
+pub fn hitch_causes(hitch: &Hitch) -> Vec<String> {
     let mut causes = listed(hitch.sections.iter().map(growth));
     if causes.is_empty() {
         causes.push("no section explains it".to_owned());
@@ -57,9 +83,7 @@ pub(super) fn write_hitch(out: &mut impl Write, hitch: &Hitch, indent: &str) -> 
             format!("the worst of {} slow frames in a row;", hitch.frames),
         );
     }
-    out.write_char('\n')?;
-    let lead = format!("{indent} ");
-    wrap(out, &lead, &format!("{lead} "), causes)
+    causes
 }
 
 fn growth(growth: &Growth) -> String {
@@ -80,6 +104,8 @@ fn compiles(compiles: &[CompileTime]) -> Vec<String> {
 
 impl fmt::Display for Hitch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_hitch(formatter, self, "")
+        let mut text = Text::default();
+        write_hitch(&mut text, self, "");
+        text.fmt(formatter)
     }
 }

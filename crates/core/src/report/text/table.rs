@@ -1,226 +1,170 @@
-//! The tables of sections and of single-shots.
-
-use std::fmt::{self, Write};
-use std::time::Duration;
+//! The layout of every table: a label, which may hang in a tree, and cells that are aligned right.
 
 use unicode_width::UnicodeWidthStr;
 
-use super::columns::{PAGE_WIDTH, printable, wrap};
-use super::tree::{self, Row};
-use super::{QUEUE_NAME_WIDTH, time_or_dash};
-use crate::report::units::ShortTime;
-use crate::report::{Report, SectionKind, SectionReport, Stats, outside_sections};
+use super::parts::{Role, Text};
 
-pub(super) const TIME_WIDTH: usize = ShortTime::WIDTH + 2;
-const BAR_WIDTH: usize = 5;
-const SHARE_WIDTH: usize = BAR_WIDTH + 7;
-const CALLS_WIDTH: usize = 6;
+/// Deeper rows show their depth as a number, which leaves room for their names.
+const MAX_INDENTS: usize = 5;
 
-struct Column {
-    title: &'static str,
-    width: usize,
-    /// The column is left out unless this is true of some section.
-    needed_by: fn(&SectionReport) -> bool,
-    cell: fn(&SectionReport) -> String,
+/// The lines that tie a row into its tree.
+#[derive(Default)]
+pub struct Branch {
+    /// What goes before its label.
+    pub lead: String,
+    /// What goes before a line of notes under it.
+    below: String,
 }
 
-const fn gpu_column(title: &'static str, cell: fn(&SectionReport) -> String) -> Column {
-    // A time that is lost still gets its dash.
-    Column {
-        title,
-        width: TIME_WIDTH,
-        needed_by: |it| it.kind == SectionKind::Gpu,
-        cell,
-    }
-}
-
-fn gpu(section: &SectionReport, pick: fn(Stats) -> Duration) -> String {
-    time_or_dash(section.gpu.map(pick))
-}
-
-const MEAN: Column = gpu_column("GPU mean", |it| gpu(it, |stats| stats.mean));
-const MEDIAN: Column = gpu_column("median", |it| gpu(it, |stats| stats.p50));
-const P95: Column = gpu_column("p95", |it| gpu(it, |stats| stats.p95));
-const MAX: Column = gpu_column("max", |it| gpu(it, |stats| stats.max));
-const TOTAL: Column = gpu_column("total", |it| gpu(it, |stats| stats.total));
-const SHARE: Column = Column {
-    width: SHARE_WIDTH,
-    ..gpu_column("share", |it| share_cell(it.share))
-};
-const SAMPLES: Column = Column {
-    title: "samples",
-    width: SHARE_WIDTH,
-    needed_by: |_| true,
-    cell: |it| {
-        it.gpu
-            .or(it.cpu)
-            .map_or(0, |stats| stats.samples)
-            .to_string()
-    },
-};
-const SELF: Column = Column {
-    needed_by: |it| it.kind == SectionKind::Gpu && !it.children.is_empty(),
-    ..gpu_column("self", |it| time_or_dash(it.gpu_self))
-};
-const CPU: Column = Column {
-    title: "CPU mean",
-    width: TIME_WIDTH,
-    needed_by: |it| it.cpu.is_some(),
-    cell: |it| time_or_dash(it.cpu.map(|stats| stats.mean)),
-};
-const CALLS: Column = Column {
-    title: "calls",
-    width: CALLS_WIDTH,
-    needed_by: |it| it.calls > 1.0,
-    cell: |it| calls_cell(it.calls),
-};
-
-const OF_FRAMES: [Column; 8] = [MEAN, MEDIAN, P95, MAX, SHARE, SELF, CPU, CALLS];
-const OF_SINGLE_SHOTS: [Column; 8] = [MEAN, MEDIAN, MAX, TOTAL, SAMPLES, SELF, CPU, CALLS];
-
-fn any(sections: &[SectionReport], holds: fn(&SectionReport) -> bool) -> bool {
-    sections
-        .iter()
-        .any(|section| holds(section) || any(&section.children, holds))
-}
-
-/// Writes both tables, with their columns in line.
-pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
-    let rests = rests(report);
-    let tables = [
-        ("section", &report.sections, &OF_FRAMES, &rests[..]),
-        ("single-shot", &report.single_shots, &OF_SINGLE_SHOTS, &[]),
-    ]
-    .map(|(title, roots, columns, rests)| {
-        let has_rest = |column: &Column| {
-            !rests.is_empty() && [MEAN.title, SHARE.title].contains(&column.title)
+/// The branch of each row of a tree, given their depths from 0. A row comes before its children.
+pub fn branches(depths: impl DoubleEndedIterator<Item = usize>) -> Vec<Branch> {
+    // Going backwards: for each depth, whether a sibling is still to come.
+    let (mut goes_on, mut branches) = (Vec::new(), Vec::new());
+    for depth in depths.rev() {
+        let has_children = goes_on.len() > depth + 1;
+        goes_on.resize(depth + 1, false);
+        let guides = |levels: usize| -> String {
+            let levels = goes_on[1..].iter().take(levels);
+            levels
+                .map(|&more| if more { "│  " } else { "   " })
+                .collect()
         };
-        let needed = columns
-            .iter()
-            .filter(|column| any(roots, column.needed_by) || has_rest(column));
-        (title, roots, needed.collect::<Vec<_>>(), rests)
-    });
-    let widths = tables
-        .iter()
-        .map(|(_, _, columns, _)| columns.iter().map(|column| column.width).sum());
-    let room = PAGE_WIDTH - widths.max().unwrap_or(0);
-    let rows = tables
-        .each_ref()
-        .map(|(_, roots, ..)| tree::rows(report, roots, room));
-    let labels = rows.iter().flatten().map(|row| &*row.label);
-    let labels = labels
-        .chain(rests.iter().map(|rest| &*rest.label))
-        .chain(["single-shot"]);
-    let label_width = labels
-        .map(UnicodeWidthStr::width)
-        .max()
-        .unwrap_or(0)
-        .min(room);
+        let lead = match depth {
+            0 => String::new(),
+            1..=MAX_INDENTS => {
+                guides(depth - 1) + if goes_on[depth] { "├─ " } else { "└─ " }
+            }
+            _ => format!("{}[{}] ", guides(MAX_INDENTS), depth + 1),
+        };
+        let below = guides(MAX_INDENTS) + if has_children { "│" } else { " " };
+        branches.push(Branch { lead, below });
+        goes_on[depth] = true;
+    }
+    branches.reverse();
+    branches
+}
 
-    for ((title, _, columns, rests), rows) in tables.iter().zip(&rows) {
-        if rows.is_empty() && rests.is_empty() {
-            continue;
-        }
-        out.write_char('\n')?;
-        write_line(
-            out,
-            title,
-            label_width,
-            columns.iter().map(|it| (it.title, it.width)),
-        )?;
-        for row in rows {
-            let cells = columns.iter().map(|it| ((it.cell)(row.section), it.width));
-            write_row(out, row, label_width, cells)?;
-        }
-        for rest in *rests {
-            let cell = |column: &Column| match column.title {
-                title if title == MEAN.title => ShortTime(rest.time).to_string(),
-                title if title == SHARE.title => share_cell(Some(rest.share)),
-                _ => String::new(),
-            };
-            let label = printable(&rest.label, label_width);
-            write_line(
-                out,
-                &label,
-                label_width,
-                columns.iter().map(|it| (cell(it), it.width)),
-            )?;
+/// A text, and perhaps a bar before it.
+#[derive(Default)]
+pub struct Cell {
+    pub(super) bar: String,
+    pub(super) text: String,
+}
+
+impl<T: Into<String>> From<T> for Cell {
+    fn from(text: T) -> Self {
+        let (bar, text) = (String::new(), text.into());
+        Self { bar, text }
+    }
+}
+
+impl Cell {
+    fn width(&self) -> usize {
+        self.bar.chars().count() + self.text.width()
+    }
+}
+
+/// One line of a [`Table`].
+#[derive(Default)]
+pub struct Row {
+    /// Its place in a tree.
+    pub branch: Branch,
+    /// It must be safe to print.
+    pub label: String,
+    /// One for each column.
+    pub cells: Vec<Cell>,
+    /// What follows the cells, aligned left.
+    pub remark: String,
+    /// Phrases for a line under it.
+    pub notes: Vec<String>,
+    /// That of its label, cells and remark.
+    pub role: Role,
+}
+
+impl Row {
+    /// A row outside any tree.
+    pub fn new(label: impl Into<String>, cells: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
+        Self {
+            label: label.into(),
+            cells: cells.into_iter().map(Into::into).collect(),
+            ..Self::default()
         }
     }
-    Ok(())
-}
 
-/// A queue's GPU time outside all its sections.
-struct Rest {
-    label: String,
-    time: Duration,
-    share: f64,
-}
-
-fn rests(report: &Report) -> Vec<Rest> {
-    let main = (
-        "(outside sections)".to_owned(),
-        report.frame.gpu,
-        report.frame.gpu_busy,
-    );
-    let added = report.queues.iter().map(|queue| {
-        let label = format!("(outside, on {})", printable(&queue.name, QUEUE_NAME_WIDTH));
-        (label, queue.gpu, queue.gpu_busy)
-    });
-    let rest = |(label, gpu, busy)| {
-        outside_sections(gpu, busy).map(|(time, share)| Rest { label, time, share })
-    };
-    [main].into_iter().chain(added).filter_map(rest).collect()
-}
-
-pub(super) fn write_row(
-    out: &mut impl Write,
-    row: &Row<'_>,
-    label_width: usize,
-    cells: impl IntoIterator<Item = (String, usize)>,
-) -> fmt::Result {
-    write_line(out, &row.label, label_width, cells)?;
-    let Some((lines, notes)) = &row.overflow else {
-        return Ok(());
-    };
-    out.write_char('\n')?;
-    wrap(out, lines, &format!("{lines}  "), notes)
-}
-
-/// Each cell comes with its width.
-pub(super) fn write_line(
-    out: &mut impl Write,
-    label: &str,
-    label_width: usize,
-    cells: impl IntoIterator<Item = (impl fmt::Display, usize)>,
-) -> fmt::Result {
-    let mut line = label.to_owned() + &" ".repeat(label_width.saturating_sub(label.width()));
-    for (cell, width) in cells {
-        write!(line, "{cell:>width$}")?;
+    fn label_width(&self) -> usize {
+        self.branch.lead.width() + self.label.width()
     }
-    write!(out, "\n{}", line.trim_end_matches(' '))
 }
 
-fn share_cell(share: Option<f64>) -> String {
-    const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-    let Some(share) = share else {
-        return "-".to_owned();
-    };
-    let eighths = (share.min(1.0) * (BAR_WIDTH * 8) as f64).round() as usize;
-    let bar = "█".repeat(eighths / 8) + EIGHTHS[eighths % 8];
-    let percent = match share * 100.0 {
-        percent if percent >= 999.5 => ">999%".to_owned(),
-        percent if percent > 0.0 && percent < 1.0 => "<1%".to_owned(),
-        percent => format!("{percent:.0}%"),
-    };
-    format!("{bar:BAR_WIDTH$}{percent:>5}")
+/// Rows under a row of titles.
+pub struct Table {
+    /// The first row.
+    pub titles: Row,
+    /// The others.
+    pub rows: Vec<Row>,
+    /// The least width of the labels.
+    pub(super) label_width: usize,
+    widths: Vec<usize>,
 }
 
-fn calls_cell(calls: f64) -> String {
-    match calls {
-        ..99.95 if calls.fract() != 0.0 => format!("{calls:.1}"),
-        ..99_999.5 => format!("{calls:.0}"),
-        ..9_999_500.0 => format!("{:.0}k", calls / 1e3),
-        _ => ">9.9M".to_owned(),
+impl Table {
+    /// Each column has a title, and a width that includes the space before it.
+    pub fn new<'a>(title: &str, columns: impl IntoIterator<Item = (&'a str, usize)>) -> Self {
+        let (titles, widths): (Vec<_>, _) = columns.into_iter().unzip();
+        Self {
+            titles: Row {
+                role: Role::Title,
+                ..Row::new(title, titles)
+            },
+            rows: Vec::new(),
+            label_width: 0,
+            widths,
+        }
+    }
+
+    fn all_rows(&self) -> impl Iterator<Item = &Row> {
+        [&self.titles].into_iter().chain(&self.rows)
+    }
+
+    /// Makes each column as wide as its cells need.
+    pub fn fit_columns(&mut self) {
+        let widest = |column: usize| self.all_rows().map(|row| row.cells[column].width()).max();
+        let widths = (0..self.widths.len()).map(|column| 2 + widest(column).unwrap_or(0));
+        self.widths = widths.collect();
+    }
+
+    pub(super) fn widest_label(&self) -> usize {
+        self.all_rows()
+            .map(Row::label_width)
+            .fold(self.label_width, usize::max)
+    }
+
+    /// Adds it after a blank line.
+    pub fn write(&self, out: &mut Text) {
+        writeln!(out);
+        self.write_lines(out);
+    }
+
+    pub(super) fn write_lines(&self, out: &mut Text) {
+        let label_width = self.widest_label();
+        for row in self.all_rows() {
+            writeln!(out);
+            out.push(Role::Faint, &row.branch.lead);
+            out.push(row.role, &row.label);
+            out.push(row.role, " ".repeat(label_width - row.label_width()));
+            for (cell, width) in row.cells.iter().zip(&self.widths) {
+                out.push(row.role, " ".repeat(width.saturating_sub(cell.width())));
+                if !cell.bar.is_empty() {
+                    out.push(Role::Bar, &cell.bar);
+                }
+                out.push(row.role, &cell.text);
+            }
+            out.push(row.role, format_args!("  {}", row.remark));
+            out.trim_end();
+            if !row.notes.is_empty() {
+                let below = &row.branch.below;
+                out.wrap(Role::Faint, below, &format!("{below}  "), &row.notes);
+            }
+        }
     }
 }

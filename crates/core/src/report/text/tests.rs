@@ -248,3 +248,28 @@ fn frames_that_were_never_begun_have_no_line_for_the_cpu() {
     report.frame.cpu = None;
     assert!(!report.to_string().contains("\n  CPU "), "{report}");
 }
+
+#[test]
+fn a_part_has_its_role_by_what_it_is_and_not_by_how_it_looks() {
+    use super::{Role, Text};
+    let mut report = crate::report::fixture::full_report();
+    report.sections[0].name = "lost █ └─".to_owned();
+    let text = Text::from(&report);
+    let role_of = |words: &str| {
+        text.parts()
+            .find(|(_, part)| part.contains(words))
+            .unwrap()
+            .0
+    };
+    assert_eq!(
+        ["lost █ └─", "├─", "██", "GPU mean", "hitches", "lost:"].map(role_of),
+        [
+            Role::Plain,
+            Role::Faint,
+            Role::Bar,
+            Role::Title,
+            Role::Warning,
+            Role::Warning
+        ]
+    );
+}

@@ -1,108 +1,60 @@
-//! The first column of a table: tree lines, names, and notes on what is unusual.
+//! Sections as the rows of a table: their names, and notes on what is unusual.
 
 use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::QUEUE_NAME_WIDTH;
-use super::columns::{listed, printable};
+use super::columns::{QUEUE_NAME_WIDTH, listed, printable};
+use super::table::{Cell, Row, branches};
 use crate::report::units::ShortTime;
 use crate::report::{Report, SectionKind, SectionReport};
 
-/// Deeper sections show their depth as a number, which leaves room for their names.
-const MAX_INDENTS: usize = 5;
-
-pub(super) struct Row<'a> {
-    pub section: &'a SectionReport,
-    /// The tree lines and the name, with the notes if they fit there.
-    pub label: String,
-    /// The tree lines and the notes that need a line of their own.
-    pub overflow: Option<(String, Vec<String>)>,
-}
+/// A section, its parent and its depth.
+type Placed<'a> = (&'a SectionReport, Option<&'a SectionReport>, usize);
 
 /// The rows of a tree, parents first, with labels of at most `width` columns.
-pub(super) fn rows<'a>(
-    report: &'a Report,
-    roots: &'a [SectionReport],
+pub(super) fn rows(
+    report: &Report,
+    roots: &[SectionReport],
     width: usize,
-) -> Vec<Row<'a>> {
-    let mut walk = Walk {
-        report,
-        width,
-        more_siblings: Vec::new(),
-        rows: Vec::new(),
-    };
-    walk.visit(roots, None);
-    walk.rows
+    mut cells: impl FnMut(&SectionReport) -> Vec<Cell>,
+) -> Vec<Row> {
+    let mut all = Vec::new();
+    gather(roots, None, 0, &mut all);
+    let branches = branches(all.iter().map(|&(.., depth)| depth));
+    let rows = all
+        .into_iter()
+        .zip(branches)
+        .map(|((section, parent, _), branch)| {
+            let width = width - branch.lead.width();
+            let mut label = printable(&section.name, width);
+            let mut notes = listed(section_notes(report, section, parent));
+            if let Some(last) = notes.len().checked_sub(1) {
+                notes[0].insert(0, '(');
+                notes[last].push(')');
+                let noted = format!("{label} {}", notes.join(" "));
+                if noted.width() <= width {
+                    (label, notes) = (noted, Vec::new());
+                }
+            }
+            Row {
+                branch,
+                notes,
+                ..Row::new(label, cells(section))
+            }
+        });
+    rows.collect()
 }
 
-struct Walk<'a> {
-    report: &'a Report,
-    width: usize,
-    /// For each level below the top, whether a sibling follows the section being visited.
-    more_siblings: Vec<bool>,
-    rows: Vec<Row<'a>>,
-}
-
-impl<'a> Walk<'a> {
-    fn visit(&mut self, siblings: &'a [SectionReport], parent: Option<&SectionReport>) {
-        for (index, section) in siblings.iter().enumerate() {
-            if parent.is_some() {
-                self.more_siblings.push(index + 1 < siblings.len());
-            }
-            self.rows.push(self.row(section, parent));
-            self.visit(&section.children, Some(section));
-            self.more_siblings.pop();
-        }
-    }
-
-    fn row(&self, section: &'a SectionReport, parent: Option<&SectionReport>) -> Row<'a> {
-        let mut label = self.branch();
-        label += &printable(&section.name, self.width - label.width());
-
-        let mut notes = listed(section_notes(self.report, section, parent));
-        let mut overflow = None;
-        if let Some(last) = notes.len().checked_sub(1) {
-            notes[0].insert(0, '(');
-            notes[last].push(')');
-            let noted = format!("{label} {}", notes.join(" "));
-            if noted.width() <= self.width {
-                label = noted;
-            } else {
-                let down = if section.children.is_empty() {
-                    ' '
-                } else {
-                    '│'
-                };
-                overflow = Some((format!("{}{down}", self.guides(MAX_INDENTS)), notes));
-            }
-        }
-        Row {
-            section,
-            label,
-            overflow,
-        }
-    }
-
-    /// The tree lines that lead to the name of the section being visited.
-    fn branch(&self) -> String {
-        let depth = self.more_siblings.len();
-        match self.more_siblings.last() {
-            None => String::new(),
-            Some(_) if depth > MAX_INDENTS => {
-                format!("{}[{}] ", self.guides(MAX_INDENTS), depth + 1)
-            }
-            Some(true) => self.guides(depth - 1) + "├─ ",
-            Some(false) => self.guides(depth - 1) + "└─ ",
-        }
-    }
-
-    /// The vertical lines that pass by on the outermost `levels`.
-    fn guides(&self, levels: usize) -> String {
-        let levels = self.more_siblings.iter().take(levels);
-        levels
-            .map(|&more| if more { "│  " } else { "   " })
-            .collect()
+fn gather<'a>(
+    siblings: &'a [SectionReport],
+    parent: Option<&'a SectionReport>,
+    depth: usize,
+    all: &mut Vec<Placed<'a>>,
+) {
+    for section in siblings {
+        all.push((section, parent, depth));
+        gather(&section.children, Some(section), depth + 1, all);
     }
 }
 

@@ -1,11 +1,8 @@
 //! The sections that say how much they did: a table of rates and invocations, and their other facts.
 
-use std::fmt::{self, Write};
-
-use unicode_width::UnicodeWidthStr;
-
-use super::columns::{PAGE_WIDTH, listed, printable, wrap};
-use super::table::write_line;
+use super::columns::{PAGE_WIDTH, listed, printable};
+use super::parts::{Role, Text};
+use super::table::{Row, Table};
 use crate::model::facts::{BYTES, INVOCATIONS, ITEMS, unit_of};
 use crate::report::{Report, SectionReport};
 
@@ -16,62 +13,50 @@ const TITLES: [&str; 5] = ["bytes/s", "items/s", "vertex", "fragment", "compute"
 
 type Cells = [Option<String>; 5];
 
-pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
+pub(super) fn write(out: &mut Text, report: &Report) {
     let mut sections = Vec::new();
     gather(report, &report.sections, "", &mut sections);
     gather(report, &report.single_shots, "", &mut sections);
-    write_table(out, &sections)?;
-    write_facts(out, &sections)
+    write_table(out, &sections);
+    write_facts(out, &sections);
 }
 
 /// A section and its path.
 type Named<'a> = (String, &'a SectionReport);
 
-fn write_table(out: &mut impl Write, sections: &[Named<'_>]) -> fmt::Result {
+fn write_table(out: &mut Text, sections: &[Named<'_>]) {
     let rows = sections
         .iter()
         .map(|(path, section)| (path, cells(section)));
     let rows = Vec::from_iter(rows.filter(|(_, cells)| cells.iter().any(Option::is_some)));
     if rows.is_empty() {
-        return Ok(());
+        return;
     }
     let has_data = |&column: &usize| rows.iter().any(|(_, cells)| cells[column].is_some());
     let columns: Vec<_> = (0..TITLES.len()).filter(has_data).collect();
-    let labels: Vec<_> = rows
-        .iter()
-        .map(|(path, _)| printable(path, PAGE_WIDTH - columns.len() * WIDTH))
-        .collect();
-    let label_width = labels
-        .iter()
-        .map(|label| label.width())
-        .fold(TITLE.len(), usize::max);
-
-    out.write_char('\n')?;
-    write_line(
-        out,
-        TITLE,
-        label_width,
-        columns.iter().map(|&it| (TITLES[it], WIDTH)),
-    )?;
-    for (label, (_, cells)) in labels.iter().zip(&rows) {
-        let cell = |&column: &usize| (cells[column].as_deref().unwrap_or("-"), WIDTH);
-        write_line(out, label, label_width, columns.iter().map(cell))?;
-    }
-    Ok(())
+    let mut table = Table::new(TITLE, columns.iter().map(|&it| (TITLES[it], WIDTH)));
+    table.rows.extend(rows.iter().map(|(path, cells)| {
+        let cells = columns
+            .iter()
+            .map(|&it| cells[it].as_deref().unwrap_or("-"));
+        Row::new(printable(path, PAGE_WIDTH - columns.len() * WIDTH), cells)
+    }));
+    table.write(out);
 }
 
-fn write_facts(out: &mut impl Write, sections: &[Named<'_>]) -> fmt::Result {
-    let mut title = "\n\nfacts, for a frame or single-shot in which the section ran:";
+fn write_facts(out: &mut Text, sections: &[Named<'_>]) {
+    let mut title = Some("facts, for a frame or single-shot in which the section ran:");
     for (path, section) in sections {
         let phrase = |(name, value)| format!("{} {value}", printable(name, FACT_NAME_WIDTH));
         let phrases = listed(other_facts(section).map(phrase));
         if !phrases.is_empty() {
-            writeln!(out, "{}", std::mem::take(&mut title))?;
+            if let Some(title) = title.take() {
+                out.block(Role::Title, title);
+            }
             let lead = format!("  {}:", printable(path, PAGE_WIDTH - 3));
-            wrap(out, &lead, "    ", phrases)?;
+            out.wrap(Role::Plain, &lead, "    ", phrases);
         }
     }
-    Ok(())
 }
 
 /// The names and values of the section's facts, but for those that have a field of their own.

@@ -1,25 +1,23 @@
 //! The worst frames of a run, beside the usual times.
 
-use std::fmt::{self, Write};
 use std::time::Duration;
 
 use foldhash::HashMap;
-use unicode_width::UnicodeWidthStr;
 
-use super::columns::PAGE_WIDTH;
-use super::table::{TIME_WIDTH, write_line, write_row};
-use super::{time_or_dash, tree};
+use super::columns::{PAGE_WIDTH, TIME_WIDTH, time_or_dash};
+use super::parts::Text;
+use super::table::{Row, Table};
+use super::tree;
 use crate::report::{Report, SectionReport, Stats, WorstFrame};
 
 /// A frame's tree shows the sections that took at least one part in this many of it.
 const LEAST_PART: u32 = 20;
 
 /// Lists them all, and gives the trees of the worst by interval and the worst by GPU time.
-pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
-    const TITLE: &str = "worst frames";
+pub(super) fn write(out: &mut Text, report: &Report) {
     let frames = &report.worst_frames;
     if frames.is_empty() {
-        return Ok(());
+        return;
     }
     let median = |stats: Option<Stats>| stats.map(|stats| stats.p50);
     let usual = (
@@ -29,21 +27,10 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
     let lines = frames
         .iter()
         .map(|worst| (format!("  {}", worst.frame), [worst.interval, worst.gpu]));
-    out.write_char('\n')?;
-    write_line(
-        out,
-        TITLE,
-        TITLE.len(),
-        [("frame", TIME_WIDTH), ("GPU", TIME_WIDTH)],
-    )?;
-    for (label, times) in lines.chain([usual]) {
-        write_line(
-            out,
-            &label,
-            TITLE.len(),
-            times.map(|time| (time_or_dash(time), TIME_WIDTH)),
-        )?;
-    }
+    let mut table = Table::new("worst frames", [("frame", TIME_WIDTH), ("GPU", TIME_WIDTH)]);
+    let row = |(label, times): (String, [_; 2])| Row::new(label, times.map(time_or_dash));
+    table.rows.extend(lines.chain([usual]).map(row));
+    table.write(out);
 
     let worst_by = |time: fn(&WorstFrame) -> Option<Duration>| {
         let worst = frames
@@ -54,48 +41,29 @@ pub(super) fn write(out: &mut impl Write, report: &Report) -> fmt::Result {
         worst.map(|worst| worst.frame)
     };
     let shown = [worst_by(|it| it.interval), worst_by(|it| it.gpu)];
-    let mut frames = frames
+    let frames = frames
         .iter()
         .filter(|worst| shown.contains(&Some(worst.frame)));
-    frames.try_for_each(|worst| write_tree(out, report, worst))
+    frames.for_each(|worst| write_tree(out, report, worst));
 }
 
-fn write_tree(out: &mut impl Write, report: &Report, worst: &WorstFrame) -> fmt::Result {
+fn write_tree(out: &mut Text, report: &Report, worst: &WorstFrame) {
     let least = [worst.gpu.or(worst.interval), worst.interval.or(worst.gpu)];
     let least = least.map(|time| time.unwrap_or_default() / LEAST_PART);
     let mut usual = Vec::new();
     let large = keep_large(&worst.sections, &report.sections, least, &mut usual);
-    let rows = tree::rows(report, &large, PAGE_WIDTH - 4 * TIME_WIDTH);
-    if rows.is_empty() {
-        return Ok(());
+    let columns = ["GPU", "usual", "CPU", "usual"].map(|title| (title, TIME_WIDTH));
+    let mut table = Table::new(&format!("frame {}", worst.frame), columns);
+    let mut usual = usual.into_iter();
+    table.rows = tree::rows(report, &large, PAGE_WIDTH - 4 * TIME_WIDTH, |own| {
+        let usual = usual.next().flatten();
+        let [gpu, cpu] = usual.map_or([None; 2], |usual| [usual.gpu, usual.cpu]);
+        let cell = |stats: Option<Stats>| time_or_dash(stats.map(|stats| stats.p50)).into();
+        [own.gpu, gpu, own.cpu, cpu].map(cell).into()
+    });
+    if !table.rows.is_empty() {
+        table.write(out);
     }
-    let title = format!("frame {}", worst.frame);
-    let label_width = rows
-        .iter()
-        .map(|row| row.label.width())
-        .fold(title.len(), usize::max);
-    out.write_char('\n')?;
-    write_line(
-        out,
-        &title,
-        label_width,
-        ["GPU", "usual", "CPU", "usual"].map(|it| (it, TIME_WIDTH)),
-    )?;
-    for (row, usual) in rows.iter().zip(usual) {
-        let (own, usual) = (
-            row.section,
-            usual.map_or([None; 2], |usual| [usual.gpu, usual.cpu]),
-        );
-        let times =
-            [own.gpu, usual[0], own.cpu, usual[1]].map(|stats| stats.map(|stats| stats.p50));
-        write_row(
-            out,
-            row,
-            label_width,
-            times.map(|time| (time_or_dash(time), TIME_WIDTH)),
-        )?;
-    }
-    Ok(())
 }
 
 /// The sections that took `least` on the GPU or on the CPU, and those above them. For each, parents

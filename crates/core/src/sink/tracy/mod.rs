@@ -10,10 +10,9 @@ use std::{fmt, io};
 use tracy_client::{Client, GpuContext, GpuContextType};
 
 use self::zones::{Call, Session, Zones};
-use super::feed::write_event;
-use super::{Event, Run, Sink};
+use super::{Event, Sink};
 use crate::clock::Clock;
-use crate::model::{Losses, Record};
+use crate::model::Losses;
 
 /// A thread that is held up while it tells Tracy the time would shift every zone that follows.
 const SYNC_TOLERANCE_NANOS: i64 = 20_000;
@@ -55,6 +54,11 @@ impl TracySink {
         });
         Ok(Self { zones })
     }
+
+    /// Counts the zones that it has left out since the last time.
+    pub(super) fn count_dropped(&mut self, losses: &Losses) {
+        self.zones.count_dropped(losses);
+    }
 }
 
 impl Sink for TracySink {
@@ -79,12 +83,6 @@ impl Sink for TracySink {
         losses.log_new();
         // With Tracy's `flush-on-exit`, a viewer can still connect after this.
         self.zones.hand_over()
-    }
-
-    fn write_record(&mut self, record: &Record, run: &Run) -> io::Result<()> {
-        write_event(record, run, self)?;
-        self.zones.count_dropped(&run.losses);
-        Ok(())
     }
 }
 

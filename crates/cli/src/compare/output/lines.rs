@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use ash_profiler_core::report::text::printable;
+use ash_profiler::Verdict;
+use ash_profiler_core::report::text::{Branch, branches, printable};
 use ash_profiler_core::report::units::{Change, ShortTime};
 
-use crate::compare::comparison::{Comparison, Row, Verdict};
+use crate::compare::comparison::{Comparison, Row};
+use crate::compare::outcome::Outcome;
 use crate::compare::runs::Place;
 
 pub const TITLES: [&str; 6] = ["section", "old", "new", "change", "interval", "verdict"];
@@ -14,22 +16,21 @@ const MOST_ROWS: usize = 150;
 const NAME_WIDTH: usize = 60;
 
 pub struct Line {
-    /// The branches of the tree before its name.
-    pub branches: String,
+    pub branch: Branch,
     pub name: String,
     /// The old and the new time, the change and its interval.
     pub numbers: [String; 4],
-    pub verdict: Verdict,
+    pub outcome: Outcome,
     pub words: String,
 }
 
-pub struct Table {
+pub struct Lines {
     /// Those of the whole frame, of the sections and of the single-shots.
     pub groups: [Vec<Line>; 3],
     pub summary: Vec<String>,
 }
 
-impl Table {
+impl Lines {
     pub fn new(comparison: &Comparison) -> Self {
         let frames = [
             (&comparison.frame, "frame"),
@@ -64,34 +65,22 @@ impl Table {
 
 fn tree(comparison: &Comparison, rows: &[Row], suffix: &str) -> Vec<Line> {
     let rows = worth_showing(rows);
-    let mut lines = Vec::new();
-    // Going backwards: for each depth, whether a sibling is still to come.
-    let mut goes_on = Vec::new();
-    for row in rows.into_iter().rev() {
-        goes_on.resize(row.depth + 1, false);
-        let branch = |(depth, &goes_on): (usize, &bool)| match (depth == row.depth, goes_on) {
-            (true, true) => "├─ ",
-            (true, false) => "└─ ",
-            (false, true) => "│  ",
-            (false, false) => "   ",
-        };
+    let branches = branches(rows.iter().map(|row| row.depth));
+    let line = |(row, branch): (&Row, Branch)| {
         let suffix = if row.depth == 0 { suffix } else { "" };
-        lines.push(Line {
-            branches: goes_on.iter().enumerate().skip(1).map(branch).collect(),
+        Line {
+            branch,
             ..line(comparison, row, name(row) + suffix)
-        });
-        goes_on[row.depth] = true;
-    }
-    lines.reverse();
-    lines
+        }
+    };
+    rows.into_iter().zip(branches).map(line).collect()
 }
 
 fn worth_showing(rows: &[Row]) -> Vec<&Row> {
     let (mut shown, mut depth_below) = (Vec::new(), 0);
     for row in rows.iter().rev() {
-        let has_changed = !matches!(row.verdict, Verdict::Same | Verdict::Undecided);
         let is_above_change = row.depth < depth_below;
-        if rows.len() <= MOST_ROWS || has_changed || is_above_change {
+        if rows.len() <= MOST_ROWS || row.outcome.is_a_change() || is_above_change {
             shown.push(row);
             depth_below = row.depth;
         }
@@ -123,33 +112,30 @@ fn line(comparison: &Comparison, row: &Row, name: String) -> Line {
     let words = match &row.reason {
         // Of the other reasons, the summary tells.
         Some(reason) if row.ratio.is_none() => reason.clone(),
-        _ if comparison.fails(row) => format!("{}: FAIL", word(row.verdict)),
-        _ => word(row.verdict).into(),
+        _ if comparison.fails(row) => format!("{}: FAIL", row.outcome),
+        _ => row.outcome.to_string(),
     };
     Line {
-        branches: String::new(),
+        branch: Branch::default(),
         name,
         numbers: numbers.map(|number| number.unwrap_or("-".into())),
-        verdict: row.verdict,
+        outcome: row.outcome,
         words,
     }
 }
 
-fn word(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Faster => "faster",
-        Verdict::Slower => "slower",
-        Verdict::Same => "same",
-        Verdict::Undecided => "undecided",
-        Verdict::Added => "added",
-        Verdict::Removed => "removed",
-    }
-}
-
 fn tally(comparison: &Comparison) -> String {
-    use Verdict::*;
-    let count = |verdict| comparison.rows().filter(|it| it.verdict == verdict).count();
-    let counts = [Slower, Faster, Added, Removed, Same, Undecided].map(|it| (count(it), word(it)));
+    use {Outcome::*, Verdict::*};
+    let count = |outcome| comparison.rows().filter(|it| it.outcome == outcome).count();
+    let order = [
+        Compared(Slower),
+        Compared(Faster),
+        Added,
+        Removed,
+        Compared(Same),
+        Compared(Undecided),
+    ];
+    let counts = order.map(|outcome| (count(outcome), outcome));
     let parts = counts.iter().filter(|(count, _)| *count > 0);
     let parts = Vec::from_iter(parts.map(|(count, word)| format!("{count} {word}")));
     parts.join(", ") + "."
@@ -159,7 +145,7 @@ fn tally(comparison: &Comparison) -> String {
 fn undecided(comparison: &Comparison) -> Option<String> {
     let rows = comparison
         .rows()
-        .filter(|row| row.verdict == Verdict::Undecided);
+        .filter(|row| row.outcome == Outcome::Compared(Verdict::Undecided));
     let rows = rows.filter(|row| row.ratio.is_some());
     let row = rows.max_by_key(|row| row.times[1].map(|nanos| nanos as u64))?;
     let reason = row.reason.as_ref()?;

@@ -1,0 +1,238 @@
+//! Every key of the report's JSON, in its order. `docs/json.md` explains them.
+//!
+//! A line is `"key": field`, and may go on with:
+//!
+//! - `as name`, for the functions of that name in `write` and `read`, where the type doesn't say how;
+//! - `or` and a function that gives the value from the rest of the object, where a saved report may
+//!   lack the key. A new key needs one, unless its field is an `Option`.
+
+use serde::Serializer;
+use serde::ser::SerializeStruct;
+#[cfg(feature = "json")]
+use serde_json::value::RawValue;
+
+#[cfg(feature = "json")]
+use super::read::{self, Context, Object, Outcome, Read};
+use super::write::{self, Write, WriteKeys};
+use crate::report::{
+    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, PipelineReport,
+    PipelineStatistics, ProfilerState, QueueReport, Ratio, Report, SectionKind, SectionReport,
+    Side, Stats, VariantReport, Verdict, WorstFrame,
+};
+
+macro_rules! function {
+    ($module:ident) => {
+        $module::plain
+    };
+    ($module:ident $name:ident) => {
+        $module::$name
+    };
+}
+
+#[cfg(feature = "json")]
+macro_rules! is_required {
+    () => {
+        true
+    };
+    ($fallback:expr) => {
+        false
+    };
+}
+
+macro_rules! objects {
+    ($($type:ident { $($key:literal: $field:ident $(as $how:ident)? $(or ($or:expr))?,)* })*) => {$(
+        impl WriteKeys for $type {
+            const NAME: &str = stringify!($type);
+            const KEYS: usize = [$($key),*].len();
+
+            fn write_keys<S: SerializeStruct>(&self, queues: &[QueueReport], out: &mut S) -> Result<(), S::Error> {
+                $(out.serialize_field($key, &function!(write $($how)?)(&self.$field, queues))?;)*
+                Ok(())
+            }
+        }
+
+        #[cfg(feature = "json")]
+        impl Read for $type {
+            fn read(&mut self, json: &RawValue, context: &mut Context) -> Outcome {
+                let object: Object<'_> = read::parse(json)?;
+                $(if object.has($key) || is_required!($($or)?) {
+                    object.read($key, |json| function!(read $($how)?)(&mut self.$field, json, context))?;
+                })*
+                $($(if !object.has($key) {
+                    self.$field = fall_back(self, $or);
+                })?)*
+                Ok(())
+            }
+        }
+    )*};
+}
+
+/// A word that only a later release knows reads as the type's default.
+macro_rules! words {
+    ($($type:ident { $($word:literal: $variant:ident,)* })*) => {$(
+        impl Write for $type {
+            fn write<S: Serializer>(&self, _: &[QueueReport], out: S) -> Result<S::Ok, S::Error> {
+                out.serialize_str(match self {
+                    $(Self::$variant => $word,)*
+                })
+            }
+        }
+
+        #[cfg(feature = "json")]
+        impl Read for $type {
+            fn read(&mut self, json: &RawValue, _: &mut Context) -> Outcome {
+                *self = match &*read::parse::<String>(json)? {
+                    $($word => Self::$variant,)*
+                    _ => Self::default(),
+                };
+                Ok(())
+            }
+        }
+    )*};
+}
+
+/// It gives the closure's argument its type.
+#[cfg(feature = "json")]
+fn fall_back<Object, Field>(object: &Object, fallback: fn(&Object) -> Field) -> Field {
+    fallback(object)
+}
+
+#[cfg(feature = "json")]
+fn default<Object, Field: Default>(_: &Object) -> Field {
+    Field::default()
+}
+
+objects! {
+    Report {
+        "state": state or (default),
+        "whole_run": whole_run or (default),
+        "device": device or (default),
+        "notes": notes or (default),
+        "frames": frames,
+        "frame": frame,
+        "queues": queues or (default),
+        "sections": sections,
+        "single_shots": single_shots,
+        "experiments": experiments or (default),
+        "pipelines": pipelines,
+        "hitches": hitches or (default),
+        "worst_frames": worst_frames or (default),
+        "lost": lost as counts_by_cause,
+    }
+    DeviceInfo {
+        "name": name or (default),
+        "driver": driver or (default),
+    }
+    Stats {
+        "samples": samples,
+        "last_ns": last,
+        "mean_ns": mean,
+        "min_ns": min,
+        "max_ns": max,
+        "p50_ns": p50,
+        "p95_ns": p95,
+        "p99_ns": p99,
+        "total_ns": total or (|it| it.mean.saturating_mul(it.samples.try_into().unwrap_or(u32::MAX))),
+    }
+    FrameStats {
+        "cpu": cpu,
+        "interval": interval,
+        "gpu": gpu,
+        "gpu_busy": gpu_busy,
+        "bound": bound or (default),
+        "gpu_work_ns": gpu_work,
+        "cpu_work_ns": cpu_work,
+    }
+    QueueReport {
+        "name": name,
+        "gpu": gpu,
+        "gpu_busy": gpu_busy,
+    }
+    SectionReport {
+        "name": name,
+        "color": color,
+        "queue": queue as queue_name,
+        "kind": kind or (|it| match (it.gpu, it.lost) {
+            (None, None) => SectionKind::Cpu,
+            _ => SectionKind::Gpu,
+        }),
+        "calls": calls,
+        "frequency": frequency,
+        "share": share,
+        "age_ns": age,
+        "cpu": cpu,
+        "gpu": gpu,
+        "gpu_self_ns": gpu_self,
+        "bytes_per_second": bytes_per_second,
+        "items_per_second": items_per_second,
+        "statistics": statistics,
+        "facts": facts or (default),
+        "lost": lost as cause_name,
+        "children": children as tree,
+    }
+    PipelineStatistics {
+        "vertex_invocations": vertex_invocations,
+        "fragment_invocations": fragment_invocations,
+        "compute_invocations": compute_invocations,
+    }
+    ExperimentReport {
+        "name": name,
+        "margin": margin,
+        "decided": decided,
+        "variants": variants or (default),
+    }
+    VariantReport {
+        "name": name,
+        "gpu": gpu,
+        "ratio": ratio,
+        "verdict": verdict,
+        "may_be_best": may_be_best,
+    }
+    Ratio {
+        "value": value,
+        "low": low,
+        "high": high,
+    }
+    PipelineReport {
+        "total": total,
+        "total_ns": total_time,
+        "cache_hits": cache_hits,
+        "per_second": per_second,
+        "ms_per_second": ms_per_second,
+        "busy_percent": busy_percent,
+        "slowest": slowest or (default),
+    }
+    CompileTime {
+        "name": name,
+        "time_ns": time,
+    }
+    Hitch {
+        "frame": frame,
+        "frames": frames or (|_| 1),
+        "side": side,
+        "time_ns": time,
+        "median_ns": median,
+        "sections": sections or (default),
+        "compiles": compiles or (default),
+    }
+    Growth {
+        "path": path,
+        "kind": kind or (default),
+        "time_ns": time,
+        "median_ns": median,
+    }
+    WorstFrame {
+        "frame": frame,
+        "interval_ns": interval,
+        "gpu_ns": gpu,
+        "sections": sections,
+    }
+}
+
+words! {
+    ProfilerState { "enabled": Enabled, "disabled": Disabled, "compiled_out": CompiledOut, }
+    Bound { "gpu": Gpu, "cpu": Cpu, "neither": Neither, "unknown": Unknown, }
+    SectionKind { "gpu": Gpu, "cpu": Cpu, "wait": Wait, }
+    Side { "cpu": Cpu, "gpu": Gpu, }
+    Verdict { "faster": Faster, "slower": Slower, "same": Same, "undecided": Undecided, }
+}

@@ -1,0 +1,108 @@
+//! Text in parts, each with a role that a terminal can show as a colour.
+
+use std::fmt::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+use super::columns::PAGE_WIDTH;
+
+/// What a part of a text is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// Nothing special.
+    #[default]
+    Plain,
+    /// The title of a block.
+    Title,
+    /// The title of a block that tells of trouble.
+    Warning,
+    /// What should not catch the eye, such as a tree's branches.
+    Faint,
+    /// The bar that shows a share.
+    Bar,
+    /// A change for the better.
+    Good,
+    /// A change for the worse.
+    Bad,
+    /// Any other change.
+    Notable,
+}
+
+/// `Display` gives it plain, and `write!` adds plain text.
+#[derive(Debug, Default)]
+pub struct Text(Vec<(Role, String)>);
+
+impl Text {
+    /// Adds a part.
+    pub fn push(&mut self, role: Role, part: impl fmt::Display) {
+        if self.0.last().is_none_or(|last| last.0 != role) {
+            self.0.push((role, String::new()));
+        }
+        if let Some((_, text)) = self.0.last_mut() {
+            _ = write!(text, "{part}");
+        }
+    }
+
+    /// For `write!`, which then can't fail.
+    pub fn write_fmt(&mut self, plain: fmt::Arguments<'_>) {
+        self.push(Role::Plain, plain);
+    }
+
+    /// Its parts in order. None is empty.
+    pub fn parts(&self) -> impl Iterator<Item = (Role, &str)> {
+        let parts = self.0.iter().map(|(role, part)| (*role, part.as_str()));
+        parts.filter(|(_, part)| !part.is_empty())
+    }
+
+    /// Starts a block with its title, after a blank line unless it is the first.
+    pub(super) fn block(&mut self, role: Role, title: impl fmt::Display) {
+        if !self.0.is_empty() {
+            write!(self, "\n\n");
+        }
+        self.push(role, title);
+    }
+
+    /// Adds a line with `lead` and then the phrases, breaking it only between phrases. Further lines
+    /// start with `indent`. Those two have the `role`.
+    pub(super) fn wrap(
+        &mut self,
+        role: Role,
+        lead: &str,
+        indent: &str,
+        phrases: impl IntoIterator<Item = impl AsRef<str>>,
+    ) {
+        writeln!(self);
+        self.push(role, lead);
+        let mut used = lead.width();
+        for phrase in phrases {
+            let phrase = phrase.as_ref();
+            if used + 1 + phrase.width() > PAGE_WIDTH {
+                writeln!(self);
+                self.push(role, indent);
+                used = indent.width();
+            } else {
+                write!(self, " ");
+                used += 1;
+            }
+            write!(self, "{phrase}");
+            used += phrase.width();
+        }
+    }
+
+    /// Takes the spaces off its end.
+    pub(super) fn trim_end(&mut self) {
+        for (_, part) in self.0.iter_mut().rev() {
+            part.truncate(part.trim_end_matches(' ').len());
+            if !part.is_empty() {
+                break;
+            }
+        }
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.parts()
+            .try_for_each(|(_, part)| formatter.write_str(part))
+    }
+}
