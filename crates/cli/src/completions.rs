@@ -3,10 +3,9 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{Command, terminal};
+use crate::terminal;
 
 /// Print a script that makes a shell complete subcommands and flags
 #[derive(clap::Args)]
@@ -21,9 +20,9 @@ const EXAMPLES: &str = "Examples:
   ash-profiler completions fish > ~/.config/fish/completions/ash-profiler.fish
   ash-profiler completions zsh > ~/.zfunc/_ash-profiler";
 
-pub fn run(Args { shell }: Args) -> Result<ExitCode> {
+pub fn run(Args { shell }: Args, mut command: clap::Command) -> Result<ExitCode> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Command::command(), "ash-profiler", &mut script);
+    clap_complete::generate(shell, &mut command, "ash-profiler", &mut script);
     // For bash, clap_complete 4.6 spells a name with a hyphen in two ways, and so completes no flag.
     let script = String::from_utf8(script)?.replace("ash__subcmd__profiler", "ash__profiler");
     terminal::print_data(script.trim_end())?;

@@ -15,7 +15,7 @@ mod tree;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// A GPU profiler for Vulkan programs
 #[derive(Parser)]
@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Doctor(args) => doctor::run(args),
-        Command::Completions(args) => completions::run(args),
+        Command::Completions(args) => completions::run(args, Command::command()),
     };
     result.unwrap_or_else(|error| {
         terminal::error(&error);

@@ -12,7 +12,8 @@ use ash_profiler_core::model::facts::{MAX_FACT_NAMES, key_among};
 use ash_profiler_core::model::{CallKind, Calls, FactsByCall, Record, Setup};
 use csv::{QuoteStyle, ReaderBuilder, Writer, WriterBuilder};
 
-use super::{cannot_write, play_chosen};
+use super::chosen::play_chosen;
+use super::words::{cannot_write, thread_name};
 use crate::input::Playback;
 use crate::tree::path_text;
 
@@ -101,7 +102,7 @@ fn write_calls(
             as_text(&path_text(&path)),
             as_text(calls.name(call)),
             path.len(),
-            as_text(&super::thread_name(&calls.threads[call.thread as usize])),
+            as_text(&thread_name(&calls.threads[call.thread as usize])),
             queue.map(|name| as_text(name)),
             call.cpu.get().map(|_| call.cpu_begin),
             call.cpu.get(),

@@ -3,6 +3,7 @@
 mod chosen;
 mod csv;
 mod html;
+mod words;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,7 +12,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use ash_profiler::Sink;
-use ash_profiler_core::model::ThreadInfo;
 use ash_profiler_core::recording::RECORDING_MAGIC;
 use ash_profiler_core::sink::{Feed, chrome_sink_for, perfetto_sink_for};
 
@@ -110,15 +110,4 @@ fn write_trace<S: Sink>(
     let mut feed = Feed::start(&mut sink, playback.reader.settings())?;
     play_chosen(&mut playback, |record| Ok(feed.write(record)?))?;
     Ok(feed.finish()?)
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {path:?}")
-}
-
-fn thread_name(thread: &ThreadInfo) -> String {
-    match &thread.name {
-        Some(name) => name.to_string(),
-        None => format!("thread {}", thread.id),
-    }
 }

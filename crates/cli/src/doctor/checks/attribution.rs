@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{HEAVY, LONG, Subject, repeat};
+use super::subject::{HEAVY, LONG, Subject, repeat};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ash_profiler_core::clock::Ticks;
 use ash_profiler_core::report::units::ShortTime;
 
-use super::{Subject, repeat};
+use super::subject::{Subject, repeat};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::vulkan::TickReader;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use ash_profiler_core::report::units::ShortTime;
 
-use super::{HEAVY, LONG, Subject, median, repeat};
+use super::subject::{HEAVY, LONG, Subject, median, repeat};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
 

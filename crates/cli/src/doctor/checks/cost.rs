@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use ash_profiler_core::report::units::ShortTime;
 
-use super::Subject;
+use super::subject::Subject;
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
 

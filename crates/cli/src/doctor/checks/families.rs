@@ -6,7 +6,7 @@ use anyhow::Result;
 use ash::vk;
 use ash_profiler_core::clock::Ticks;
 
-use super::{HEAVY, Subject};
+use super::subject::{HEAVY, Subject};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::vulkan::{Device, Queue, TickReader};
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use ash_profiler::Recording;
 use ash_profiler_core::report::units::ShortTime;
 
-use super::{LONG, Subject, open};
+use super::subject::{LONG, Subject, open};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
 use crate::doctor::vulkan::Loader;

@@ -1,4 +1,4 @@
-//! The checks, in their order, and what they share.
+//! The checks, in their order.
 
 mod attribution;
 mod calibration;
@@ -8,70 +8,22 @@ mod families;
 mod layer;
 mod reads;
 mod steadiness;
+mod subject;
 
-use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 pub use self::layer::{UNDER_LAYER, be_the_program};
+pub use self::subject::Subject;
 use super::finding::{Check, Finding, Status};
-use super::rig::{Rig, Speed, Work};
 use super::vulkan::Loader;
-
-/// Work that dwarfs the time of a submit, and is far below a driver's time-out of a second or more.
-const LONG: Duration = Duration::from_millis(100);
-/// Work that dwarfs the time of a timestamp.
-const HEAVY: Duration = Duration::from_millis(10);
 
 /// A check that doesn't pass is tried again, in case the machine was busy, for about this long.
 const RETRY_TIME: Duration = Duration::from_millis(1000);
 const MAX_TRIES: usize = 4;
 /// Once a device has taken this long, only a failure is tried again.
 const HURRY: Duration = Duration::from_secs(8);
-
-/// A device that is ready for the checks.
-pub struct Subject<'a> {
-    rig: Rig<'a>,
-    /// Its place in the loader's list.
-    index: usize,
-    dispatches: Speed,
-    draws: Cell<Option<Speed>>,
-    opened: Instant,
-}
-
-impl<'a> Subject<'a> {
-    pub fn new(loader: &'a Loader, index: usize) -> Result<Self> {
-        let opened = Instant::now();
-        let rig = open(loader, index, false)?;
-        Ok(Self {
-            index,
-            opened,
-            draws: Cell::new(None),
-            dispatches: rig.speed_of(Work::Dispatch)?,
-            rig,
-        })
-    }
-
-    /// Nothing is drawn before a check needs it: on lavapipe 22.3, one render pass spoils the plain
-    /// sections of all later dispatches.
-    fn draws(&self) -> Result<Option<Speed>> {
-        if self.draws.get().is_none() && self.rig.pipelines.can_draw() {
-            self.draws.set(Some(self.rig.speed_of(Work::Pass)?));
-        }
-        Ok(self.draws.get())
-    }
-
-    /// A dispatch that takes about `time`.
-    fn dispatch(&self, time: Duration) -> Work {
-        Work::Dispatch(self.dispatches.units(time))
-    }
-}
-
-fn open(loader: &Loader, index: usize, labels: bool) -> Result<Rig<'_>> {
-    let physical = loader.devices()?.into_iter().nth(index);
-    Rig::new(loader, physical.context("the device is gone")?, labels)
-}
 
 pub struct Test {
     pub name: &'static str,
@@ -161,15 +113,4 @@ pub fn run_all(loader: &Loader, index: usize, starting: impl Fn(&str)) -> Vec<Ch
         checks.push(Check { name, finding });
     }
     checks
-}
-
-/// The results of `count` measurements.
-fn repeat<T>(count: usize, mut measure: impl FnMut() -> Result<T>) -> Result<Vec<T>> {
-    (0..count).map(|_| measure()).collect()
-}
-
-fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use ash_profiler_core::report::units::ShortTime;
 
-use super::{LONG, Subject};
+use super::subject::{LONG, Subject};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
 

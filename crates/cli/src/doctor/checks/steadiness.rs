@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{HEAVY, Subject, median, repeat};
+use super::subject::{HEAVY, Subject, median, repeat};
 use crate::doctor::finding::{Finding, Status};
 
 const NOISY: f64 = 0.05;

@@ -25,7 +25,7 @@ use self::graph::{Graph, GraphData};
 use self::rows::Rows;
 use self::summary::{Heading, Summary};
 use self::timelines::{TimelineData, Timelines};
-use super::cannot_write;
+use super::words::cannot_write;
 use crate::input::{Playback, Played, Source};
 
 const STYLE: &str = include_str!("../../../templates/style.css");

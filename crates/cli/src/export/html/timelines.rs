@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::fitting::{Item, longest_that_fit};
 use super::frame_times::FrameTimes;
-use crate::export::thread_name;
+use crate::export::words::thread_name;
 
 /// What one frame may take of the page. Past it, the frame keeps its longest calls.
 const FRAME_BYTES: usize = 64_000;
