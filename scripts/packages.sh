@@ -1,4 +1,4 @@
-# Installs system packages for scripts/demo and scripts/test, which source this file.
+# Installs system packages for scripts/demo, scripts/test and .ci/run, which source this file.
 
 # The libraries that winit loads to open a window on X11.
 x11_packages=(libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0)

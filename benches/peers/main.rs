@@ -10,9 +10,9 @@ use support::by_hand::ByHand;
 use support::ours::Ours;
 use support::race::{frames_in_a_round, timed_frames};
 use support::workload::{Group, Name, Timer, Workload, steady_tree};
+use testkit::simulated::Gpu;
 use tracy_client::{Client, GpuContext, GpuContextType, GpuSpan};
 use wgpu_profiler::{GpuProfiler, GpuProfilerQuery, GpuProfilerSettings};
-use testkit::simulated::Gpu;
 
 /// A fixed count, because Tracy keeps every zone until a viewer comes.
 const ROUNDS: usize = 20;

@@ -1,13 +1,11 @@
 //! Runs the examples as a user would, under the validation layer.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use serde_json::Value;
 use tempfile::TempDir;
 
 const FEATURES: [(&str, bool); 7] = [
@@ -20,51 +18,19 @@ const FEATURES: [(&str, bool); 7] = [
     ("overlay", cfg!(feature = "overlay")),
 ];
 
-/// Switches synchronization validation on, for shaders' accesses too, and sends every complaint to
-/// a file. Newer layers have another name for the first setting: the filter hides their remark.
-const LAYER_SETTINGS: &str = "\
-khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
-khronos_validation.syncval_shader_accesses_heuristic = true
-khronos_validation.message_id_filter = VALIDATION-SETTINGS
-khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
-khronos_validation.report_flags = error,warn,perf
-khronos_validation.log_filename = validation.log
-";
-
-/// Each example's executable, with this test's features. `cargo test --test` doesn't build them.
-static EXECUTABLES: LazyLock<HashMap<String, PathBuf>> = LazyLock::new(|| {
+/// The folder of the examples, built with this test's features.
+static EXECUTABLES: LazyLock<PathBuf> = LazyLock::new(|| {
     let features: Vec<_> = FEATURES
         .iter()
         .filter(|(_, on)| *on)
         .map(|(name, _)| *name)
         .collect();
-    let output = Command::new(env!("CARGO"))
-        .args([
-            "build",
-            "--examples",
-            "--message-format=json",
-            "--no-default-features",
-        ])
-        .args(["--features", &features.join(",")])
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let executable = |message: Value| {
-        Some((
-            message["target"]["name"].as_str()?.into(),
-            message["executable"].as_str()?.into(),
-        ))
-    };
-    messages
-        .map(Result::unwrap)
-        .filter_map(executable)
-        .collect()
+    testkit::build_examples(&[
+        "--examples",
+        "--no-default-features",
+        "--features",
+        &features.join(","),
+    ])
 });
 
 /// One run of an example, without a display, in a folder of its own.
@@ -77,9 +43,9 @@ impl Example {
     /// `line` is the example's name and its arguments, between spaces.
     pub fn new(line: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("vk_layer_settings.txt"), LAYER_SETTINGS).unwrap();
+        testkit::write_validation_settings(folder.path(), "error,warn,perf", "validation.log");
         let mut words = line.split(' ');
-        let mut command = Command::new(&EXECUTABLES[words.next().unwrap()]);
+        let mut command = Command::new(EXECUTABLES.join(words.next().unwrap()));
         command
             .args(words)
             .current_dir(&folder)

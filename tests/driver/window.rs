@@ -31,20 +31,11 @@ impl Drop for Running {
 
 #[test]
 fn the_window_is_resized_shows_the_overlay_on_a_key_and_closes_on_escape() {
-    let (_server, mut announced) = Running::start(Command::new("Xvfb").args([
-        "-displayfd",
-        "1",
-        "-nolisten",
-        "tcp",
-        "-screen",
-        "0",
-        "800x600x24",
-    ]));
-    let display = format!(":{}", announced.next().expect("Xvfb starts"));
+    let display = testkit::Display::start();
     let xdotool = |action: &str| {
         let mut command = Command::new("xdotool");
         command
-            .env("DISPLAY", &display)
+            .env("DISPLAY", &display.name)
             .args(["search", "--name", "render_loop"])
             .args(action.split(' '));
         assert!(
@@ -54,7 +45,7 @@ fn the_window_is_resized_shows_the_overlay_on_a_key_and_closes_on_escape() {
     };
     let mut example =
         Example::new("render_loop --size 320x200 --seconds 120 --no-overlay --screenshot a.png");
-    let (mut program, mut lines) = Running::start(example.command.env("DISPLAY", &display));
+    let (mut program, mut lines) = Running::start(example.command.env("DISPLAY", &display.name));
     let mut await_row = |name: &str| {
         let is_row = |line: String| line.split_whitespace().any(|word| word == name);
         assert!(lines.any(is_row), "no report had a row for {name}");

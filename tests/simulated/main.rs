@@ -11,6 +11,7 @@ mod rig;
 
 mod building;
 mod callbacks;
+mod cheap_device;
 mod compiles;
 mod cpu_counter;
 mod cpu_times_off;

@@ -139,3 +139,11 @@ fn updated_recent_frames_equal_new_ones_despite_late_frames_and_resets() {
         assert_eq!(updated.len(), 16);
     }
 }
+
+#[test]
+fn the_manual_explains_every_cause() {
+    let manual = include_str!("../../docs/numbers.md");
+    for cause in ash_profiler::LossCause::ALL {
+        assert!(manual.contains(&format!("| `{cause}` |")), "{cause}");
+    }
+}

@@ -3,8 +3,12 @@
 #![allow(clippy::new_without_default, reason = "a device is no default value")]
 
 mod display;
+mod examples;
 pub mod fake;
 pub mod real;
 pub mod simulated;
+mod validation;
 
 pub use display::Display;
+pub use examples::build_examples;
+pub use validation::write_validation_settings;

@@ -428,3 +428,18 @@ fn memory_stays_flat_while_objects_come_and_go() {
     .report(&[]);
     assert_tree(&report, 30_000, &["dispatch step", "pass color"], &[]);
 }
+
+#[test]
+fn nothing_is_lost_on_the_benchmarks_cheap_device() {
+    let report = program(|| {
+        let mut config = fake::config();
+        config.cheap = true;
+        let gpu = Fake::on(config, fake::layer(), Default::default());
+        for _ in 0..20 {
+            let cmd = work(&gpu, Family::Graphics, Usage::empty(), c"step");
+            gpu.submit(gpu.queue(Family::Graphics, 0), &[cmd]);
+        }
+    })
+    .report(&[]);
+    assert_tree(&report, 20, &["step", "step/dispatch"], &[]);
+}

@@ -1,9 +1,6 @@
 //! Other people's programs, and the library's own example.
 
-use std::process::Command;
-
 use ash_profiler::Report;
-use serde_json::Value;
 
 use crate::support::{Display, Ended, RECORDING, external, losses, outline, sections};
 
@@ -110,39 +107,15 @@ fn ffmpeg_makes_the_same_pictures() {
     assert_all_timed(&report);
 }
 
-/// `cargo test` builds no examples of another package.
-fn build_render_loop() -> String {
-    let output = Command::new(env!("CARGO"))
-        .args([
-            "build",
-            "--all-features",
-            "--example",
-            "render_loop",
-            "--message-format=json",
-        ])
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let executable = |message: Value| Some(message["executable"].as_str()?.to_owned());
-    messages
-        .map(Result::unwrap)
-        .filter_map(executable)
-        .last()
-        .unwrap()
-}
-
 #[test]
 fn the_layer_finds_every_section_of_the_library_and_agrees_with_it() {
     let words = "--headless --frames 40 --size 320x180 --no-overlay --record own.ashprof";
-    let executable = build_render_loop();
+    let examples = testkit::build_examples(&["--all-features", "--example", "render_loop"]);
+    let executable = examples.join("render_loop");
     let program = external(&Vec::from_iter(
-        [&*executable].into_iter().chain(words.split(' ')),
+        [executable.to_str().unwrap()]
+            .into_iter()
+            .chain(words.split(' ')),
     ))
     .with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     let (layer, library) = (program.report(&[]), program.load("own.ashprof"));

@@ -14,17 +14,6 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_ash-profiler");
 pub const RECORDING: &str = "out.ashprof";
 const AS_PROGRAM: &str = "BE_THE_PROGRAM";
 
-/// Synchronization validation, for shaders' accesses and across submits too, with every complaint on
-/// standard output. Newer layers have other names for the first setting: the filter hides their remark.
-const VALIDATION_SETTINGS: &str = "\
-khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
-khronos_validation.syncval_shader_accesses_heuristic = true
-khronos_validation.message_id_filter = VALIDATION-SETTINGS
-khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG
-khronos_validation.report_flags = error,warn
-khronos_validation.log_filename = stdout
-";
-
 /// A program, and a folder of its own to run in.
 pub struct Program {
     words: Vec<String>,
@@ -57,11 +46,7 @@ pub fn variant() -> String {
 
 pub fn external(words: &[&str]) -> Program {
     let folder = TempDir::new().unwrap();
-    fs::write(
-        folder.path().join("vk_layer_settings.txt"),
-        VALIDATION_SETTINGS,
-    )
-    .unwrap();
+    testkit::write_validation_settings(folder.path(), "error,warn", "stdout");
     Program {
         words: words.iter().map(|&word| word.into()).collect(),
         variables: Vec::new(),

@@ -290,16 +290,3 @@ impl Losses {
         LossTotals(self.counts.each_ref().map(|count| count.load(Relaxed)))
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_manual_explains_every_cause() {
-        let manual = include_str!("../../../../docs/numbers.md");
-        for cause in LossCause::ALL {
-            assert!(manual.contains(&format!("| `{cause}` |")), "{cause}");
-        }
-    }
-}
