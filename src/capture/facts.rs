@@ -29,7 +29,7 @@ impl FactNames {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StatedFacts {
     len: u8,
     names: [u8; MAX_PER_SECTION],
@@ -39,13 +39,6 @@ pub(crate) struct StatedFacts {
 }
 
 impl StatedFacts {
-    pub(super) const NONE: Self = Self {
-        len: 0,
-        names: [0; MAX_PER_SECTION],
-        counts: [0; MAX_PER_SECTION],
-        left_out: 0,
-    };
-
     /// Replaces any count of this name.
     pub(crate) fn set(&mut self, name: &str, count: u64, names: &FactNames, losses: &Losses) {
         let Some(number) = names.number_of(name) else {
@@ -63,11 +56,6 @@ impl StatedFacts {
                 self.len = self.len.max(place as u8 + 1);
             }
         }
-    }
-
-    #[inline]
-    pub(super) fn is_empty(&self) -> bool {
-        self.len == 0
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (u8, Count)> {

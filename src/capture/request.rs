@@ -25,23 +25,29 @@ pub(crate) struct Options {
     pub isolated: bool,
     pub waits: bool,
     pub statistics: bool,
-    pub facts: StatedFacts,
+    pub facts: Option<StatedFacts>,
     pub trial: Option<Trial>,
     pub expected_sections: Option<u32>,
 }
 
 impl Options {
-    pub(crate) const NONE: Self = Self {
-        parent: Parent::Innermost,
-        color: None,
-        views: 0,
-        isolated: false,
-        waits: false,
-        statistics: false,
-        facts: StatedFacts::NONE,
-        trial: None,
-        expected_sections: None,
-    };
+    pub(crate) const NONE: Self = Self::none();
+
+    /// Quicker than a copy of the constant, which includes the unused room for facts.
+    #[inline]
+    pub(crate) const fn none() -> Self {
+        Self {
+            parent: Parent::Innermost,
+            color: None,
+            views: 0,
+            isolated: false,
+            waits: false,
+            statistics: false,
+            facts: None,
+            trial: None,
+            expected_sections: None,
+        }
+    }
 
     /// Such a section counts even while measuring is off, as others may begin once it is on again
     /// and must reserve a query for each view.

@@ -393,7 +393,7 @@ impl ThreadCapture {
                     .write_timestamp(guard.cmd, first, options.isolated)
             };
         }
-        if options.statistics || !options.facts.is_empty() || options.trial.is_some() {
+        if options.statistics || options.facts.is_some() || options.trial.is_some() {
             let queue = request
                 .target
                 .filter(|_| options.statistics && first.is_some());
@@ -405,14 +405,17 @@ impl ThreadCapture {
                         .take_statistics(shared, &self.batch, queue, level.views().into())
                 })
             });
-            let facts = options
-                .facts
-                .iter()
-                .map(|(name, count)| Detail::Fact(name, count));
-            let details = facts
-                .chain(options.trial.map(Detail::Trial))
-                .chain(statistics.map(Some).map(Detail::Statistics));
-            (self.batch.extras).extend(details.map(|detail| Extra { index, detail }));
+            let mut add = |detail| self.batch.extras.push(Extra { index, detail });
+            if let Some(facts) = &options.facts {
+                facts
+                    .iter()
+                    .for_each(|(name, count)| add(Detail::Fact(name, count)));
+            }
+            let rest = [
+                options.trial.map(Detail::Trial),
+                statistics.map(Some).map(Detail::Statistics),
+            ];
+            rest.into_iter().flatten().for_each(add);
         }
         if guard.reads_clock
             && let Some(call) = self.batch.calls.last_mut()

@@ -27,7 +27,7 @@ impl<'a> SectionOptions<'a> {
     pub(super) fn new(profiler: &'a Profiler) -> Self {
         Self {
             profiler,
-            options: Options::NONE,
+            options: Options::none(),
         }
     }
 
@@ -81,7 +81,8 @@ impl<'a> SectionOptions<'a> {
     pub fn fact(mut self, name: &str, count: u64) -> Self {
         if crate::ENABLED {
             let shared = &self.profiler.shared;
-            (self.options.facts).set(name, count, &shared.fact_names, &shared.losses);
+            let facts = self.options.facts.get_or_insert_default();
+            facts.set(name, count, &shared.fact_names, &shared.losses);
         }
         self
     }
@@ -225,13 +226,13 @@ impl<'a> SectionOptions<'a> {
 
     /// # Safety
     /// If there is a command buffer, the contract of the public method for `kind`.
-    unsafe fn begin(self, kind: Kind, cmd: Option<vk::CommandBuffer>, name: &str) -> Section {
+    unsafe fn begin(&self, kind: Kind, cmd: Option<vk::CommandBuffer>, name: &str) -> Section {
         let Self { profiler, options } = self;
         // A program without frames may never have called `flush`.
         if kind != Kind::Plain && profiler.shared.single_shots_are_at_limit() {
             profiler.core.try_poll();
         }
-        let (target, options) = (cmd.map(|cmd| (cmd, &profiler.queue)), &options);
+        let target = cmd.map(|cmd| (cmd, &profiler.queue));
         // SAFETY: `cmd` is paired with this handle's own queue, and the poll above records nothing.
         unsafe {
             Section::begin(

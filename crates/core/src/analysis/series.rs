@@ -37,7 +37,7 @@ impl Series {
         self.dropped + self.kept.len() as u64
     }
 
-    /// Starts the sample of the latest arrival.
+    /// Starts the sample of the latest arrival. It is in the loop that every section pays for.
     #[inline(always)]
     pub(super) fn push(&mut self, times: [Time; 3], calls: u32, window: &mut Window) {
         if self.kept.len() == self.kept.capacity() {

@@ -61,7 +61,7 @@ impl Tree {
         std::iter::successors((first != ROOT).then_some(first), following)
     }
 
-    /// The node with this key and name, if there is one.
+    /// The node with this key and name, if there is one. It is in the loop over a list that has changed.
     #[inline(always)]
     pub(super) fn find(&self, key: Key, name: &[u8]) -> Option<u32> {
         let hash = hash(&self.hasher, key.parent, name);

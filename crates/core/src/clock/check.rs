@@ -212,6 +212,7 @@ impl Scale {
     }
 
     /// What converts the sections that are plainly in order, as things stand.
+    #[inline]
     pub fn usual(&self) -> UsualScale {
         // Where the counter could go round within the limit, only the closer look will do.
         let has_reach = self.first_base.is_some() && self.limit < self.ticks.forwards(1, 0) / 4;
@@ -230,6 +231,7 @@ impl Scale {
     }
 
     /// Notes the end of a section that it did not convert itself.
+    #[inline]
     pub fn note_end(&mut self, end: i64) {
         self.last_end = end;
     }

@@ -1,6 +1,7 @@
 //! Running two commands under the layer, round after round. Each round starts both afresh.
 
 mod command_line;
+mod flags;
 mod interrupts;
 mod program;
 mod turns;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::command_line::CommandLine;
+pub use self::flags::Flags;
 pub use self::interrupts::Interrupted;
 use self::interrupts::Interrupts;
 use self::program::{Finished, Program};
@@ -19,39 +21,12 @@ use self::turns::Turns;
 use super::privacy::without_quoted;
 use super::runs::{Design, Measured, Runs, SIDES};
 use crate::input::{FrameChoice, Playback};
-use crate::run::{Folder, Layer, Timing};
+use crate::run::{Folder, Layer};
 use crate::terminal::printable;
-use crate::time::parse_time;
 
-const DEFAULT_FRAMES: u64 = 200;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// The steps of the progress bar in one round.
 const STEPS: u64 = 1000;
-
-#[derive(clap::Args)]
-pub struct Flags {
-    /// How often to start both programs; three or more give a verdict
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    rounds: u32,
-    /// The frames in each round [default: 200, or fewer if the programs end by themselves]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    frames: Option<u64>,
-    /// Run one program at a time, for those that can't share a GPU's memory; it is less exact
-    #[arg(long)]
-    one_after_another: bool,
-    /// Give up on a program that goes this long without a frame
-    #[arg(long, value_name = "TIME", value_parser = parse_time, default_value = "60s")]
-    timeout: Duration,
-    #[command(flatten)]
-    timing: Timing,
-}
-
-impl Flags {
-    fn frame_limit(&self) -> u64 {
-        self.frames.unwrap_or(DEFAULT_FRAMES)
-    }
-}
 
 pub fn measure(lines: [&str; 2], flags: &Flags, choice: &FrameChoice) -> Result<Measured> {
     let parse = |side: usize| {

@@ -11,8 +11,8 @@ use ash_profiler::Recording;
 use ash_profiler_core::report::units::ShortTime;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use super::Flags;
 use super::command_line::CommandLine;
+use super::flags::Flags;
 use crate::run::{Family, Folder, Layer, Settings, cannot_run, why_nothing_was_recorded};
 
 /// How long a program has to end by itself once it is asked to.
