@@ -82,6 +82,7 @@ impl Core {
             driver: device.quirks.driver.clone(),
             notes: device.quirks.notes.clone(),
             queues: readback.queue_names(),
+            ..Setup::default()
         })));
         Ok(queue)
     }

@@ -298,7 +298,7 @@ impl<'a> Converter<'a> {
                     out,
                     queue,
                     clock_check.ticks(),
-                    &shared.clock,
+                    &|| shared.clock.now(),
                     stream,
                     current_tick,
                 );

@@ -2,9 +2,12 @@
 
 use std::ffi::c_void;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use ash::vk::{self, Handle};
+use ash_profiler_core::activity::entries::What;
+use ash_profiler_core::framing::Sign;
 use ash_profiler_core::model::LossCause;
 use foldhash::HashMap;
 
@@ -12,13 +15,16 @@ use crate::capture::Buffers;
 use crate::context::Context;
 use crate::process::{contained, lock};
 use crate::submit::Queue;
-use crate::turns::{Sign, Turns};
-use crate::worker::{Message, Worker};
+use crate::turns::Turns;
+use crate::waits::Waits;
+use crate::worker::{Submit, Worker};
 
 pub static DEVICES: Registry<Device> = Registry::new();
 
 /// How many commands that no table has are followed on a device.
 pub const UNKNOWN_COMMANDS: usize = 64;
+
+const PERIOD_INTERVAL: u64 = 100_000_000;
 
 pub struct Device {
     pub context: Arc<Context>,
@@ -31,7 +37,10 @@ pub struct Device {
     pub buffers: Buffers,
     pub queues: Mutex<HashMap<vk::Queue, Arc<Queue>>>,
     pub turns: Option<Turns>,
+    pub waits: Waits,
     pub worker: Worker,
+    /// Asks for `timestampPeriod`, on a driver that keeps changing it, and when that is next due.
+    pub period: Option<(Box<dyn Fn() -> f32 + Send + Sync>, AtomicU64)>,
 }
 
 pub struct UnknownCommand {
@@ -71,13 +80,45 @@ impl Device {
         result
     }
 
-    /// Tells the worker of something that may start or end a frame, and counts it towards the turn.
-    pub fn note(&self, sign: Sign, message: impl FnOnce() -> Message) {
+    /// Counts something that may end a frame towards the program's turn.
+    pub fn count_for_turn(&self, sign: Sign<'_>) {
+        self.turns.iter().for_each(|turns| turns.note(sign));
+    }
+
+    /// The program says that a frame ends with what it has submitted.
+    pub fn mark_frame(&self) {
+        self.count_for_turn(Sign::Marker);
+        self.worker.note(What::Marker(()));
+    }
+
+    /// Returns when the program may submit.
+    pub fn before_submit(&self) {
+        self.waits.stop_polling(&self.worker);
         if let Some(turns) = &self.turns {
-            turns.note(sign);
+            let queues = Vec::from_iter(lock(&self.queues).values().cloned());
+            turns.before_submit(&self.worker, || {
+                queues.iter().all(|it| lock(&it.additions).is_drained())
+            });
         }
-        // Only now is the time read, as the turn may just have come back.
-        self.worker.send(message());
+    }
+
+    pub fn after_submit(&self, submit: Submit, began: u64) {
+        if let Some((ask, due)) = self
+            .period
+            .as_ref()
+            .filter(|(_, due)| due.load(Relaxed) <= began)
+        {
+            due.store(began + PERIOD_INTERVAL, Relaxed);
+            self.worker.note(What::Period(ask()));
+        }
+        if submit.scripts.iter().any(|script| script.all_events > 0) {
+            self.waits.submitted(submit.results.clone().ok().flatten());
+        }
+        let ends_frame = submit.scripts.iter().any(|script| script.ends_frame);
+        self.worker.submitted(submit, began);
+        if ends_frame {
+            self.mark_frame();
+        }
     }
 
     pub fn queue(&self, handle: vk::Queue) -> Option<Arc<Queue>> {

@@ -3,7 +3,7 @@
 //! ```text
 //! hooks -> capture (a script and timestamps for each command buffer)
 //!       -> submit (our reset, their buffers, our copy)
-//!       -> worker (a thread: tree, frames, recording)
+//!       -> worker (a thread that appends all that to a recording)
 //! ```
 //!
 //! Results arrive in mapped memory, so no thread ever waits for the GPU on our account. Only
@@ -20,7 +20,9 @@ mod process;
 mod queries;
 mod stand_in;
 mod submit;
+mod threads;
 mod turns;
+mod waits;
 mod worker;
 
 use ash::vk;

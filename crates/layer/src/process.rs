@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use system::{at_exit, end, pin_library, without_signals};
+pub use system::{at_exit, end, leave_descriptors, pin_library, without_signals};
 
 /// Runs bookkeeping of ours, so that a panic in it never reaches the program.
 #[inline]
@@ -55,6 +55,24 @@ mod system {
         }
     }
 
+    /// Gives this thread a table of descriptors of its own, with only standard error in it. So it
+    /// can't touch the program's, whatever that closes and opens meanwhile.
+    pub fn leave_descriptors() {
+        // SAFETY: the first call makes a new table, from which alone the second takes anything.
+        #[cfg(target_os = "linux")]
+        unsafe {
+            let close = |first: u32, last: u32| {
+                libc::syscall(
+                    libc::SYS_close_range,
+                    first,
+                    last,
+                    libc::CLOSE_RANGE_UNSHARE,
+                )
+            };
+            _ = close(3, u32::MAX) == 0 && close(0, 1) == 0;
+        }
+    }
+
     /// Asks this process to end, and ends it if it doesn't.
     pub fn end() {
         // SAFETY: neither call touches memory.
@@ -87,6 +105,8 @@ mod system {
     pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
+
+    pub fn leave_descriptors() {}
 
     pub fn end() {
         // SAFETY: it runs nothing of the program's, so it can't upset the threads that remain.

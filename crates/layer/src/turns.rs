@@ -13,13 +13,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use ash_profiler_core::activity::Contents;
+use ash_profiler_core::activity::entries::What;
+use ash_profiler_core::framing::{Rules, Sign};
+use ash_profiler_core::model::FrameEnd;
 #[cfg(windows)]
 use uds_windows::UnixStream;
 
-use crate::device::Device;
-use crate::options::{FrameEnd, Options};
+use crate::options::Options;
 use crate::process::{self, lock};
-use crate::worker::Message;
+use crate::worker::{Message, Worker};
 
 /// How long the queues get to drain. They may be waiting for the very submit that we hold up, so
 /// each time-out makes the next wait shorter.
@@ -29,28 +32,15 @@ const LEAST_PATIENCE: Duration = Duration::from_millis(10);
 const NOT_DRAINED: &str = "its GPU work was still pending at the end of a turn, so it may have \
     disturbed the other program. Try --one-after-another.";
 
-/// A call, other than a submit, that shows where frames are.
-#[derive(Clone, Copy)]
-pub enum Sign {
-    LabelBegin,
-    LabelEnd,
-    Acquire,
-    Present,
-}
-
 /// It is locked while the program waits, which holds up its other threads too.
 pub struct Turns(Mutex<State>);
 
 struct State {
     socket: PathBuf,
     connection: Option<UnixStream>,
-    /// Frames are counted as the worker will count them, which is too far behind to ask.
-    rule: FrameEnd,
-    rule_is_given: bool,
-    frames: u64,
-    open_labels: u32,
-    /// The frame has submitted work.
-    has_turn: bool,
+    /// They find frames as a reader of the recording will, though without names.
+    rules: Box<Rules>,
+    given: Option<FrameEnd>,
     /// `compare` is gone.
     is_cut_off: bool,
     patience: Duration,
@@ -61,82 +51,65 @@ impl Turns {
         Some(Self(Mutex::new(State {
             socket: options.turns.clone()?,
             connection: None,
-            rule: options.frame_end.unwrap_or(FrameEnd::Submit),
-            rule_is_given: options.frame_end.is_some(),
-            frames: 0,
-            open_labels: 0,
-            has_turn: false,
+            rules: Box::default(),
+            given: options.frame_end,
             is_cut_off: false,
             patience: PATIENCE,
         })))
     }
 
-    pub fn note(&self, sign: Sign) {
-        let state = &mut *lock(&self.0);
-        match sign {
-            Sign::LabelBegin => {
-                state.see(FrameEnd::Label);
-                state.open_labels += 1;
-            }
-            Sign::LabelEnd => {
-                state.open_labels = state.open_labels.saturating_sub(1);
-                if state.open_labels == 0 && state.has_turn {
-                    state.end_frame(FrameEnd::Label);
-                }
-            }
-            Sign::Acquire => state.see(FrameEnd::Present),
-            Sign::Present => {
-                state.see(FrameEnd::Present);
-                state.end_frame(FrameEnd::Present);
-            }
-        }
+    pub fn note(&self, sign: Sign<'_>) {
+        lock(&self.0).rules.take_in(0, sign);
     }
 
-    /// Returns when it is the program's turn.
-    pub fn before_submit(&self, device: &Device) {
-        let state = &mut *lock(&self.0);
-        if !state.has_turn && !state.is_cut_off {
-            let before_draining = device.worker.now();
-            // Waiting for its own work is a part of the program's time. Waiting in vain is not.
-            let since = match state.drain(device) {
-                true => device.worker.now(),
-                false => before_draining,
-            };
-            if let Err(error) = state.wait_for_turn() {
-                state.is_cut_off = true;
-                (device.options).warn(&format!("cannot take turns: {error}"));
-                // If `compare` was killed, nobody else will end the program.
-                process::end();
-            }
-            let parked = device.worker.now().saturating_sub(since);
-            device.worker.send(Message::Parked(parked));
+    /// Returns when it is the program's turn. `is_drained` tells whether the GPU has finished its work.
+    pub fn before_submit(&self, worker: &Worker, is_drained: impl Fn() -> bool) {
+        let (state, options) = (&mut *lock(&self.0), &worker.about.options);
+        // The first frames must be in step too, though presents are not yet known to recur.
+        let (rules, present) = (&state.rules, FrameEnd::Present);
+        let has_presented = rules.count(present) > 0 && rules.is_after_sign(present);
+        let end = state.given.or(has_presented.then_some(present));
+        let end = end.unwrap_or_else(|| rules.best());
+        let starts_frame = state.rules.is_after_sign(end);
+        state.rules.take_in(
+            0,
+            Sign::Submit {
+                contents: &Contents::some_work(),
+            },
+        );
+        if !starts_frame || state.is_cut_off {
+            return;
         }
-        state.has_turn = true;
-        state.end_frame(FrameEnd::Submit);
+        let before_draining = worker.now();
+        worker.threads.worked(before_draining, true);
+        // Waiting for its own work is a part of the program's time. Waiting in vain is not.
+        let since = if state.drain(is_drained, options) {
+            worker.now()
+        } else {
+            before_draining
+        };
+        if let Err(error) = state.wait_for_turn(end) {
+            state.is_cut_off = true;
+            options.warn(&format!("cannot take turns: {error}"));
+            // If `compare` was killed, nobody else will end the program.
+            process::end();
+        }
+        let now = worker.now();
+        worker
+            .threads
+            .waited(now, crate::threads::system::own_cpu_time());
+        worker.send(Message::Plain(since, What::Parked(now - since)));
     }
 }
 
 impl State {
-    fn see(&mut self, sign: FrameEnd) {
-        if sign > self.rule && !self.rule_is_given {
-            (self.rule, self.frames, self.has_turn) = (sign, 0, false);
-        }
-    }
-
-    fn end_frame(&mut self, sign: FrameEnd) {
-        if sign == self.rule {
-            (self.frames, self.has_turn) = (self.frames + 1, false);
-        }
-    }
-
     /// Gives whether the GPU has finished the program's work.
-    fn drain(&mut self, device: &Device) -> bool {
-        let queues = Vec::from_iter(lock(&device.queues).values().cloned());
+    fn drain(&mut self, is_drained: impl Fn() -> bool, options: &Options) -> bool {
         let start = Instant::now();
-        while !queues.iter().all(|it| lock(&it.additions).is_drained()) {
+        while !is_drained() {
             if start.elapsed() > self.patience {
                 if self.patience == PATIENCE {
-                    device.options.warn(NOT_DRAINED);
+                    options.warn(NOT_DRAINED);
                 }
                 self.patience = LEAST_PATIENCE.max(self.patience / 8);
                 return false;
@@ -147,13 +120,35 @@ impl State {
         true
     }
 
-    fn wait_for_turn(&mut self) -> io::Result<()> {
+    fn wait_for_turn(&mut self, end: FrameEnd) -> io::Result<()> {
+        self.forget_lost_connection();
         let connection = match &mut self.connection {
             Some(connection) => connection,
             none => none.insert(UnixStream::connect(&self.socket)?),
         };
-        let progress = (self.rule as u64) << 56 | self.frames;
+        // A program that has come to a better sign of frames is done with loading, and so is ahead.
+        let rank = FrameEnd::SIGNS
+            .iter()
+            .rev()
+            .position(|&other| other == end)
+            .unwrap_or(0);
+        let progress = (rank as u64) << 56 | self.rules.count(end);
         connection.write_all(&progress.to_le_bytes())?;
         connection.read_exact(&mut [0])
+    }
+
+    /// The program may have closed our descriptor, and got its number for a file of its own.
+    fn forget_lost_connection(&mut self) {
+        let is_ours = |it: &UnixStream| {
+            it.peer_addr()
+                .is_ok_and(|it| it.as_pathname() == Some(&self.socket))
+        };
+        std::mem::forget(self.connection.take_if(|it| !is_ours(it)));
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.forget_lost_connection();
     }
 }

@@ -67,13 +67,12 @@ pub struct Args {
 }
 
 const STORED: &str = "Comparing recordings";
-const FOR_COMMANDS: [&str; 8] = [
+const FOR_COMMANDS: [&str; 7] = [
     "commands",
     "rounds",
     "frames",
     "one_after_another",
     "timeout",
-    "frame_end",
     "draws",
     "isolate",
 ];

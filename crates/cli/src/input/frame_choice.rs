@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use ash_profiler_core::model::FrameRecord;
+use ash_profiler_core::model::{FrameEnd, FrameRecord};
 use ash_profiler_core::report::units::ShortTime;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::time::parse_time;
 
@@ -19,6 +20,20 @@ pub struct FrameChoice {
     #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range, help_heading = HEADING)]
     #[arg(conflicts_with = "skip")]
     range: Option<RangeInclusive<u64>>,
+    #[command(flatten)]
+    pub ends: FrameEndFlag,
+}
+
+#[derive(clap::Args, Clone, Default)]
+pub struct FrameEndFlag {
+    /// What ends a frame under the layer [default: the first of these that keeps recurring]
+    #[arg(long, value_name = "SIGN", value_parser = sign_parser(), help_heading = HEADING)]
+    pub frame_end: Option<FrameEnd>,
+}
+
+fn sign_parser() -> impl TypedValueParser<Value = FrameEnd> {
+    let names = PossibleValuesParser::new(FrameEnd::SIGNS.map(FrameEnd::name));
+    names.try_map(|name| FrameEnd::sign_named(&name).ok_or("it is no sign"))
 }
 
 const HEADING: &str = "Choosing frames";

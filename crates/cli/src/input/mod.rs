@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use ash_profiler::Report;
 use ash_profiler_core::report::{BYTE_ORDER_MARK, read_json};
 
-pub use self::frame_choice::FrameChoice;
+pub use self::frame_choice::{FrameChoice, FrameEndFlag};
 pub use self::playback::{CUT, Playback, Played};
 
 #[derive(clap::Args)]
@@ -35,9 +35,9 @@ impl Input {
             return Ok(Source::Recording(playback.into()));
         }
         ensure!(
-            self.frames.is_all(),
-            "{file:?} is a saved report, which has no single frames; --skip and --range need a \
-             recording"
+            self.frames.is_all() && self.frames.ends.frame_end.is_none(),
+            "{file:?} is a saved report, which has no single frames; --skip, --range and \
+             --frame-end need a recording"
         );
         let saved = || read_json(&fs::read(file)?).map_err(anyhow::Error::msg);
         let saved = saved().with_context(|| format!("cannot read {file:?}"))?;

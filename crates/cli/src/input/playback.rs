@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use ash_profiler::Report;
 use ash_profiler_core::analysis::Collector;
 use ash_profiler_core::model::Record;
-use ash_profiler_core::recording::RecordReader;
+use ash_profiler_core::recording::{Reading, RecordReader};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::frame_choice::{FrameChoice, Seen};
@@ -33,7 +33,13 @@ pub enum Played<'a> {
 
 impl Playback {
     pub fn open(path: &Path, choice: FrameChoice) -> Result<Self> {
-        let reader = RecordReader::open(path)?;
+        let reader = RecordReader::open_for(
+            path,
+            Reading {
+                frame_end: choice.ends.frame_end,
+                twice: false,
+            },
+        )?;
         Ok(Self {
             collector: reader.collector(),
             reader,

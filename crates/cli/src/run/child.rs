@@ -112,14 +112,14 @@ pub fn run(command: &mut Command, keeper: &mut Keeper, quiet: bool) -> Result<En
             let may_give_up = !recordings.is_empty() || !status.success();
             let is_over = all_have_ended
                 || run.has_stopped(time)
-                || (may_give_up && run.family.has_settled());
+                || (may_give_up && run.family.has_settled(&recordings));
             if is_over {
                 return Ok(Ending {
                     status,
                     has_enough: enough_since.is_some(),
                     was_interrupted,
                     left_running: run.family.names(),
-                    is_recording: run.family.is_recording(),
+                    is_recording: run.family.is_recording(&recordings),
                 });
             }
             let is_waiting = run.stop.is_none() && enough_since.is_none();

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate};
 use sysinfo::{System, UpdateKind};
 
-use super::recordings::{Folder, is_whole, recordings_in, writer_of};
+use super::recordings::{Folder, Written, recordings_in, writer_of};
 use crate::terminal::printable;
 
 /// Looking at every process takes a few milliseconds, which the program might miss.
@@ -85,19 +85,19 @@ impl Family {
     }
 
     /// Whether all that are left have slept for long, with no recording unfinished.
-    pub fn has_settled(&mut self) -> bool {
+    pub fn has_settled(&mut self, recordings: &[Written]) -> bool {
         if self.asleep.0.elapsed() < PATIENCE {
             return false;
         }
         self.asleep.0 = Instant::now();
-        !self.is_recording()
+        !self.is_recording(recordings)
     }
 
-    /// Whether a member has a recording that it has not finished. This reads them.
-    pub fn is_recording(&self) -> bool {
+    /// Whether a member has a recording that it has not finished.
+    pub fn is_recording(&self, recordings: &[Written]) -> bool {
         let lives = |id| self.members.iter().any(|it| it.id == id);
-        recordings_in(&self.folder)
-            .any(|path| writer_of(&path).is_some_and(|(_, id)| lives(id)) && !is_whole(&path))
+        let mut unfinished = recordings.iter().filter(|it| !it.is_whole);
+        unfinished.any(|it| writer_of(&it.path).is_some_and(|(_, id)| lives(id)))
     }
 
     /// The members that were last seen, for a message.

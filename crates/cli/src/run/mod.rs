@@ -7,15 +7,16 @@ mod layer;
 mod nothing;
 mod outcome;
 mod recordings;
-mod settings;
 mod signals;
 mod status_line;
+mod timing;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
+use ash_profiler_core::activity::LayerOptions;
 
 pub use self::child::cannot_run;
 pub use self::family::Family;
@@ -24,9 +25,10 @@ use self::keeping::Keeper;
 pub use self::layer::Layer;
 pub use self::nothing::why_nothing_was_recorded;
 pub use self::recordings::Folder;
-pub use self::settings::{Settings, Timing};
 #[cfg(unix)]
 pub use self::signals::Signal;
+pub use self::timing::Timing;
+use crate::input::FrameEndFlag;
 use crate::terminal;
 
 /// Profile any Vulkan program, with no change to it
@@ -39,6 +41,8 @@ pub struct Args {
     /// End the program once N frames are recorded
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
+    #[command(flatten)]
+    ends: FrameEndFlag,
     #[command(flatten)]
     timing: Timing,
     /// Count vertex, fragment and compute invocations
@@ -81,7 +85,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut command = Command::new(program);
     command
         .args(arguments)
-        .envs(args.settings(keeper.folder.path(), true).variables());
+        .envs(args.options(keeper.folder.path(), true).variables());
     layer.add_to(&mut command)?;
     let ending = child::run(&mut command, &mut keeper, args.quiet)?;
 
@@ -96,14 +100,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn settings<'a>(&'a self, folder: &'a Path, watched: bool) -> Settings<'a> {
-        Settings {
-            folder,
+    fn options(&self, folder: &Path, watched: bool) -> LayerOptions {
+        LayerOptions {
             watched,
-            turns: None,
             frames: self.frames,
-            timing: &self.timing,
+            frame_end: self.ends.frame_end,
             statistics: self.statistics,
+            ..self.timing.options(folder)
         }
     }
 }
@@ -113,7 +116,7 @@ fn print_environment(args: &Args, folder: &Path) -> Result<ExitCode> {
     std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {folder:?}"))?;
     let variables = Layer::install()?.variables()?.into_iter();
     let mut words = Vec::new();
-    for (name, value) in variables.chain(args.settings(&folder, false).variables()) {
+    for (name, value) in variables.chain(args.options(&folder, false).variables()) {
         let value = value
             .to_str()
             .with_context(|| format!("{value:?} is not UTF-8"))?;

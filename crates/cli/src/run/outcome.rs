@@ -10,7 +10,6 @@ use super::child::Ending;
 use super::keeping::{ELSEWHERE, Keeper, Kept, Obstacle, has_contents};
 use super::layer::Layer;
 use super::nothing::why_nothing_was_recorded;
-use super::recordings::is_whole;
 use crate::{show, terminal};
 
 /// The busiest recording, read to its end.
@@ -54,7 +53,7 @@ pub fn conclude(
         });
     };
     let busiest = Busiest::read(&first.path);
-    let cut_others = others.iter().filter(|it| !is_whole(&it.path)).count();
+    let cut_others = others.iter().filter(|it| !it.is_whole).count();
     let are_whole = busiest.as_ref().is_ok_and(|it| !it.is_cut) && cut_others == 0;
     let unwritten = keeper.folder.write_failure(are_whole, ELSEWHERE);
     let flaw = match &busiest {

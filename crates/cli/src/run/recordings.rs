@@ -1,12 +1,14 @@
 //! What the layer writes while the program runs.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ash_profiler_core::recording::RecordReader;
+use ash_profiler_core::recording::Follower;
 use tempfile::TempDir;
 
 /// More than the layer writes at once. It takes back a write that fails, so that much may be free.
@@ -15,15 +17,22 @@ const SPARE_BYTES: usize = 256 << 10;
 const CANNOT_WRITE: &str = "cannot write";
 
 /// A private folder, in which each process and device that does work has its own recording.
-pub struct Folder(TempDir);
+pub struct Folder {
+    files: TempDir,
+    /// A recording that is whole needs no follower.
+    known: RefCell<HashMap<PathBuf, (Written, Option<Follower>)>>,
+}
 
-/// A recording, and what its status file says.
+/// A recording, and how far it has come.
+#[derive(Clone, Default)]
 pub struct Written {
     pub path: PathBuf,
     pub frames: u64,
     pub gpu_time: u64,
     /// It has all the frames that were asked for.
     pub has_enough: bool,
+    /// Its writer has finished it.
+    pub is_whole: bool,
 }
 
 impl Folder {
@@ -39,7 +48,10 @@ impl Folder {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = Self(builder.prefix(prefix).tempdir_in(parent)?);
+        let folder = Self {
+            files: builder.prefix(prefix).tempdir_in(parent)?,
+            known: RefCell::default(),
+        };
         // With room set aside, the layer can still tell us that the disk is full.
         let _warnings = File::create(folder.path().join("warnings"))?;
         #[cfg(target_os = "linux")]
@@ -52,12 +64,12 @@ impl Folder {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.files.path()
     }
 
     /// Whether it stays when this drops.
     pub fn keep(&mut self, keep: bool) {
-        self.0.disable_cleanup(keep);
+        self.files.disable_cleanup(keep);
     }
 
     pub fn layer_has_loaded(&self) -> bool {
@@ -104,23 +116,32 @@ impl Folder {
 
     /// The one with the most GPU time first.
     pub fn recordings(&self) -> Vec<Written> {
-        let mut all: Vec<_> = recordings_in(self.path()).map(Written::read).collect();
+        let mut known = self.known.borrow_mut();
+        let read = |path: PathBuf| {
+            let (written, follower) = known.entry(path.clone()).or_default();
+            written.path = path;
+            // Whoever reads it in the end says what is wrong with it.
+            _ = written.catch_up(follower);
+            written.clone()
+        };
+        let mut all = Vec::from_iter(recordings_in(self.path()).map(read));
         all.sort_by_key(|it| (Reverse((it.gpu_time, it.frames)), it.path.clone()));
         all
     }
 }
 
 impl Written {
-    fn read(path: PathBuf) -> Self {
-        let status = fs::read_to_string(path.with_extension("status")).unwrap_or_default();
-        let mut numbers = status.split_whitespace().map(|word| word.parse().ok());
-        let mut next = || numbers.next().flatten().unwrap_or(0);
-        Self {
-            frames: next(),
-            gpu_time: next(),
-            has_enough: next() == 1,
-            path,
+    fn catch_up(&mut self, place: &mut Option<Follower>) -> io::Result<()> {
+        if place.is_none() && !self.is_whole {
+            *place = Follower::open(&self.path)?;
         }
+        if let Some(follower) = place {
+            let survey = follower.catch_up()?;
+            (self.frames, self.gpu_time) = (survey.frames(), survey.gpu_time());
+            self.has_enough = survey.has_ended_program();
+            self.is_whole = place.take_if(|it| it.is_whole()).is_some();
+        }
+        Ok(())
     }
 }
 
@@ -136,16 +157,6 @@ pub fn writer_of(path: &Path) -> Option<(&str, u32)> {
     let name = path.file_name()?.to_str()?.strip_suffix(".ashprof")?;
     let (program, process) = name.rsplit_once('-')?.0.rsplit_once('-')?;
     Some((program, process.parse().ok()?))
-}
-
-/// Whether its writer has finished it. This reads it all.
-pub fn is_whole(path: &Path) -> bool {
-    let read = || {
-        let mut reader = RecordReader::open(path)?;
-        while reader.next_record()?.is_some() {}
-        io::Result::Ok(!reader.is_cut())
-    };
-    read().unwrap_or(false)
 }
 
 /// The cause of a failed write, and its cure.

@@ -8,7 +8,7 @@ use ash_profiler::Bound;
 
 use crate::fake::{DRIVER, Fake, Family};
 use crate::real::{Gpu, Scene};
-use crate::support::{assert_tree, outline, program, variant};
+use crate::support::{BINARY, Ended, RECORDING, assert_tree, outline, program, variant};
 
 #[test]
 fn queue_labels_end_frames_and_the_submits_before_them_were_loading() {
@@ -43,6 +43,13 @@ fn queue_labels_end_frames_and_the_submits_before_them_were_loading() {
         7
     );
     assert_eq!(report.pipelines.total, 1);
+
+    let shown = |sign| {
+        let words = ["show", RECORDING, "--json", "--frame-end", sign];
+        let ended = Ended::of(program.command(BINARY).args(words)).exits(0);
+        serde_json::from_str::<serde_json::Value>(&ended.text).unwrap()["frames"].as_u64()
+    };
+    assert_eq!(["wait", "label"].map(shown), [Some(17), Some(5)]);
 
     assert_eq!(program.report(&["--frame-end", "submit"]).frames, 17);
     let report = program.report(&["--frame-end", "present"]);
@@ -96,12 +103,12 @@ fn waits_give_the_verdict() {
         let (rounds, pause) = if variant() == "gpu" {
             (60_000, 0)
         } else {
-            (1, 60)
+            (1, 300)
         };
         let cmd = (0..4)
             .fold(scene.primary(), |cmd, _| cmd.dispatch(rounds))
             .finish();
-        for _ in 0..15 {
+        for _ in 0..5 {
             gpu.run(&[cmd]);
             sleep(Duration::from_millis(pause));
         }
@@ -129,15 +136,8 @@ fn the_time_between_a_frames_submits_is_no_gpu_work() {
         }
     })
     .report(&[]);
-    assert!(
-        report.frame.gpu.unwrap().min > Duration::from_millis(4),
-        "{report}"
-    );
-    assert!(
-        report.frame.gpu_work.unwrap() <= Duration::from_micros(2),
-        "{report}"
-    );
-    assert_eq!(report.frame.bound, Bound::Cpu, "{report}");
+    let most = report.frame.gpu.unwrap().max;
+    assert_eq!(most, Duration::from_micros(2), "{report}");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod buffers;
 mod commands;
 mod devices;
 mod drivers;
+mod endings;
 mod family;
 mod files;
 mod frames;

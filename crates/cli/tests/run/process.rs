@@ -99,11 +99,12 @@ fn however_the_program_ends_its_status_is_passed_on_and_its_recording_opens() {
         assert_tree(&recording.run_report().unwrap(), 10, &LINES, &[]);
         assert_eq!(recording.is_cut(), cut, "{ending}");
     }
+    // It has waited for its work, so that is recorded.
     program
         .variant("at once")
         .run(&["-o", "early.ashprof"])
         .exits(3);
-    assert!(program.load("early.ashprof").frames <= 10);
+    assert_tree(&program.load("early.ashprof"), 10, &LINES, &[]);
 }
 
 #[test]

@@ -184,7 +184,8 @@ impl History {
                 if is_newest {
                     node.lost = node.lost.or(call.lost);
                 }
-                node.series.add_times(times, 1);
+                let is_resumed = calls.resumed.binary_search(&(index as u32)).is_ok();
+                node.series.add_times(times, (!is_resumed).into());
             }
             if call.partial {
                 spoil_sample(node, call, when);

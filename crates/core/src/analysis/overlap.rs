@@ -60,11 +60,15 @@ impl Overlap {
                     let last = queue.last.max(times.frame_end.unwrap_or(i64::MIN));
                     (last.abs_diff(first), queue.busy)
                 }),
+                None if times.work != Time::UNUSED => times.work.get().map(|work| (work, 0)),
                 None => (times.frame_begin.zip(times.frame_end))
                     .filter(|(begin, end)| begin <= end)
                     .map(|(begin, end)| (end.abs_diff(begin), 0)),
             };
             (times.span, times.busy) = known.unzip();
+            if times.work != Time::UNUSED {
+                times.span = times.work.get();
+            }
         }
     }
 

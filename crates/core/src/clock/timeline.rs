@@ -3,7 +3,7 @@
 //! "GPU time" here is nanoseconds since the first timestamp seen, without wraps. The *offset* is
 //! what turns it into CPU time.
 
-use super::{Clock, Ticks};
+use super::Ticks;
 use crate::model::{Calls, Placement};
 
 const CALIBRATION_INTERVAL: i64 = 1_000_000_000;
@@ -72,17 +72,18 @@ struct Extent {
 }
 
 impl Timeline {
-    /// Sets the placement of the calls on `queue`. `current_tick` asks the device for its counter.
+    /// Sets the placement of the calls on `queue`. `clock` gives the CPU's time, and `current_tick` asks
+    /// the device for its counter.
     pub fn place(
         &mut self,
         calls: &mut Calls,
         queue: u8,
         ticks: Ticks,
-        clock: &Clock,
+        clock: &impl Fn() -> u64,
         stream: Stream,
         current_tick: impl Fn() -> Option<u64>,
     ) {
-        let now = clock.now() as i64;
+        let now = clock() as i64;
         let extent = Extent::of(calls, queue);
         let times = calls.queues.iter_mut().find(|times| times.queue == queue);
         let Some(times) = times.filter(|_| extent.first <= extent.last) else {
@@ -166,7 +167,7 @@ impl Timeline {
     fn recalibrate(
         &mut self,
         ticks: Ticks,
-        clock: &Clock,
+        clock: &impl Fn() -> u64,
         current_tick: impl Fn() -> Option<u64>,
         now: i64,
     ) {
@@ -176,11 +177,11 @@ impl Timeline {
         self.next_calibration = now + CALIBRATION_INTERVAL;
         self.calibration = None;
         for _ in 0..CALIBRATION_TRIES {
-            let before = clock.now() as i64;
+            let before = clock() as i64;
             let Some(tick) = current_tick() else {
                 return;
             };
-            let uncertainty = (clock.now() as i64 - before) / 2;
+            let uncertainty = (clock() as i64 - before) / 2;
             if self
                 .calibration
                 .is_none_or(|best| uncertainty < best.uncertainty)

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Facts, LossCause, ThreadInfo, Time, Trial};
+use super::{Batch, Facts, LossCause, ThreadInfo, Time, Trial};
 
 pub const NO_PARENT: u32 = u32::MAX;
 /// The `queue` of a call that has none.
@@ -88,6 +88,8 @@ pub struct QueueTimes {
     pub frame_end: Option<i64>,
     /// The part of the span in which the queue is known to have had nothing to do.
     pub idle: u64,
+    /// The time in which the queue worked on them, where that was measured. It stands for the span.
+    pub work: Time,
     /// The counter jumped within the frame. Each call's own time stands, but nothing is known that
     /// depends on where calls lie: span, busy time, and the self time of a call with children.
     pub broken: bool,
@@ -112,6 +114,10 @@ pub struct Calls {
     pub facts: Facts,
     /// The calls that are uses of an experiment, by their index, in order.
     pub trials: Vec<(u32, Trial)>,
+    /// The calls that only go on with an earlier one after a break, by their index, in order.
+    pub resumed: Vec<u32>,
+    /// How the calls were submitted, where that is known.
+    pub batches: Vec<Batch>,
     /// Calls were left out, so no self time, span or busy time can be known.
     pub incomplete: bool,
 }
@@ -140,6 +146,8 @@ impl Calls {
         self.queues.clear();
         self.facts.clear();
         self.trials.clear();
+        self.resumed.clear();
+        self.batches.clear();
         self.incomplete = false;
     }
 
@@ -149,5 +157,6 @@ impl Calls {
             + self.names.capacity()
             + self.facts.bytes()
             + self.trials.capacity() * size_of::<(u32, Trial)>()
+            + self.batches.capacity() * size_of::<Batch>()
     }
 }

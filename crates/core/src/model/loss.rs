@@ -182,6 +182,10 @@ impl LossCause {
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|cause| cause.name() == name)
     }
+
+    pub(crate) fn named_or_unknown(name: &str) -> Self {
+        Self::named(name).unwrap_or(Self::UnknownCause)
+    }
 }
 
 impl fmt::Display for LossCause {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Calls, ExperimentSetup, LossTotals, ThreadInfo};
+use super::{Calls, ExperimentSetup, FrameEnd, LossTotals, ThreadInfo, Usage};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
@@ -85,6 +85,9 @@ pub struct Setup {
     pub notes: Vec<String>,
     /// The queues' names, by index.
     pub queues: Vec<Arc<str>>,
+    pub frame_end: FrameEnd,
+    /// How many of those ends come in one frame. It is 0 where nothing was cut into frames.
+    pub cycle: usize,
 }
 
 /// All that happened from one `end_frame` to the next.
@@ -98,6 +101,8 @@ pub struct FrameRecord {
     /// How much of the interval went on the profiler's own read-back, which is not the program's work.
     pub reading: u64,
     pub calls: Calls,
+    /// Only the layer measures it.
+    pub usage: Option<Usage>,
     /// The collector fills it in, if it was told of the frame's end.
     pub compiles: CompileShare,
 }

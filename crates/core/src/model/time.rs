@@ -6,6 +6,12 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Time(u64);
 
+impl Default for Time {
+    fn default() -> Self {
+        Self::UNUSED
+    }
+}
+
 impl From<Option<u64>> for Time {
     #[inline]
     fn from(nanos: Option<u64>) -> Self {

@@ -1,5 +1,8 @@
 //! A run's records in a file, and the way back to its report and its events.
 
+mod file;
+mod follower;
+mod layer;
 mod metrics;
 mod pack;
 mod reader;
@@ -15,7 +18,9 @@ mod varint;
 use std::path::Path;
 use std::{fmt, io};
 
-pub use reader::{RecordReader, RunInfo};
+pub use follower::Follower;
+pub use layer::LayerEncoder;
+pub use reader::{Reading, RecordReader, RunInfo};
 pub use sink::RecordingSink;
 pub use stream::RECORDING_MAGIC;
 

@@ -4,10 +4,10 @@ use std::io;
 
 use foldhash::HashMap;
 
+use super::file::EntryWriter;
 use super::metrics;
 use super::schema::{self, Entry};
 use super::sections::{self, Guesses, MAX_FRAME_WEIGHT, MAX_KEPT_WEIGHT, weight};
-use super::stream::EntryWriter;
 use super::varint::{push, push_signed};
 use crate::model::{Call, Calls, NO_PARENT, QueueTimes, ThreadInfo};
 

@@ -1,17 +1,18 @@
 //! From entries to records.
 
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use super::layer::{FirstReading, SecondReading};
 use super::schema::{self, Entry};
-use super::sections::cause_named;
-use super::stream::{EntryReader, Fault};
+use super::stream::{EntryReader, Fault, Format, cannot_read, open_for_rereading, read_header};
 use super::unpack::{self, Unpacker};
 use crate::analysis::Collector;
 use crate::model::{
-    Calls, CompileEnd, CompileShare, ExperimentSetup, FrameRecord, LossTotals, Record, Setup,
+    Calls, CompileEnd, ExperimentSetup, FrameEnd, FrameRecord, LossCause, LossTotals, Record, Setup,
 };
 use crate::settings::Settings;
 
@@ -33,9 +34,22 @@ pub struct RunInfo {
     pub profiler_version: String,
 }
 
+/// How to read a recording.
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    /// What ends a frame, in place of what the recording suggests.
+    pub frame_end: Option<FrameEnd>,
+    /// [`RecordReader::rewind`] will be called.
+    pub twice: bool,
+}
+
 /// Reads a recording record by record. All that the collector and the sinks trust is checked.
 pub struct RecordReader {
     entries: EntryReader,
+    frame_end: Option<FrameEnd>,
+    /// Only the layer's recordings have them.
+    first: Option<Box<FirstReading>>,
+    second: Option<Box<SecondReading>>,
     unpacker: Unpacker,
     info: RunInfo,
     settings: Settings,
@@ -51,8 +65,50 @@ pub struct RecordReader {
 impl RecordReader {
     /// Reads what the file says about its run.
     pub fn open(path: &Path) -> io::Result<Self> {
+        Self::open_for(path, Reading::default())
+    }
+
+    /// The same, with the reader's choices.
+    pub fn open_for(path: &Path, Reading { frame_end, twice }: Reading) -> io::Result<Self> {
+        let mut file = File::open(path).map_err(|error| cannot_read(path, &error))?;
+        let (header, format) = read_header(&mut file, path)?;
+        if frame_end.is_some() && format == Format::Frames {
+            let message = format!(
+                "{path:?} has its frames stored, as the library or version 0.2 recorded it; leave out --frame-end, or record it again with `ash-profiler run`"
+            );
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
+        let mut entries = match twice || format == Format::Activities {
+            true => {
+                EntryReader::new(open_for_rereading(file, &header, path)?, format, path).again()?
+            }
+            false => EntryReader::new(file, format, path),
+        };
+        let mut first = None;
+        if format == Format::Activities {
+            first = Some(Box::new(FirstReading::of(&mut entries)?));
+            entries = entries.again()?;
+        }
+        Self::start(entries, first, frame_end)
+    }
+
+    /// Starts again from the first record.
+    pub fn rewind(self) -> io::Result<Self> {
+        Self::start(self.entries.again()?, self.first, self.frame_end)
+    }
+
+    fn start(
+        entries: EntryReader,
+        first: Option<Box<FirstReading>>,
+        frame_end: Option<FrameEnd>,
+    ) -> io::Result<Self> {
         let mut reader = Self {
-            entries: EntryReader::open(path)?,
+            entries,
+            frame_end,
+            second: first
+                .as_ref()
+                .map(|first| Box::new(first.second(frame_end))),
+            first,
             unpacker: Unpacker::default(),
             info: RunInfo::default(),
             settings: Settings::default(),
@@ -88,12 +144,12 @@ impl RecordReader {
 
     /// The file's length. A pipe has none.
     pub fn file_bytes(&self) -> Option<u64> {
-        self.entries.file_bytes
+        self.entries.file_bytes()
     }
 
     /// Whether it has come to an end that the writer didn't make.
     pub fn is_cut(&self) -> bool {
-        self.entries.is_cut == Some(true)
+        (self.first.as_ref()).map_or(self.entries.is_cut == Some(true), |first| first.is_cut)
     }
 
     /// `None` at the end. A frame lacks what the collector fills in.
@@ -113,12 +169,36 @@ impl RecordReader {
     }
 
     fn read(&mut self) -> Result<(), Fault> {
+        if let Some(mut second) = self.second.take() {
+            let record = self.make_record(&mut second);
+            self.second = Some(second);
+            return record.map(|record| self.record = record);
+        }
         while self.record.is_none()
             && let Some(entry) = self.entries.next()?
         {
             self.record = self.take_in(entry)?;
         }
         Ok(())
+    }
+
+    fn make_record(&mut self, second: &mut SecondReading) -> Result<Option<Record>, Fault> {
+        while second.entries_left > 0 {
+            if let Some(record) = second.maker.next_record() {
+                return Ok(Some(record));
+            }
+            second.entries_left -= 1;
+            match self.entries.next()? {
+                Some(Entry::Activities(activities)) => second.add(activities)?,
+                Some(entry) => self
+                    .take_in(entry)?
+                    .into_iter()
+                    .for_each(|it| second.maker.add_record(it)),
+                None => second.entries_left = 0,
+            }
+        }
+        second.maker.finish();
+        Ok(second.maker.next_record())
     }
 
     /// The record that the entry completes, if any.
@@ -134,7 +214,7 @@ impl RecordReader {
                 self.unpacker.forget_sections();
                 return Ok(None);
             }
-            Entry::End(()) => return Ok(None),
+            Entry::End(()) | Entry::Activities(_) => return Ok(None),
             Entry::Setup(setup) => Record::Setup(Arc::new(self.take_in_setup(setup)?)),
             Entry::Experiment(entry) => {
                 let setup = entry.id.try_into().ok().map(|id| ExperimentSetup {
@@ -153,7 +233,7 @@ impl RecordReader {
                 end: frame.end,
                 reading: frame.reading,
                 calls: self.complete(frame.summary)?,
-                compiles: CompileShare::default(),
+                ..FrameRecord::default()
             })),
             Entry::SingleShot(summary) => Record::SingleShot(Box::new(self.complete(summary)?)),
             Entry::FrameEnd(schema::FrameEnd { number, time }) => Record::FrameEnd { number, time },
@@ -176,7 +256,7 @@ impl RecordReader {
             Entry::Losses(list) => {
                 let mut totals = LossTotals::default();
                 for loss in list.losses {
-                    let cause = cause_named(&loss.cause);
+                    let cause = LossCause::named_or_unknown(&loss.cause);
                     totals.set(cause, totals.get(cause).saturating_add(loss.count));
                 }
                 Record::Losses(Box::new(totals))
@@ -236,6 +316,7 @@ impl RecordReader {
             driver: setup.driver,
             notes: setup.notes,
             queues: setup.queues.into_iter().map(Arc::from).collect(),
+            ..Setup::default()
         })
     }
 }

@@ -4,12 +4,14 @@
 
 use prost::{Message, Oneof};
 
+use crate::activity::entries::Activities;
+
 #[derive(Message)]
 pub(super) struct Envelope {
     /// `None` for an entry that only a later release knows.
     #[prost(
         oneof = "Entry",
-        tags = "1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19"
+        tags = "1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20"
     )]
     pub entry: Option<Entry>,
 }
@@ -54,6 +56,8 @@ pub(super) enum Entry {
     End(()),
     #[prost(message, tag = "19")]
     Experiment(Experiment),
+    #[prost(message, tag = "20")]
+    Activities(Activities),
 }
 
 #[derive(Message)]

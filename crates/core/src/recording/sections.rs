@@ -86,7 +86,7 @@ pub(super) fn blank_call(section: &Section, queues: usize) -> Result<Call, Fault
         thread: 0,
         queue,
         kind: *KINDS.get(section.kind as usize).unwrap_or(&CallKind::Work),
-        lost: section.lost.as_deref().map(cause_named),
+        lost: section.lost.as_deref().map(LossCause::named_or_unknown),
         partial: section.partial,
         color: section.color.map(u32::to_be_bytes).map(|[_, rgb @ ..]| rgb),
     })
@@ -97,10 +97,6 @@ pub(super) fn known_queue(queue: u32, queues: usize) -> Result<u8, Fault> {
     known
         .then_some(queue as u8)
         .ok_or(Fault::Damaged("a queue is not declared"))
-}
-
-pub(super) fn cause_named(name: &str) -> LossCause {
-    LossCause::named(name).unwrap_or(LossCause::UnknownCause)
 }
 
 /// A moment on both clocks.

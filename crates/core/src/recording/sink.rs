@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fmt, io};
 
+use super::file::EntryWriter;
 use super::pack::{self, Packer};
 use super::schema::{self, Entry};
-use super::stream::EntryWriter;
 use crate::model::{LossCause, Losses, Record, Setup, nanos};
 use crate::settings::Settings;
 use crate::sink::{Event, Sink, program_name};
@@ -30,17 +30,10 @@ impl RecordingSink {
     ///
     /// If the file can't be written, or another sink is still writing it. The message names the path.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
-        let date = SystemTime::now().duration_since(UNIX_EPOCH).ok();
-        let run = || schema::Run {
-            program: program_name(),
-            profiler_version: env!("CARGO_PKG_VERSION").to_owned(),
-            unix_seconds: date.map(|date| date.as_secs()),
-            ..schema::Run::default()
-        };
         Ok(Self {
-            out: EntryWriter::create(path.as_ref(), Entry::Run(run()))?,
+            out: EntryWriter::create(path.as_ref(), Entry::Run(new_run()))?,
             packer: Packer::default(),
-            run: Some(run()),
+            run: Some(new_run()),
         })
     }
 
@@ -78,21 +71,6 @@ impl RecordingSink {
     /// The record's own entry, after writing any that go before it. `None` if it is too large.
     fn entry(&mut self, record: &Record) -> io::Result<Option<Entry>> {
         Ok(Some(match record {
-            Record::Setup(setup) => Entry::Setup(schema::Setup {
-                device: setup.device.clone(),
-                driver: setup.driver.clone(),
-                notes: setup.notes.clone(),
-                queues: setup.queues.iter().map(|name| name.to_string()).collect(),
-            }),
-            Record::Experiment(setup) => Entry::Experiment(schema::Experiment {
-                id: setup.id.into(),
-                name: setup.name.clone(),
-                variants: setup.variants.clone(),
-                margin: setup.margin,
-            }),
-            &Record::FrameEnd { number, time } => {
-                Entry::FrameEnd(schema::FrameEnd { number, time })
-            }
             Record::Frame(frame) => {
                 let Some(summary) = self.packer.pack(&frame.calls, &mut self.out)? else {
                     return Ok(None);
@@ -112,57 +90,88 @@ impl RecordingSink {
                     .pack(calls, &mut self.out)?
                     .map(Entry::SingleShot));
             }
-            Record::CompileStart {
-                id,
-                name,
-                pipelines,
-                time,
-            } => Entry::CompileStart(schema::CompileStart {
-                id: *id,
-                name: name.to_string(),
-                pipelines: *pipelines,
-                time: *time,
-            }),
-            Record::CompileEnd(end) => Entry::CompileEnd(schema::CompileEnd {
-                id: end.id,
-                name: end.name.to_string(),
-                thread: pack::thread(&end.thread),
-                start: end.time.start,
-                end: end.time.end,
-                pipelines: end.pipelines,
-                declined: end.declined,
-                cache_hits: end.cache_hits,
-                cache_hit: end.cache_hit,
-            }),
-            Record::Losses(totals) => {
-                let loss = |(cause, count): (LossCause, u64)| schema::Loss {
-                    cause: cause.name().to_owned(),
-                    count,
-                };
-                let losses = totals.iter().map(loss).collect();
-                Entry::Losses(schema::Losses { losses })
-            }
-            Record::Reset { first_frame } => Entry::Reset(*first_frame),
-            Record::ClearSingleShots => Entry::ClearSingleShots(()),
-            Record::Async {
-                track,
-                category,
-                name,
-                time,
-            } => Entry::Async(schema::Async {
-                track: track.clone(),
-                category: category.clone(),
-                name: name.clone(),
-                start: time.start,
-                end: time.end,
-            }),
-            Record::Counter { name, time, value } => Entry::Counter(schema::Counter {
-                name: name.clone(),
-                time: *time,
-                value: *value,
-            }),
+            _ => return Ok(simple_entry(record)),
         }))
     }
+}
+
+pub(super) fn new_run() -> schema::Run {
+    let date = SystemTime::now().duration_since(UNIX_EPOCH).ok();
+    schema::Run {
+        program: program_name(),
+        profiler_version: env!("CARGO_PKG_VERSION").to_owned(),
+        unix_seconds: date.map(|date| date.as_secs()),
+        ..schema::Run::default()
+    }
+}
+
+/// The entry of a record that has no calls.
+pub(super) fn simple_entry(record: &Record) -> Option<Entry> {
+    Some(match record {
+        Record::Setup(setup) => Entry::Setup(schema::Setup {
+            device: setup.device.clone(),
+            driver: setup.driver.clone(),
+            notes: setup.notes.clone(),
+            queues: setup.queues.iter().map(|name| name.to_string()).collect(),
+        }),
+        Record::Experiment(setup) => Entry::Experiment(schema::Experiment {
+            id: setup.id.into(),
+            name: setup.name.clone(),
+            variants: setup.variants.clone(),
+            margin: setup.margin,
+        }),
+        &Record::FrameEnd { number, time } => Entry::FrameEnd(schema::FrameEnd { number, time }),
+        Record::Frame(_) | Record::SingleShot(_) => return None,
+        Record::CompileStart {
+            id,
+            name,
+            pipelines,
+            time,
+        } => Entry::CompileStart(schema::CompileStart {
+            id: *id,
+            name: name.to_string(),
+            pipelines: *pipelines,
+            time: *time,
+        }),
+        Record::CompileEnd(end) => Entry::CompileEnd(schema::CompileEnd {
+            id: end.id,
+            name: end.name.to_string(),
+            thread: pack::thread(&end.thread),
+            start: end.time.start,
+            end: end.time.end,
+            pipelines: end.pipelines,
+            declined: end.declined,
+            cache_hits: end.cache_hits,
+            cache_hit: end.cache_hit,
+        }),
+        Record::Losses(totals) => {
+            let loss = |(cause, count): (LossCause, u64)| schema::Loss {
+                cause: cause.name().to_owned(),
+                count,
+            };
+            let losses = totals.iter().map(loss).collect();
+            Entry::Losses(schema::Losses { losses })
+        }
+        Record::Reset { first_frame } => Entry::Reset(*first_frame),
+        Record::ClearSingleShots => Entry::ClearSingleShots(()),
+        Record::Async {
+            track,
+            category,
+            name,
+            time,
+        } => Entry::Async(schema::Async {
+            track: track.clone(),
+            category: category.clone(),
+            name: name.clone(),
+            start: time.start,
+            end: time.end,
+        }),
+        Record::Counter { name, time, value } => Entry::Counter(schema::Counter {
+            name: name.clone(),
+            time: *time,
+            value: *value,
+        }),
+    })
 }
 
 impl Sink for RecordingSink {

@@ -149,6 +149,7 @@ impl Unpacker {
                 frame_end: times.frame_end,
                 idle: times.idle,
                 broken: times.broken,
+                work: Time::UNUSED,
                 span: None,
                 busy: None,
                 placement: Placement {

@@ -109,6 +109,10 @@ impl Capture {
         self.end(Scope::Label);
     }
 
+    pub fn mark_frame(&mut self) {
+        self.script.ends_frame = true;
+    }
+
     /// Before a barrier, or a wait for an event.
     pub fn barrier(&mut self) {
         self.start_work();
@@ -253,6 +257,7 @@ impl Capture {
             };
         }
         self.script.events.push(Event::Execute);
+        self.script.ends_frame |= secondary.script.ends_frame;
         self.script.secondaries.push(secondary.script.clone());
         self.secondaries.push(secondary);
     }

@@ -10,7 +10,6 @@ use crate::queries::{Kind, Loan, Loans};
 /// Vulkan keeps each of these nested in its own kind only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    QueueLabel,
     Label,
     Pass,
     /// A single dispatch, draw or copy.
@@ -60,6 +59,8 @@ pub struct Script {
     /// These two include the secondaries.
     pub all_words: usize,
     pub all_events: usize,
+    /// It or a secondary has the label that marks the end of a frame.
+    pub ends_frame: bool,
 }
 
 /// A finished command buffer. Its queries are free again when nothing pending or executable has it.

@@ -82,7 +82,7 @@ pub unsafe fn begin_buffer(
     down: impl FnOnce(&Device) -> vk::Result,
     info: *const vk::CommandBufferBeginInfo<'_>,
 ) -> vk::Result {
-    super::queues::note_gpu_thread();
+    crate::waits::note_gpu_thread();
     // SAFETY: the buffer has been begun with this info, whose inheritance is valid for a secondary.
     unsafe {
         after_success(cmd, down, |device| {
@@ -219,4 +219,23 @@ pub unsafe fn query(
     };
     // SAFETY: the buffer is live.
     unsafe { follow(cmd, give_way, down, |_| {}) }
+}
+
+/// # Safety
+/// The program is recording this command into `cmd`, and `info` is its label or debug marker.
+pub unsafe fn insert_label(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    info: *const vk::DebugUtilsLabelEXT<'_>,
+) {
+    // SAFETY: the buffer is live. A debug marker has the same layout as a label.
+    unsafe {
+        let ends_frame = read_label(info).0 == super::queues::FRAME_MARKER;
+        let mark = |it: &mut Capture, _: &Device| {
+            if ends_frame {
+                it.mark_frame();
+            }
+        };
+        follow(cmd, mark, down, |_| {});
+    }
 }

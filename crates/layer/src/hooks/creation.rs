@@ -19,7 +19,9 @@ use crate::options::Options;
 use crate::process::{self, contained};
 use crate::queries::Pools;
 use crate::stand_in::StandIn;
+use crate::threads;
 use crate::turns::Turns;
+use crate::waits::Waits;
 use crate::worker::{About, Worker};
 
 pub static INSTANCES: Registry<Instance> = Registry::new();
@@ -37,6 +39,7 @@ pub struct Instance {
     raw: ash::Instance,
     pub next_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     options: Options,
+    engine: String,
 }
 
 /// # Safety
@@ -83,10 +86,26 @@ pub unsafe extern "system" fn create_instance(
             raw: ash::Instance::load_with(load, *instance),
             next_proc_addr,
             options: options.unwrap_or_default(),
+            engine: engine_of(&*info),
         };
         INSTANCES.insert(*instance, kept);
     }
     result
+}
+
+/// The engine's name or, without one, the application's.
+///
+/// # Safety
+/// `info` is valid.
+unsafe fn engine_of(info: &vk::InstanceCreateInfo<'_>) -> String {
+    // SAFETY: the application's info is null or valid, and so are its names.
+    let names = unsafe {
+        let about = info.p_application_info.as_ref();
+        about.map(|it| [it.p_engine_name, it.p_application_name].map(|name| bytes(name)))
+    };
+    let name = names.into_iter().flatten().find(|name| !name.is_empty());
+    let name = String::from_utf8_lossy(name.unwrap_or_default());
+    name.chars().take(64).collect()
 }
 
 /// # Safety
@@ -138,6 +157,11 @@ pub unsafe fn create_device(
         let create = |info: &vk::DeviceCreateInfo<'_>| {
             (instance.raw.fp_v1_0().create_device)(physical_device, info, allocator, device)
         };
+        let kind = instance
+            .raw
+            .get_physical_device_properties(physical_device)
+            .device_type;
+        let threads_before = (kind == vk::PhysicalDeviceType::CPU).then(threads::system::all);
         let counting = match instance.options.statistics {
             false => Err(None),
             true if offered().pipeline_statistics_query == 0 => Err(Some(NO_STATISTICS)),
@@ -149,6 +173,14 @@ pub unsafe fn create_device(
         );
         if result != vk::Result::SUCCESS {
             return result;
+        }
+        if let Some(before) = threads_before {
+            // They are a software driver's GPU.
+            threads::leave_out(
+                threads::system::all()
+                    .into_iter()
+                    .filter(|it| !before.contains(it)),
+            );
         }
         let load = |name: &CStr| address(next_proc_addr(*device, name.as_ptr()));
         let raw = ash::Device::load_with(load, *device);
@@ -182,7 +214,11 @@ pub unsafe fn create_device(
 /// `handle` is null or a live device whose submits have all completed, and `down` destroys it.
 pub unsafe fn destroy_device(handle: vk::Device, down: impl FnOnce(&Device)) {
     // SAFETY: the device is null or live.
-    if let Some(device) = unsafe { DEVICES.remove(handle) } {
+    if let Some(device) = unsafe { DEVICES.get(handle) } {
+        // Until its recording is whole, the exit handler must find it.
+        device.keep(|| device.worker.finish());
+        // SAFETY: it is still live.
+        unsafe { DEVICES.remove(handle) };
         // SAFETY: the program is destroying it.
         device.keep(|| unsafe { device.destroy() });
         down(&device);
@@ -217,7 +253,7 @@ impl Instance {
         statistics: Result<(), Option<&str>>,
     ) -> Device {
         let instance = self.raw.clone();
-        // SAFETY: the worker that calls this is finished before the instance is destroyed.
+        // SAFETY: only calls on the device use this, and the instance outlives those.
         let properties =
             move || unsafe { instance.get_physical_device_properties(physical_device) };
         let at_first = properties();
@@ -275,10 +311,15 @@ impl Instance {
                 buffers: Default::default(),
                 queues: Default::default(),
                 turns: Turns::new(&self.options),
+                waits: Waits::new(self.options.turns.is_some()),
+                period: quirks
+                    .period_varies
+                    .then(|| (Box::new(period) as _, 0.into())),
                 worker: Worker::new(About {
+                    engine: self.engine.clone(),
                     options: self.options.clone(),
                     quirks,
-                    period: Box::new(period),
+                    period: at_first.limits.timestamp_period,
                     can_present,
                 }),
             }

@@ -5,7 +5,6 @@ use ash::vk;
 use crate::chain::{find, slice};
 use crate::device::Device;
 use crate::objects::{Detail, hash_code};
-use crate::worker::Message;
 
 /// A create info.
 pub trait Info {
@@ -34,10 +33,7 @@ impl Info for vk::ImageViewCreateInfo<'_> {
 }
 
 impl Info for vk::SwapchainCreateInfoKHR<'_> {
-    unsafe fn detail(&self, device: &Device) -> Option<Detail> {
-        device
-            .worker
-            .send(Message::SwapchainCreated(device.worker.now()));
+    unsafe fn detail(&self, _: &Device) -> Option<Detail> {
         Some(Detail::Swapchain(Default::default()))
     }
 }

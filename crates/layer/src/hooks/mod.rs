@@ -17,6 +17,8 @@ mod queues;
 mod registry;
 mod table;
 mod unknown;
+mod waits;
+mod windows;
 mod work;
 
 pub use look_up::{get_device_proc_addr, get_instance_proc_addr};

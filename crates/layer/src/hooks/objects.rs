@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use ash::vk::{self, Handle};
-use ash_profiler_core::model::ThreadInfo;
 
 use super::call::{after_success, before, with_device};
 use super::infos::Info;
@@ -86,7 +85,7 @@ pub unsafe fn compile<I: Info, H: Handle + Copy>(
             device.worker.send_regardless(Message::CompileEnd {
                 compile,
                 time,
-                thread: ThreadInfo::current(),
+                thread: crate::threads::system::current(),
                 declined,
             });
         }

@@ -1,34 +1,29 @@
-//! Queues, submits, presents and waits.
+//! Queues, and what goes to them: submits and labels.
 
-use std::cell::Cell;
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use ash::vk::{self, Handle};
-use ash_profiler_core::model::{LossCause, ThreadInfo};
+use ash_profiler_core::activity::Name;
+use ash_profiler_core::framing::Sign;
 
 use super::call::{before, read_label, with_device};
-use crate::chain::slice;
+use super::waits::noting_loss;
+use crate::chain::{find, slice};
 use crate::device::Device;
 use crate::objects::{Detail, Object};
 use crate::process::lock;
 use crate::submit::{self, Batch, Queue, QueueInfo};
-use crate::turns::Sign;
-use crate::worker::{Message, Wait};
+use crate::waits::note_gpu_thread;
+use crate::worker::Message;
 
-thread_local! {
-    /// Whether this thread has recorded, submitted or presented. Other threads wait on fences all
-    /// the time without holding up a frame.
-    static FEEDS_GPU: Cell<bool> = const { Cell::new(false) };
-}
-
-pub fn note_gpu_thread() {
-    FEEDS_GPU.set(true);
-}
+/// The label that ends a frame for RenderDoc and SteamVR.
+pub const FRAME_MARKER: &[u8] = b"vr-marker,frame_end,type,application";
 
 /// We never fetch a queue ourselves, so it is always fetched in the way that its flags call for.
 ///
 /// # Safety
-/// See the module.
+/// `device` is live, and `down` writes a queue of this family, or null, to `queue`.
 pub unsafe fn get_queue(
     device: vk::Device,
     down: impl FnOnce(&Device),
@@ -50,6 +45,8 @@ pub unsafe fn get_queue(
     };
     // SAFETY: the device is live, and the call writes a queue or null.
     unsafe {
+        // It stays so if there is no function to call.
+        queue.write(vk::Queue::null());
         with_device(device, |device| {
             down(device);
             device.keep(|| (!(*queue).is_null()).then(|| note(device, *queue)));
@@ -58,7 +55,7 @@ pub unsafe fn get_queue(
 }
 
 /// # Safety
-/// See the module. `slot` is that of the function, which takes batches of this type.
+/// The arguments are those of a valid submit. `slot` is that of its function, which takes batches of this type.
 pub unsafe fn submit<B: Batch>(
     queue: vk::Queue,
     _: impl FnOnce(&Device) -> vk::Result,
@@ -75,110 +72,86 @@ pub unsafe fn submit<B: Batch>(
                 Some(next) => next(queue, count, batches, fence),
                 None => vk::Result::ERROR_UNKNOWN,
             };
-            noting_loss(
-                device,
-                submit::submit(device, queue, slice(batches, count), down),
-            )
+            let batches = slice(batches, count);
+            let result = submit::submit(device, queue, batches, down);
+            if result == vk::Result::SUCCESS
+                && batches.iter().any(|&(mut it)| ends_frame(*it.chain()))
+            {
+                device.keep(|| device.mark_frame());
+            }
+            noting_loss(device, result)
         })
     }
 }
 
 /// # Safety
-/// See the module.
+/// The chain is valid.
+unsafe fn ends_frame(chain: *const c_void) -> bool {
+    // SAFETY: it is valid.
+    let boundary = unsafe { find::<vk::FrameBoundaryEXT<'_>>(chain) };
+    boundary.is_some_and(|it| it.flags.contains(vk::FrameBoundaryFlagsEXT::FRAME_END))
+}
+
+/// # Safety
+/// `queue` is live, and `info` is a valid label.
 pub unsafe fn begin_label(
     queue: vk::Queue,
     down: impl FnOnce(&Device),
     info: *const vk::DebugUtilsLabelEXT<'_>,
 ) {
-    // SAFETY: the queue is live, and the label is valid.
-    unsafe {
-        let (text, color) = read_label(info);
-        before(queue, down, |device| {
-            if let Some(queue) = device.queue(queue) {
-                let message = || Message::LabelBegin(queue.info.clone(), text.to_vec(), color);
-                device.note(Sign::LabelBegin, message);
-            }
-        });
-    }
-}
-
-/// # Safety
-/// See the module.
-pub unsafe fn end_label(queue: vk::Queue, down: impl FnOnce(&Device)) {
+    // SAFETY: the label is valid.
+    let (text, color) = unsafe { read_label(info) };
     let note = |device: &Device| {
+        let text = String::from_utf8_lossy(text).into_owned();
+        if device.turns.is_some() {
+            let name = Name::new(&text).pattern;
+            device.count_for_turn(Sign::LabelBegin {
+                queue: queue.as_raw() as usize,
+                name,
+            });
+        }
         if let Some(queue) = device.queue(queue) {
-            let message = || Message::LabelEnd(queue.info.clone(), device.worker.now());
-            device.note(Sign::LabelEnd, message);
+            (device.worker).send(Message::LabelBegin(
+                device.worker.now(),
+                queue.info.clone(),
+                text,
+                color,
+            ));
         }
     };
     // SAFETY: the queue is live.
     unsafe { before(queue, down, note) }
 }
 
-/// A call that may block, unless `blocks` is false.
-///
 /// # Safety
-/// See the module.
-pub unsafe fn wait(
-    handle: impl Handle,
-    down: impl FnOnce(&Device) -> vk::Result,
-    name: &'static str,
-    blocks: bool,
-) -> vk::Result {
-    // SAFETY: the handle is live.
-    unsafe {
-        with_device(handle, |device| match blocks && FEEDS_GPU.get() {
-            true => timed(device, down, name),
-            false => down(device),
-        })
-    }
-}
-
-/// # Safety
-/// See the module.
-pub unsafe fn acquire(device: vk::Device, down: impl FnOnce(&Device) -> vk::Result) -> vk::Result {
-    // SAFETY: the device is live.
-    unsafe {
-        with_device(device, |device| {
-            device.keep(|| device.note(Sign::Acquire, || Message::Acquire));
-            timed(device, down, "wait for image")
-        })
-    }
-}
-
-/// # Safety
-/// See the module.
-pub unsafe fn present(queue: vk::Queue, down: impl FnOnce(&Device) -> vk::Result) -> vk::Result {
-    note_gpu_thread();
+/// `queue` is live.
+pub unsafe fn end_label(queue: vk::Queue, down: impl FnOnce(&Device)) {
+    let note = |device: &Device| {
+        device.count_for_turn(Sign::LabelEnd {
+            queue: queue.as_raw() as usize,
+        });
+        if let Some(queue) = device.queue(queue) {
+            (device.worker).send(Message::LabelEnd(device.worker.now(), queue.info.clone()));
+        }
+    };
     // SAFETY: the queue is live.
+    unsafe { before(queue, down, note) }
+}
+
+/// # Safety
+/// `queue` is live, and `info` is a valid label.
+pub unsafe fn insert_label(
+    queue: vk::Queue,
+    down: impl FnOnce(&Device),
+    info: *const vk::DebugUtilsLabelEXT<'_>,
+) {
+    // SAFETY: the queue is live, and the label is valid.
     unsafe {
-        with_device(queue, |device| {
-            let result = timed(device, down, "wait in present");
-            device.keep(|| device.note(Sign::Present, || Message::Present(device.worker.now())));
-            result
-        })
+        let ends_frame = read_label(info).0 == FRAME_MARKER;
+        before(queue, down, |device| {
+            if ends_frame {
+                device.mark_frame();
+            }
+        });
     }
-}
-
-fn timed(
-    device: &Device,
-    down: impl FnOnce(&Device) -> vk::Result,
-    name: &'static str,
-) -> vk::Result {
-    let began = device.worker.now();
-    let result = down(device);
-    device.keep(|| {
-        let (time, thread) = (began..device.worker.now(), ThreadInfo::current());
-        device
-            .worker
-            .send(Message::Wait(Wait { name, time, thread }))
-    });
-    noting_loss(device, result)
-}
-
-fn noting_loss(device: &Device, result: vk::Result) -> vk::Result {
-    if result == vk::Result::ERROR_DEVICE_LOST {
-        device.worker.losses().count(LossCause::DeviceLost);
-    }
-    result
 }

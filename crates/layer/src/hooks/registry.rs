@@ -7,7 +7,7 @@ use ash::vk::{self, CommandBuffer, Device, Result};
 use super::hook::{Outcome, hooks};
 use super::work::Work::*;
 use super::work::work;
-use super::{queues, table};
+use super::{table, waits};
 
 type Pointer = *const std::ffi::c_void;
 
@@ -33,6 +33,6 @@ unsafe fn wait<R: Outcome>(
         outcome.into_result()
     };
     // SAFETY: the handle is live.
-    _ = unsafe { queues::wait(handle, down, name, true) };
+    _ = unsafe { waits::for_display(handle, down, name) };
     outcome
 }

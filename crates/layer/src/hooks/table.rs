@@ -9,7 +9,7 @@ use ash::vk::{AllocationCallbacks as Callbacks, CommandBuffer as Cmd, *};
 
 use super::hook::hooks;
 use super::work::{self, Work};
-use super::{commands, creation, objects, passes, queues};
+use super::{commands, creation, objects, passes, queues, waits, windows};
 
 const FIRST_SLOT: usize = 0;
 
@@ -33,25 +33,36 @@ hooks! {
         => queues::submit[SLOT, (count, batches), fence];
     PFN_vkQueueSubmit2 + KHR(queue: Queue, count: u32, batches: *const SubmitInfo2,
         fence: Fence) -> Result => queues::submit[SLOT, (count, batches), fence];
-    PFN_vkQueuePresentKHR(queue: Queue, a: *const PresentInfoKHR) -> Result => queues::present[];
+    PFN_vkQueuePresentKHR(queue: Queue, info: *const PresentInfoKHR) -> Result
+        => windows::present[info];
     PFN_vkQueueBeginDebugUtilsLabelEXT(queue: Queue, info: *const DebugUtilsLabelEXT)
         => queues::begin_label[info];
+    PFN_vkQueueInsertDebugUtilsLabelEXT(queue: Queue, info: *const DebugUtilsLabelEXT)
+        => queues::insert_label[info];
     PFN_vkQueueEndDebugUtilsLabelEXT(queue: Queue) => queues::end_label[];
     PFN_vkAcquireNextImageKHR(device: Device, a: SwapchainKHR, b: u64, c: Semaphore, d: Fence,
-        e: *mut u32) -> Result => queues::acquire[];
+        e: *mut u32) -> Result => windows::acquire[];
     PFN_vkAcquireNextImage2KHR(device: Device, a: *const AcquireNextImageInfoKHR,
-        b: *mut u32) -> Result => queues::acquire[];
-    PFN_vkQueueWaitIdle(queue: Queue) -> Result => queues::wait["wait for idle", true];
-    PFN_vkDeviceWaitIdle(device: Device) -> Result => queues::wait["wait for idle", true];
-    PFN_vkWaitForFences(device: Device, a: u32, b: *const Fence, c: Bool32, timeout: u64) -> Result
-        => queues::wait["wait for fence", timeout > 0];
-    PFN_vkWaitSemaphores + KHR(device: Device, a: *const SemaphoreWaitInfo, timeout: u64) -> Result
-        => queues::wait["wait for semaphore", timeout > 0];
-    PFN_vkWaitForPresentKHR(device: Device, a: SwapchainKHR, b: u64, timeout: u64) -> Result
-        => queues::wait["wait for present", timeout > 0];
-    PFN_vkGetQueryPoolResults(device: Device, a: QueryPool, b: u32, c: u32, d: usize,
+        b: *mut u32) -> Result => windows::acquire[];
+    PFN_vkQueueWaitIdle(queue: Queue) -> Result => waits::for_work["wait for idle", (0, true)];
+    PFN_vkDeviceWaitIdle(device: Device) -> Result => waits::for_work["wait for idle", (0, true)];
+    PFN_vkWaitForFences(device: Device, count: u32, all: *const Fence, c: Bool32,
+        timeout: u64) -> Result
+        => waits::for_work["wait for fence", (waits::first_of(all, count), timeout > 0)];
+    PFN_vkWaitSemaphores + KHR(device: Device, it: *const SemaphoreWaitInfo, timeout: u64) -> Result
+        => waits::for_work["wait for semaphore",
+            (waits::first_of((*it).p_semaphores, (*it).semaphore_count), timeout > 0)];
+    PFN_vkGetQueryPoolResults(device: Device, it: QueryPool, b: u32, c: u32, d: usize,
         e: *mut c_void, f: u64, flags: QueryResultFlags) -> Result
-        => queues::wait["wait for query", flags.contains(QueryResultFlags::WAIT)];
+        => waits::for_work["wait for query", (it.as_raw(), flags.contains(QueryResultFlags::WAIT))];
+    PFN_vkGetFenceStatus(device: Device, it: Fence) -> Result
+        => waits::for_work["wait for fence", (it.as_raw(), false)];
+    PFN_vkGetEventStatus(device: Device, it: Event) -> Result
+        => waits::for_work["wait for event", (it.as_raw(), false)];
+    PFN_vkGetSemaphoreCounterValue + KHR(device: Device, it: Semaphore, b: *mut u64) -> Result
+        => waits::read_timeline[it];
+    PFN_vkWaitForPresentKHR(device: Device, a: SwapchainKHR, b: u64, c: u64) -> Result
+        => waits::for_display["wait for present"];
 
     // Objects
     PFN_vkCreateImage(device: Device, info: *const ImageCreateInfo, b: *const Callbacks,
@@ -69,7 +80,7 @@ hooks! {
     PFN_vkCreateQueryPool(device: Device, info: *const QueryPoolCreateInfo, b: *const Callbacks,
         out: *mut QueryPool) -> Result => objects::create[info, out];
     PFN_vkCreateSwapchainKHR(device: Device, info: *const SwapchainCreateInfoKHR,
-        b: *const Callbacks, out: *mut SwapchainKHR) -> Result => objects::create[info, out];
+        b: *const Callbacks, out: *mut SwapchainKHR) -> Result => windows::create[info, out];
     PFN_vkCreateGraphicsPipelines(device: Device, a: PipelineCache, count: u32,
         infos: *const GraphicsPipelineCreateInfo, d: *const Callbacks, out: *mut Pipeline) -> Result
         => objects::compile[count, infos, out];
@@ -100,7 +111,7 @@ hooks! {
     PFN_vkDestroyQueryPool(device: Device, it: QueryPool, b: *const Callbacks)
         => objects::destroy[it];
     PFN_vkDestroySwapchainKHR(device: Device, it: SwapchainKHR, b: *const Callbacks)
-        => objects::destroy[it];
+        => windows::destroy[it];
     PFN_vkDestroyPipeline(device: Device, it: Pipeline, b: *const Callbacks)
         => objects::destroy[it];
     PFN_vkDestroyShaderEXT(device: Device, it: ShaderEXT, b: *const Callbacks)
@@ -130,6 +141,10 @@ hooks! {
         => commands::execute[count, all];
     PFN_vkCmdBeginDebugUtilsLabelEXT(cmd: Cmd, info: *const DebugUtilsLabelEXT)
         => commands::begin_label[info];
+    PFN_vkCmdInsertDebugUtilsLabelEXT(cmd: Cmd, info: *const DebugUtilsLabelEXT)
+        => commands::insert_label[info];
+    PFN_vkCmdDebugMarkerInsertEXT(cmd: Cmd, info: *const DebugMarkerMarkerInfoEXT)
+        => commands::insert_label[info.cast()];
     PFN_vkCmdEndDebugUtilsLabelEXT(cmd: Cmd) => commands::end_label[];
     PFN_vkCmdDebugMarkerBeginEXT(cmd: Cmd, info: *const DebugMarkerMarkerInfoEXT)
         => commands::begin_label[info.cast()];

@@ -18,6 +18,7 @@ pub trait Batch: Copy + Default {
     fn buffer(entry: &Self::Entry) -> vk::CommandBuffer;
     fn entries(&mut self) -> (&mut *const Self::Entry, &mut u32);
     fn chain(&mut self) -> &mut *const c_void;
+    fn waits_for_semaphore(&self) -> bool;
 }
 
 impl Batch for vk::SubmitInfo<'_> {
@@ -37,6 +38,10 @@ impl Batch for vk::SubmitInfo<'_> {
 
     fn chain(&mut self) -> &mut *const c_void {
         &mut self.p_next
+    }
+
+    fn waits_for_semaphore(&self) -> bool {
+        self.wait_semaphore_count > 0
     }
 }
 
@@ -58,6 +63,10 @@ impl<'a> Batch for vk::SubmitInfo2<'a> {
 
     fn chain(&mut self) -> &mut *const c_void {
         &mut self.p_next
+    }
+
+    fn waits_for_semaphore(&self) -> bool {
+        self.wait_semaphore_info_count > 0
     }
 }
 
@@ -115,6 +124,11 @@ impl<B: Batch> Draft<B> {
 
     pub fn scripts(&self) -> impl Iterator<Item = &Arc<Script>> {
         (self.entries.iter()).filter_map(|(_, captured)| Some(&captured.as_ref()?.script))
+    }
+
+    /// How many scripts it has, and whether it waits for a semaphore.
+    pub fn outline(&self) -> (usize, bool) {
+        (self.scripts().count(), self.batch.waits_for_semaphore())
     }
 
     /// Its reset goes into a batch of its own. Its copy can't, as the program's semaphores would

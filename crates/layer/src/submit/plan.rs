@@ -34,9 +34,7 @@ pub unsafe fn submit<B: Batch>(
     if scripts.is_empty() {
         return down(batches);
     }
-    if let Some(turns) = &device.turns {
-        device.keep(|| turns.before_submit(device));
-    }
+    device.keep(|| device.before_submit());
     let began = device.worker.now();
     let words = scripts.iter().map(|script| script.all_words).sum();
     let Some(queue) = device.queue(queue) else {
@@ -61,9 +59,10 @@ pub unsafe fn submit<B: Batch>(
         let submit = Submit {
             queue: queue.info.clone(),
             scripts,
+            batches: drafts.iter().map(Draft::outline).collect(),
             results,
         };
-        device.keep(|| device.worker.submitted(submit, began));
+        device.keep(|| device.after_submit(submit, began));
     }
     result
 }

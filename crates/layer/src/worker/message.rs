@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
 
-use ash_profiler_core::clock::Clock;
-use ash_profiler_core::model::{LossCause, ThreadInfo};
+use ash_profiler_core::activity::entries::{self, What};
+use ash_profiler_core::model::LossCause;
+use smallvec::SmallVec;
 
 use crate::capture::Script;
 use crate::objects::Object;
@@ -15,37 +17,35 @@ const NAME_AFTER_START: u64 = 250_000_000;
 const NAME_AFTER_END: u64 = 10_000_000;
 
 pub enum Message {
-    Submit(Submit, Range<u64>, ThreadInfo),
-    Wait(Wait),
-    SwapchainCreated(u64),
-    Acquire,
-    Present(u64),
-    LabelBegin(Arc<QueueInfo>, Vec<u8>, Option<[u8; 3]>),
-    LabelEnd(Arc<QueueInfo>, u64),
+    /// One that is written as it is.
+    Plain(u64, What),
+    Submit {
+        submit: Submit,
+        time: Range<u64>,
+        thread: u32,
+    },
+    /// The entry lacks only the number of its name.
+    Wait(u64, &'static str, entries::Wait),
+    LabelBegin(u64, Arc<QueueInfo>, String, Option<[u8; 3]>),
+    LabelEnd(u64, Arc<QueueInfo>),
     CompileStart(Arc<Compile>),
     CompileEnd {
         compile: Arc<Compile>,
         time: u64,
-        thread: ThreadInfo,
+        thread: u32,
         declined: u64,
     },
-    /// The program has waited this long for its turn.
-    Parked(u64),
-    /// Messages before this one were left out.
-    LeftOut,
+    /// It is answered when all before it is in the file.
+    Flush(SyncSender<()>),
 }
 
 pub struct Submit {
     pub queue: Arc<QueueInfo>,
     pub scripts: Vec<Arc<Script>>,
+    /// For each batch: how many of the scripts it has, and whether it waits for a semaphore.
+    pub batches: SmallVec<[(usize, bool); 2]>,
     /// `None` if the scripts have no queries.
     pub results: Result<Option<Readback>, LossCause>,
-}
-
-pub struct Wait {
-    pub name: &'static str,
-    pub time: Range<u64>,
-    pub thread: ThreadInfo,
 }
 
 /// One call that creates pipelines or shader objects.
@@ -58,27 +58,32 @@ pub struct Compile {
 impl Message {
     /// Roughly its memory, in units of one event.
     pub fn weight(&self) -> usize {
-        let events = match self {
-            Self::Submit(submit, ..) => submit.scripts.iter().map(|it| it.all_events).sum(),
-            _ => 0,
-        };
-        32 + events
+        match self {
+            Self::Submit { submit, .. } => submit.weight(),
+            _ => 32,
+        }
     }
 
-    pub fn is_ready(&self, clock: &Clock) -> bool {
+    pub fn waits_for_a_name(&self, now: u64) -> bool {
         match self {
-            Self::Submit(submit, ..) => match &submit.results {
-                Ok(Some(readback)) => readback.words().is_some(),
-                _ => true,
-            },
             Self::CompileStart(compile) => {
-                compile.is_named() || clock.now() > compile.start + NAME_AFTER_START
+                !compile.is_named() && now < compile.start + NAME_AFTER_START
             }
             Self::CompileEnd { compile, time, .. } => {
-                compile.is_named() || clock.now() > time + NAME_AFTER_END
+                !compile.is_named() && now < time + NAME_AFTER_END
             }
-            _ => true,
+            _ => false,
         }
+    }
+}
+
+impl Submit {
+    pub fn weight(&self) -> usize {
+        32 + self
+            .scripts
+            .iter()
+            .map(|it| 1 + it.all_events)
+            .sum::<usize>()
     }
 }
 

@@ -1,62 +1,40 @@
-//! A thread for each device that does work. It turns what the program did into a recording.
+//! A thread for each device that does work. It appends what the program did to a recording.
 
-mod draft;
-mod frames;
+mod file;
 mod message;
-mod output;
-mod times;
-mod tree;
+mod scribe;
+mod scripts;
+mod shared;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
+use std::sync::{Arc, Mutex, Once};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use ash_profiler_core::clock::Clock;
-use ash_profiler_core::model::{LossCause, Losses, ThreadInfo};
-use ash_profiler_core::quirks::Quirks;
-use ash_profiler_core::settings::Settings;
+use ash_profiler_core::activity::entries::What;
+use ash_profiler_core::model::{LossCause, Losses};
 
-use self::frames::Frames;
-pub use self::message::{Compile, Message, Submit, Wait};
-use self::output::Output;
-use crate::options::Options;
+pub use self::message::{Compile, Message, Submit};
+use self::scribe::Scribe;
+pub use self::shared::About;
+use self::shared::{MAX_BACKLOG, Shared};
 use crate::process::{self, contained, lock};
+use crate::threads;
 
-/// The worker looks for work this often, because waking it would cost the program a system call.
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
-/// The most that may wait for the worker, by [`Message::weight`].
-const MAX_BACKLOG: usize = 8 << 20;
-
-/// What the worker needs to know of the device.
-pub struct About {
-    pub options: Options,
-    pub quirks: Quirks,
-    /// Asks the driver for `timestampPeriod`, which some keep changing.
-    pub period: Box<dyn Fn() -> f32 + Send + Sync>,
-    /// Keeps the first place among the queues, whose times head the report, for a graphics queue.
-    pub can_present: bool,
-}
-
-struct Shared {
-    about: About,
-    settings: Settings,
-    clock: Clock,
-    losses: Arc<Losses>,
-    backlog: AtomicUsize,
-    /// Nothing more is wanted.
-    closed: AtomicBool,
-}
+/// The longest that the program waits for a slow disk.
+const FLUSH_PATIENCE: Duration = Duration::from_millis(250);
 
 /// The program's side of the worker.
 pub struct Worker {
     shared: Arc<Shared>,
     sender: Sender<Message>,
-    left_out: AtomicBool,
+    has_left_out: AtomicBool,
     compiles: AtomicU64,
     /// A forked child has a copy of all this, but not the thread.
     process: u32,
+    start: Once,
     state: Mutex<State>,
 }
 
@@ -67,46 +45,43 @@ enum State {
     Finished,
 }
 
+impl Deref for Worker {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
+}
+
 impl Worker {
     pub fn new(about: About) -> Self {
         let (sender, receiver) = channel();
         Self {
-            shared: Arc::new(Shared {
-                about,
-                settings: Settings::default(),
-                clock: Clock::start(),
-                losses: Arc::default(),
-                backlog: AtomicUsize::new(0),
-                closed: AtomicBool::new(false),
-            }),
+            shared: Arc::new(Shared::new(about)),
             sender,
-            left_out: AtomicBool::new(false),
-            compiles: AtomicU64::new(0),
+            has_left_out: false.into(),
+            compiles: 0.into(),
             process: std::process::id(),
+            start: Once::new(),
             state: Mutex::new(State::NotStarted(receiver)),
         }
     }
 
-    pub fn now(&self) -> u64 {
-        self.shared.clock.check()
-    }
-
     pub fn losses(&self) -> &Losses {
-        &self.shared.losses
+        &self.losses
     }
 
     pub fn next_compile_id(&self) -> u64 {
         self.compiles.fetch_add(1, SeqCst)
     }
 
-    /// Adds a name to `names` as UTF-8 of a bounded length, and gives its start and length.
-    #[inline]
-    pub fn push_name(&self, names: &mut Vec<u8>, name: &[u8]) -> (u32, u16) {
-        self.shared.push_name(names, name)
+    pub fn has_room(&self) -> bool {
+        !self.is_closed.load(SeqCst) && self.backlog.load(SeqCst) < MAX_BACKLOG
     }
 
-    pub fn has_room(&self) -> bool {
-        !self.shared.closed.load(SeqCst) && self.shared.backlog.load(SeqCst) < MAX_BACKLOG
+    /// Records something that happens now.
+    pub fn note(&self, what: What) {
+        self.send(Message::Plain(self.now(), what));
     }
 
     /// Gives `false` if the message had to be left out.
@@ -120,12 +95,10 @@ impl Worker {
     }
 
     pub fn send_regardless(&self, message: Message) {
-        let notice = self
-            .left_out
-            .swap(false, SeqCst)
-            .then_some(Message::LeftOut);
+        let has_left_out = self.has_left_out.load(SeqCst) && self.has_left_out.swap(false, SeqCst);
+        let notice = has_left_out.then(|| Message::Plain(self.now(), What::LeftOut(())));
         for message in notice.into_iter().chain([message]) {
-            self.shared.backlog.fetch_add(message.weight(), SeqCst);
+            self.backlog.fetch_add(message.weight(), SeqCst);
             // It fails only when the worker has finished.
             _ = self.sender.send(message);
         }
@@ -135,110 +108,91 @@ impl Worker {
         if matches!(submit.results, Err(LossCause::LayerBacklog)) && !self.has_room() {
             self.leave_out();
         } else {
-            let (time, thread) = (began..self.now(), ThreadInfo::current());
-            self.send_regardless(Message::Submit(submit, time, thread));
+            let (time, thread) = (began..self.now(), threads::system::current());
+            self.send_regardless(Message::Submit {
+                submit,
+                time,
+                thread,
+            });
         }
-        self.start();
-    }
-
-    fn leave_out(&self) {
-        if !self.shared.closed.load(SeqCst) {
-            self.left_out.store(true, SeqCst);
-            self.losses().count(LossCause::LayerBacklog);
-        }
-    }
-
-    /// The file is created here and now, so that it exists however soon the program dies.
-    fn start(&self) {
-        let mut state = lock(&self.state);
-        if !matches!(*state, State::NotStarted(_)) {
-            return;
-        }
-        let State::NotStarted(messages) = std::mem::replace(&mut *state, State::Finished) else {
-            return;
-        };
-        let shared = self.shared.clone();
-        let thread = process::without_signals(|| {
-            let output = Output::create(&shared)?;
-            let serve = move || {
-                let ends_program = contained(|| serve(&shared, &messages, output));
-                shared.closed.store(true, SeqCst);
-                match ends_program {
-                    Some(true) => process::end(),
-                    Some(false) => {}
-                    None => (shared.about.options).warn("the layer failed, and stopped recording"),
-                }
-            };
-            thread::Builder::new()
-                .name("ash-profiler".into())
-                .spawn(serve)
+        self.start.call_once(|| {
+            self.spawn();
+            // So the file exists, however soon the program dies.
+            self.flush();
         });
-        match thread {
-            Ok(thread) => *state = State::Running(thread),
-            Err(error) => {
-                self.shared.closed.store(true, SeqCst);
-                let options = &self.shared.about.options;
-                let folder = &options.folder;
-                options.warn(&format!("cannot write a recording in {folder:?}: {error}"));
-            }
-        }
     }
 
-    /// Waits until the recording is whole. It doesn't wait for the GPU.
+    /// Waits until all that has been sent, and all results so far, are in the file.
+    pub fn flush(&self) {
+        let (answer, answered) = sync_channel(1);
+        match &*lock(&self.state) {
+            State::Running(thread) if self.process == std::process::id() => {
+                self.is_urgent.store(true, SeqCst);
+                self.send_regardless(Message::Flush(answer));
+                thread.thread().unpark();
+            }
+            _ => return,
+        }
+        _ = answered.recv_timeout(FLUSH_PATIENCE);
+        self.is_urgent.store(false, SeqCst);
+    }
+
+    /// Waits until the recording is whole, and the worker reads no more results. It doesn't wait for the GPU.
     pub fn finish(&self) {
         if self.process != std::process::id() {
             return;
         }
-        self.shared.closed.store(true, SeqCst);
-        let state = std::mem::replace(&mut *lock(&self.state), State::Finished);
-        if let State::Running(thread) = state {
+        // It stays locked, so that a second thread that is here at exit waits too.
+        let mut state = lock(&self.state);
+        self.must_finish.store(true, SeqCst);
+        self.is_closed.store(true, SeqCst);
+        if let State::Running(thread) = std::mem::replace(&mut *state, State::Finished) {
             thread.thread().unpark();
             _ = thread.join();
         }
     }
-}
 
-impl Shared {
-    #[inline]
-    fn push_name(&self, names: &mut Vec<u8>, name: &[u8]) -> (u32, u16) {
-        let (start, limit) = (names.len(), self.settings.max_name_bytes);
-        if name.len() <= limit && name.is_ascii() {
-            names.extend_from_slice(name);
-        } else {
-            let name = String::from_utf8_lossy(name);
-            if name.len() > limit {
-                self.losses.count(LossCause::NameCut);
-            }
-            let end = (0..=limit.min(name.len())).rfind(|&end| name.is_char_boundary(end));
-            names.extend_from_slice(&name.as_bytes()[..end.unwrap_or(0)]);
+    fn leave_out(&self) {
+        if !self.is_closed.load(SeqCst) {
+            self.has_left_out.store(true, SeqCst);
+            self.losses.count(LossCause::LayerBacklog);
         }
-        (start as u32, (names.len() - start) as u16)
+    }
+
+    fn spawn(&self) {
+        let mut state = lock(&self.state);
+        let State::NotStarted(messages) = std::mem::replace(&mut *state, State::Finished) else {
+            return;
+        };
+        let (shared, builder) = (
+            self.shared.clone(),
+            thread::Builder::new().name("ash-profiler".into()),
+        );
+        match process::without_signals(|| builder.spawn(move || serve(&shared, messages))) {
+            Ok(thread) => *state = State::Running(thread),
+            Err(error) => {
+                self.is_closed.store(true, SeqCst);
+                self.about.options.warn(&format!(
+                    "cannot start a thread, so nothing is recorded: {error}"
+                ));
+            }
+        }
     }
 }
 
-/// Takes the messages in order, each when it is ready. Gives whether the program should now end.
-fn serve(shared: &Arc<Shared>, messages: &Receiver<Message>, output: Output) -> bool {
-    let mut frames = Frames::new(shared, output);
-    let mut next = None;
-    loop {
-        let closing = shared.closed.load(SeqCst);
-        while !frames.has_enough()
-            && let Some(message) = next.take().or_else(|| messages.try_recv().ok())
-        {
-            let weight = message.weight();
-            // A submit that stalls for long must not hold up all the other queues for ever.
-            let pressed = shared.backlog.load(SeqCst) - weight > MAX_BACKLOG / 2;
-            if !(closing || pressed || message.is_ready(&shared.clock)) {
-                next = Some(message);
-                break;
-            }
-            frames.take_in(message);
-            shared.backlog.fetch_sub(weight, SeqCst);
-        }
-        if closing || frames.has_enough() {
-            return frames.finish() && !closing;
-        }
-        frames.write_status();
-        thread::park_timeout(POLL_INTERVAL);
+fn serve(shared: &Shared, messages: Receiver<Message>) {
+    process::leave_descriptors();
+    threads::leave_out([threads::system::current()]);
+    let outcome = contained(|| Scribe::new(shared)?.serve(&messages));
+    shared.is_closed.store(true, SeqCst);
+    let options = &shared.about.options;
+    match outcome {
+        Some(Ok(true)) => process::end(),
+        Some(Ok(false)) => {}
+        Some(Err(error)) => options.warn(&format!(
+            "cannot write a recording in {:?}: {error}",
+            options.folder()
+        )),
+        None => options.warn("the layer failed, and stopped recording"),
     }
 }

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use ash_profiler::FrameEnd;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::command_line::CommandLine;
@@ -36,6 +37,7 @@ pub fn measure(lines: [&str; 2], flags: &Flags, choice: &FrameChoice) -> Result<
     let rounds = Rounds {
         commands,
         flags,
+        frame_end: choice.ends.frame_end,
         layer: Layer::install_or_use(&spare_folder)?,
         interrupts: Interrupts::catch()?,
         progress: progress_bar(flags.rounds),
@@ -83,6 +85,7 @@ pub fn measure(lines: [&str; 2], flags: &Flags, choice: &FrameChoice) -> Result<
 struct Rounds<'a> {
     commands: [CommandLine; 2],
     flags: &'a Flags,
+    frame_end: Option<FrameEnd>,
     layer: Layer,
     interrupts: Interrupts,
     progress: ProgressBar,
@@ -112,6 +115,7 @@ impl Rounds<'_> {
                 name,
                 command,
                 self.flags,
+                self.frame_end,
                 &self.layer,
                 socket,
             )?);

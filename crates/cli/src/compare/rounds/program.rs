@@ -7,13 +7,14 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use ash_profiler::Recording;
+use ash_profiler::FrameEnd;
+use ash_profiler_core::activity::LayerOptions;
 use ash_profiler_core::report::units::ShortTime;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::command_line::CommandLine;
 use super::flags::Flags;
-use crate::run::{Family, Folder, Layer, Settings, cannot_run, why_nothing_was_recorded};
+use crate::run::{Family, Folder, Layer, cannot_run, why_nothing_was_recorded};
 
 /// How long a program has to end by itself once it is asked to.
 #[cfg(unix)]
@@ -49,20 +50,19 @@ impl<'a> Program<'a> {
         name: &'static str,
         line: &'a CommandLine,
         flags: &Flags,
+        frame_end: Option<FrameEnd>,
         layer: &'a Layer,
         socket: Option<PathBuf>,
     ) -> Result<Self> {
         let folder = Folder::new()?;
-        let settings = Settings {
-            folder: folder.path(),
-            watched: true,
-            turns: socket.as_deref(),
+        let options = LayerOptions {
+            turns: socket,
             frames: Some(flags.frame_limit()),
-            timing: &flags.timing,
-            statistics: false,
+            frame_end,
+            ..flags.timing.options(folder.path())
         };
         let mut command = line.command();
-        layer.add_to(command.envs(settings.variables()))?;
+        layer.add_to(command.envs(options.variables()))?;
         let output = File::create(folder.path().join(OUTPUT_FILE))?;
         command
             .stdin(Stdio::null())
@@ -112,8 +112,8 @@ impl<'a> Program<'a> {
             _ if all_have_ended && !has_recorded => return Err(self.without_recording()),
             _ if all_have_ended => {}
             // What a launcher has left behind may be a helper that never ends.
-            Some(_) if has_recorded && family.has_settled() => {}
-            Some(_) if has_recorded && is_late && !family.is_recording() => {}
+            Some(_) if has_recorded && family.has_settled(&recordings) => {}
+            Some(_) if has_recorded && is_late && !family.is_recording(&recordings) => {}
             _ if is_late => return Err(self.hang()),
             _ => return Ok(()),
         }
@@ -125,13 +125,11 @@ impl<'a> Program<'a> {
     pub fn finish(self) -> Result<Finished> {
         let recordings = self.folder.recordings();
         let busiest = recordings.first().ok_or_else(|| self.without_recording())?;
-        let read = Recording::open(&busiest.path)
-            .and_then(|mut recording| Ok((recording.run_report()?.frames, recording.is_cut())));
-        if let Some(error) = self.write_failure(matches!(read, Ok((_, false)))) {
+        if let Some(error) = self.write_failure(busiest.is_whole) {
             return Err(error);
         }
-        let ((frames, is_cut), mut warnings) = (read?, self.folder.warnings());
-        if is_cut {
+        let mut warnings = self.folder.warnings();
+        if !busiest.is_whole {
             warnings.push("it ended abruptly, so its last frames are missing".into());
         }
         if recordings.len() > 1 {
@@ -139,7 +137,7 @@ impl<'a> Program<'a> {
         }
         Ok(Finished {
             recording: busiest.path.clone(),
-            frames,
+            frames: busiest.frames,
             warnings,
             last_output: self.last_output(),
             _folder: self.folder,

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use lz4_flex::frame::{FrameDecoder, FrameEncoder};
 
+use super::super::file::EntryWriter;
 use super::super::schema::{self, Entry};
-use super::super::stream::EntryWriter;
 use super::super::{RECORDING_MAGIC, Recording};
 use super::{frame_of, random, read, scratch, setup, timed_section, write};
 use crate::model::{LossCause, Record};
@@ -85,7 +85,7 @@ fn a_damaged_file_gives_no_report_however_often_it_is_asked() {
 
 #[test]
 fn a_foreign_or_newer_file_is_refused_with_the_cure() {
-    let newer = [RECORDING_MAGIC, &2_u32.to_le_bytes()].concat();
+    let newer = [RECORDING_MAGIC, &3_u32.to_le_bytes()].concat();
     let two_in_one = bytes_of(&[setup()]).repeat(2);
     for (bytes, kind, words) in [
         (
@@ -98,7 +98,7 @@ fn a_foreign_or_newer_file_is_refused_with_the_cure() {
         (
             &newer,
             ErrorKind::Unsupported,
-            "format 2, and this release reads 1; update",
+            "format 3, and this release reads up to 2; update",
         ),
         (&two_in_one, ErrorKind::InvalidData, "goes on after its end"),
     ] {

@@ -30,6 +30,7 @@ fn records() -> Vec<Record> {
             driver: "example 1.2".into(),
             notes: vec!["A note.".into()],
             queues: vec!["main".into(), "compute".into()],
+            ..Setup::default()
         })),
         Record::Reset { first_frame: 1 },
         Record::ClearSingleShots,
@@ -165,8 +166,7 @@ fn calls(frame: u64) -> Calls {
         .into_iter()
         .collect(),
         facts,
-        trials: Vec::new(),
-        incomplete: false,
+        ..Calls::default()
     }
 }
 

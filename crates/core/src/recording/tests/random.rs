@@ -58,6 +58,7 @@ impl Random {
             driver: self.text().into(),
             notes: vec![self.text().into(); self.0.usize(..3)],
             queues: vec!["main".into(), self.text().into()],
+            ..Setup::default()
         }))
     }
 
@@ -112,13 +113,12 @@ impl Random {
             },
             8 | 9 => Record::SingleShot(Box::new(self.calls())),
             _ => Record::Frame(Box::new(FrameRecord {
-                reading: 0,
                 number: self.number(),
                 start: self.maybe(Self::number),
                 begun: self.maybe(Self::number),
                 end: self.number(),
                 calls: self.calls(),
-                compiles: Default::default(),
+                ..FrameRecord::default()
             })),
         }
     }
@@ -200,14 +200,13 @@ impl Random {
             frame_end: self.maybe(|it| it.number() as i64),
             idle: self.number(),
             broken: self.0.u8(..4) == 0,
-            span: None,
-            busy: None,
             placement: Placement {
                 origin: self.number() as i64,
                 first: self.number() as i64,
                 squeeze: self.0.f64() / 1000.0,
                 calibrated: self.0.bool(),
             },
+            ..QueueTimes::default()
         }
     }
 }

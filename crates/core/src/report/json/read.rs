@@ -134,7 +134,7 @@ pub(super) fn cause_name(
     _: &mut Context,
 ) -> Outcome {
     let name: Option<String> = parse(json)?;
-    *cause = name.map(|name| LossCause::named(&name).unwrap_or(LossCause::UnknownCause));
+    *cause = name.as_deref().map(LossCause::named_or_unknown);
     Ok(())
 }
 

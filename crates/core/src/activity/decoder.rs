@@ -1,0 +1,224 @@
+//! From the layer's entries to events. It checks all that later stages trust.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::entries::{self, Activity, What};
+use super::event::{Batch, Event, Submit, Wait};
+use super::script::{Name, Scope, Script, Step, unpack_color};
+use super::writer::{
+    MAX_KEPT_WEIGHT, MAX_SUBMIT_STEPS, MAX_SUBMIT_WEIGHT, weight_of_name, weight_of_script,
+};
+use crate::model::{LossCause, ThreadInfo};
+
+/// Times stay far from the end of their type, so that sums of a few can't overflow.
+const LATEST_TIME: u64 = 1 << 58;
+const MAX_QUEUES: usize = 4096;
+const MAX_NAME_BYTES: usize = u16::MAX as usize;
+/// With this many, the names of threads are forgotten.
+const MAX_THREADS: usize = 65_536;
+
+/// What is wrong with a file.
+type Checked<T> = Result<T, &'static str>;
+/// Gives the row of a label, if that is not its name.
+type Rename = Box<dyn Fn(&Name) -> Option<Arc<Name>> + Send + Sync>;
+
+#[derive(Default)]
+pub struct Decoder {
+    time: u64,
+    tick: u64,
+    submits: u64,
+    queues: usize,
+    names: Vec<Arc<Name>>,
+    scripts: Vec<Arc<Script>>,
+    weight: usize,
+    threads: HashMap<u32, Arc<str>>,
+    rename_label: Option<Rename>,
+}
+
+impl Decoder {
+    pub fn renaming_labels(
+        rename: impl Fn(&Name) -> Option<Arc<Name>> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            rename_label: Some(Box::new(rename)),
+            ..Self::default()
+        }
+    }
+
+    /// The event and its time, unless the activity only declares something.
+    pub fn decode(&mut self, activity: Activity) -> Checked<Option<(u64, Event)>> {
+        let time = self.time.checked_add_signed(activity.delay);
+        self.time = checked_time(time.unwrap_or(u64::MAX))?;
+        let event = activity.what.map(|what| self.event(what)).transpose()?;
+        Ok(event.flatten().map(|event| (self.time, event)))
+    }
+
+    fn event(&mut self, what: What) -> Checked<Option<Event>> {
+        Ok(Some(match what {
+            What::Name(text) => return self.declare_name(&text).map(|()| None),
+            What::Script(script) => return self.declare_script(&script.steps).map(|()| None),
+            What::Thread(thread) => return self.declare_thread(thread).map(|()| None),
+            What::Forget(()) => {
+                (self.names, self.scripts, self.weight) = Default::default();
+                return Ok(None);
+            }
+            What::Queue(queue) if self.queues < MAX_QUEUES && queue.name.len() <= 1024 => {
+                self.queues += 1;
+                Event::Queue(queue)
+            }
+            What::Queue(_) => return Err("it has too many queues, or one with too long a name"),
+            What::Submit(submit) => Event::Submit(self.submit(submit)?),
+            What::Results(results) => self.results(results)?,
+            What::Wait(wait) => Event::Wait(Wait {
+                thread: self.thread(wait.thread),
+                name: self.name(wait.name, None)?,
+                length: checked_time(wait.length)?,
+                saw_work_end: wait.saw_work_end,
+                gpu_had_work: wait.gpu_had_work,
+                gpu_was_done: wait.gpu_was_done,
+                is_on_helper: wait.is_on_helper,
+                is_for_display: wait.is_for_display,
+            }),
+            What::LabelBegin(label) => Event::LabelBegin {
+                queue: self.queue(label.queue)?,
+                name: self.name(label.name, Some(Scope::QueueLabel))?,
+                color: label.color.map(unpack_color),
+            },
+            What::LabelEnd(queue) => Event::LabelEnd {
+                queue: self.queue(queue)?,
+            },
+            What::ThreadTimes(times) => {
+                let checked = |work: entries::Work| {
+                    checked_time(work.age.max(work.length).max(work.cpu))?;
+                    Ok((self.thread(work.thread), work))
+                };
+                Event::ThreadTimes(
+                    times
+                        .list
+                        .into_iter()
+                        .map(checked)
+                        .collect::<Checked<_>>()?,
+                )
+            }
+            What::Device(device) => Event::Device(device),
+            What::Period(period) => Event::Period(period),
+            What::Acquire(()) => Event::Acquire,
+            What::Present(present) => Event::Present(present.swapchains),
+            What::Marker(()) => Event::Marker,
+            What::Swapchain(swapchain) => Event::Swapchain(swapchain),
+            What::SwapchainDestroyed(id) => Event::SwapchainDestroyed(id),
+            What::Parked(length) => Event::Parked(checked_time(length)?),
+            What::LeftOut(()) => Event::LeftOut,
+            What::Enough(()) => Event::Enough,
+        }))
+    }
+
+    fn submit(&mut self, submit: entries::Submit) -> Checked<Submit> {
+        let script = |&number: &u32| {
+            let script = self.scripts.get(number as usize).cloned();
+            script.ok_or("a script is not declared")
+        };
+        let batch = |batch: &entries::Batch| {
+            Ok(Batch {
+                scripts: batch.scripts.iter().map(script).collect::<Checked<_>>()?,
+                waits_for_semaphore: batch.waits_for_semaphore,
+            })
+        };
+        let submit = Submit {
+            number: self.submits,
+            queue: self.queue(submit.queue)?,
+            thread: self.thread(submit.thread),
+            length: checked_time(submit.length)?,
+            batches: submit.batches.iter().map(batch).collect::<Checked<_>>()?,
+        };
+        if submit.scripts().map(|it| 1 + it.steps.len()).sum::<usize>() > MAX_SUBMIT_STEPS {
+            return Err("a submit has too many steps");
+        }
+        self.submits += 1;
+        Ok(submit)
+    }
+
+    fn results(&mut self, results: entries::Results) -> Checked<Event> {
+        let submit = self
+            .submits
+            .checked_sub(results.later_submits.saturating_add(1));
+        let ticks = results.ticks.into_iter().map(|step| {
+            self.tick = self.tick.wrapping_add_signed(step);
+            self.tick
+        });
+        Ok(Event::Results {
+            submit: submit.ok_or("results have no submit")?,
+            words: match results.lost {
+                Some(cause) => Err(LossCause::named_or_unknown(&cause)),
+                None => Ok([ticks.collect(), results.counts]),
+            },
+        })
+    }
+
+    fn declare_name(&mut self, text: &str) -> Checked<()> {
+        if text.len() > MAX_NAME_BYTES {
+            return Err("a name is over 65,535 bytes");
+        }
+        self.add_weight(weight_of_name(text))?;
+        self.names.push(Name::new(text));
+        Ok(())
+    }
+
+    fn declare_script(&mut self, numbers: &[u64]) -> Checked<()> {
+        self.add_weight(weight_of_script(numbers))?;
+        let (pairs, _) = numbers.as_chunks();
+        let step =
+            |&pair: &[u64; 2]| Step::decode(pair, |it, scope| self.name(it, scope)).transpose();
+        let steps = pairs.iter().filter_map(step).collect::<Checked<_>>()?;
+        self.scripts.push(Arc::new(Script::new(steps)));
+        Ok(())
+    }
+
+    fn declare_thread(&mut self, thread: entries::Thread) -> Checked<()> {
+        if thread.name.len() > 1024 {
+            return Err("a thread's name is over 1,024 bytes");
+        }
+        if self.threads.len() == MAX_THREADS {
+            self.threads.clear();
+        }
+        self.threads.insert(thread.id, thread.name.into());
+        Ok(())
+    }
+
+    fn add_weight(&mut self, weight: usize) -> Checked<()> {
+        self.weight += weight;
+        (self.weight <= MAX_KEPT_WEIGHT + MAX_SUBMIT_WEIGHT)
+            .then_some(())
+            .ok_or("it has too many names and scripts")
+    }
+
+    fn name(&self, number: u32, scope: Option<Scope>) -> Checked<Arc<Name>> {
+        let name = self
+            .names
+            .get(number as usize)
+            .ok_or("a name is not declared")?;
+        let is_label = matches!(scope, Some(Scope::Label | Scope::QueueLabel));
+        let rename = self.rename_label.as_ref().filter(|_| is_label);
+        Ok(rename
+            .and_then(|rename| rename(name))
+            .unwrap_or_else(|| name.clone()))
+    }
+
+    fn queue(&self, number: u32) -> Checked<usize> {
+        let known = Some(number as usize).filter(|&number| number < self.queues);
+        known.ok_or("a queue is not declared")
+    }
+
+    fn thread(&self, id: u32) -> ThreadInfo {
+        let name = self.threads.get(&id).cloned();
+        ThreadInfo { id, name }
+    }
+}
+
+fn checked_time(time: u64) -> Checked<u64> {
+    (time < LATEST_TIME)
+        .then_some(time)
+        .ok_or("a time is out of range")
+}

@@ -1,0 +1,17 @@
+//! What the layer saw a program do, as it stands in a recording of format 2.
+//!
+//! The layer gives [`entries`] to a [`Writer`]. A [`Decoder`] checks them, and turns them into
+//! [`Event`]s. Nothing here says what a frame or a row is: that is for [`framing`](crate::framing).
+
+mod decoder;
+pub mod entries;
+mod event;
+mod options;
+mod script;
+mod writer;
+
+pub use decoder::Decoder;
+pub use event::{Batch, Event, Submit, Wait};
+pub use options::LayerOptions;
+pub use script::{Contents, Name, Scope, Script, Step};
+pub use writer::Writer;

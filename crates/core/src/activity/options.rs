@@ -1,0 +1,132 @@
+//! What the layer is told, through the program's environment.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::model::FrameEnd;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LayerOptions {
+    /// Where recordings go.
+    pub folder: Option<PathBuf>,
+    /// The command is reading that folder, and does the talking.
+    pub watched: bool,
+    /// The socket on which `compare` gives out turns.
+    pub turns: Option<PathBuf>,
+    pub frames: Option<u64>,
+    pub frame_end: Option<FrameEnd>,
+    pub draws: bool,
+    pub isolate: bool,
+    pub statistics: bool,
+}
+
+impl LayerOptions {
+    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 8] {
+        [
+            ("ASH_PROFILER_FOLDER", &mut self.folder),
+            ("ASH_PROFILER_WATCHED", &mut self.watched),
+            ("ASH_PROFILER_TURNS", &mut self.turns),
+            ("ASH_PROFILER_FRAMES", &mut self.frames),
+            ("ASH_PROFILER_FRAME_END", &mut self.frame_end),
+            ("ASH_PROFILER_DRAWS", &mut self.draws),
+            ("ASH_PROFILER_ISOLATE", &mut self.isolate),
+            ("ASH_PROFILER_STATISTICS", &mut self.statistics),
+        ]
+    }
+
+    /// An empty one counts as unset, whatever the program would inherit.
+    pub fn variables(mut self) -> [(&'static str, OsString); 8] {
+        self.by_variable()
+            .map(|(name, value)| (name, value.get().unwrap_or_default()))
+    }
+
+    /// Also gives a sentence on each variable that is ignored.
+    pub fn from_variables(get: impl Fn(&str) -> Option<OsString>) -> (Self, Vec<String>) {
+        let (mut options, mut warnings) = (Self::default(), Vec::new());
+        for (name, value) in options.by_variable() {
+            if let Some(Err(wanted)) = get(name)
+                .filter(|it| !it.is_empty())
+                .map(|it| value.set(it))
+            {
+                warnings.push(format!("{name} is ignored: it must be {wanted}"));
+            }
+        }
+        (options, warnings)
+    }
+}
+
+trait Value {
+    fn get(&self) -> Option<OsString>;
+    /// The error says what it must be.
+    fn set(&mut self, text: OsString) -> Result<(), &'static str>;
+}
+
+impl Value for bool {
+    fn get(&self) -> Option<OsString> {
+        self.then(|| "1".into())
+    }
+
+    fn set(&mut self, text: OsString) -> Result<(), &'static str> {
+        *self = text != "0";
+        Ok(())
+    }
+}
+
+impl Value for Option<PathBuf> {
+    fn get(&self) -> Option<OsString> {
+        self.clone().map(Into::into)
+    }
+
+    fn set(&mut self, text: OsString) -> Result<(), &'static str> {
+        *self = Some(text.into());
+        Ok(())
+    }
+}
+
+impl Value for Option<u64> {
+    fn get(&self) -> Option<OsString> {
+        self.map(|number| number.to_string().into())
+    }
+
+    fn set(&mut self, text: OsString) -> Result<(), &'static str> {
+        *self = text
+            .to_str()
+            .and_then(|it| it.parse().ok())
+            .filter(|&it| it > 0);
+        self.map(drop).ok_or("a number above 0")
+    }
+}
+
+impl Value for Option<FrameEnd> {
+    fn get(&self) -> Option<OsString> {
+        self.map(|end| end.name().into())
+    }
+
+    fn set(&mut self, text: OsString) -> Result<(), &'static str> {
+        *self = text.to_str().and_then(FrameEnd::sign_named);
+        self.map(drop)
+            .ok_or("present, marker, label, wait or submit")
+    }
+}
+
+#[test]
+fn options_come_back_from_their_variables_and_a_bad_one_is_named() {
+    let options = LayerOptions {
+        folder: Some("my files".into()),
+        frames: Some(7),
+        frame_end: Some(FrameEnd::Marker),
+        isolate: true,
+        ..LayerOptions::default()
+    };
+    let mut variables = std::collections::HashMap::from(options.clone().variables());
+    let read = LayerOptions::from_variables(|name| variables.get(name).cloned());
+    assert_eq!(read, (options, vec![]));
+
+    variables.insert("ASH_PROFILER_FRAMES", "0".into());
+    let (read, warnings) = LayerOptions::from_variables(|name| variables.get(name).cloned());
+    assert_eq!(read.frames, None);
+    assert_eq!(
+        warnings,
+        ["ASH_PROFILER_FRAMES is ignored: it must be a number above 0"]
+    );
+}

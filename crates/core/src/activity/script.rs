@@ -1,0 +1,228 @@
+//! What a command buffer does, step by step, and how that is stored.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::model::LossCause;
+
+/// What a begin opens. Vulkan keeps each nested in its own kind only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Label,
+    Pass,
+    /// One dispatch, draw or ray trace.
+    Shader,
+    /// One copy, clear or build.
+    Transfer,
+    QueueLabel,
+}
+
+impl Scope {
+    /// Those of a script, by their numbers in the format.
+    const STORED: [Self; 4] = [Self::Label, Self::Pass, Self::Shader, Self::Transfer];
+}
+
+/// A begin or end has the time of the stamp before it or, where a gap or the start of a buffer is
+/// nearer, of the stamp after it. Between two gaps it has none. `N` is a name or its number.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step<N> {
+    /// The next timestamp is written.
+    Stamp,
+    /// Work that no timestamp follows at once, and the name of the cause.
+    Gap(N),
+    Begin(Scope, N, Option<[u8; 3]>),
+    /// A transfer ends as a shader does.
+    End(Scope),
+    /// A secondary starts.
+    Enter,
+    /// The next count of the results is this fact of the innermost pass or command.
+    Count(N),
+    /// That pass or command has this much of a fact.
+    Fact(N, u64),
+    /// That pass or command has work that this fact could not cover.
+    Uncounted(N),
+}
+
+/// A step is stored as two numbers. The first has its kind in the lowest byte, and its name above that.
+const STAMP: u8 = 0;
+const GAP: u8 = 1;
+const ENTER: u8 = 2;
+const COUNT: u8 = 3;
+const UNCOUNTED: u8 = 4;
+const FACT: u8 = 5;
+const BEGIN: u8 = 8;
+const END: u8 = 16;
+
+impl Step<u32> {
+    pub(super) fn encode(&self) -> [u64; 2] {
+        let (kind, name, operand) = match *self {
+            Self::Stamp => (STAMP, 0, 0),
+            Self::Gap(cause) => (GAP, cause, 0),
+            Self::Enter => (ENTER, 0, 0),
+            Self::Count(fact) => (COUNT, fact, 0),
+            Self::Uncounted(fact) => (UNCOUNTED, fact, 0),
+            Self::Fact(fact, count) => (FACT, fact, count),
+            Self::Begin(scope, name, color) => {
+                let color = color.map_or(0, |color| 1 + u64::from(pack_color(color)));
+                (BEGIN + scope as u8, name, color)
+            }
+            Self::End(scope) => (END + scope as u8, 0, 0),
+        };
+        [u64::from(name) << 8 | u64::from(kind), operand]
+    }
+}
+
+impl<N> Step<N> {
+    /// It is `None` for a step that only a later release knows.
+    pub(super) fn decode<E>(
+        [first, operand]: [u64; 2],
+        name: impl FnOnce(u32, Option<Scope>) -> Result<N, E>,
+    ) -> Result<Option<Self>, E> {
+        let (kind, number) = (first as u8, (first >> 8) as u32);
+        let scope = |first: u8| {
+            Scope::STORED
+                .get(usize::from(kind.checked_sub(first)?))
+                .copied()
+        };
+        Ok(Some(match (kind, scope(BEGIN), scope(END)) {
+            (STAMP, ..) => Self::Stamp,
+            (GAP, ..) => Self::Gap(name(number, None)?),
+            (ENTER, ..) => Self::Enter,
+            (COUNT, ..) => Self::Count(name(number, None)?),
+            (UNCOUNTED, ..) => Self::Uncounted(name(number, None)?),
+            (FACT, ..) => Self::Fact(name(number, None)?, operand),
+            (_, Some(scope), _) => {
+                let color = operand
+                    .checked_sub(1)
+                    .map(|color| unpack_color(color as u32));
+                Self::Begin(scope, name(number, Some(scope))?, color)
+            }
+            (_, _, Some(scope)) => Self::End(scope),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+pub(super) fn pack_color([red, green, blue]: [u8; 3]) -> u32 {
+    u32::from_be_bytes([0, red, green, blue])
+}
+
+pub(super) fn unpack_color(color: u32) -> [u8; 3] {
+    let [_, rgb @ ..] = color.to_be_bytes();
+    rgb
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Name {
+    pub text: Box<str>,
+    pub hash: u64,
+    /// The hash of its text without its digits, which `Frame 811` and `Frame 812` share.
+    pub pattern: u64,
+}
+
+impl Name {
+    pub fn new(text: &str) -> Arc<Self> {
+        let hasher = foldhash::quality::FixedState::default();
+        let words: SmallVec<[_; 8]> = text.split(|it: char| it.is_ascii_digit()).collect();
+        // Only the first and the last can be empty but for a number's own digits.
+        let last = words.len() - 1;
+        let words = (0..)
+            .zip(words)
+            .filter(|&(at, it)| at == 0 || at == last || !it.is_empty());
+        Arc::new(Self {
+            hash: hasher.hash_one(text),
+            pattern: words.fold(0, |hash, (_, word)| hasher.hash_one((hash, word))),
+            text: text.into(),
+        })
+    }
+
+    pub fn as_cause(&self) -> LossCause {
+        LossCause::named_or_unknown(&self.text)
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Script {
+    pub steps: Vec<Step<Arc<Name>>>,
+    /// How many ticks and counts its results have.
+    pub ticks: usize,
+    pub counts: usize,
+    pub contents: Contents,
+}
+
+impl Script {
+    pub fn new(steps: Vec<Step<Arc<Name>>>) -> Self {
+        let mut script = Self::default();
+        for step in &steps {
+            match step {
+                Step::Stamp => script.ticks += 1,
+                Step::Count(_) => script.counts += 1,
+                Step::Begin(scope, name, _) => script.contents.add_row(*scope, name),
+                _ => {}
+            }
+            script.contents.has_work |= matches!(step, Step::Stamp | Step::Gap(_));
+        }
+        Self { steps, ..script }
+    }
+}
+
+/// Enough of some work to tell whether other work is like it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contents {
+    pub has_work: bool,
+    pub has_shaders: bool,
+    /// How many of its submits have shaders.
+    pub with_shaders: u64,
+    /// The least hashes of its labels, passes and shaders, and those of its transfers. Each is sorted.
+    rows: [SmallVec<[u64; 4]>; 2],
+}
+
+impl Contents {
+    const MOST_ROWS: usize = 32;
+
+    /// Work of which nothing more is known.
+    pub fn some_work() -> Self {
+        Self {
+            has_work: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn add_row(&mut self, scope: Scope, name: &Name) {
+        self.has_shaders |= matches!(scope, Scope::Pass | Scope::Shader);
+        let is_label = matches!(scope, Scope::Label | Scope::QueueLabel);
+        let hash = if is_label { name.pattern } else { name.hash };
+        self.insert(usize::from(scope == Scope::Transfer), hash);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.has_work |= other.has_work;
+        self.has_shaders |= other.has_shaders;
+        self.with_shaders += other.with_shaders;
+        for (list, hashes) in other.rows.iter().enumerate() {
+            if self.rows[list] != *hashes {
+                hashes.iter().for_each(|&hash| self.insert(list, hash));
+            }
+        }
+    }
+
+    /// Transfers go with all kinds of work, so they count only where there is nothing else.
+    pub fn rows(&self) -> &[u64] {
+        &self.rows[usize::from(self.rows[0].is_empty())]
+    }
+
+    /// It is the same for all work with the same rows.
+    pub fn kind(&self) -> u64 {
+        (self.rows().iter()).fold(0, |kind: u64, row| kind.rotate_left(7) ^ row)
+    }
+
+    fn insert(&mut self, list: usize, hash: u64) {
+        let list = &mut self.rows[list];
+        if let Err(place @ ..Self::MOST_ROWS) = list.binary_search(&hash) {
+            list.truncate(Self::MOST_ROWS - 1);
+            list.insert(place, hash);
+        }
+    }
+}

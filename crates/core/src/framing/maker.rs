@@ -1,0 +1,414 @@
+//! From events to the records of frames and single-shots.
+
+use std::sync::Arc;
+
+use super::cutter::{Cut, Cutter};
+use super::draft::Draft;
+use super::gpu::{Gpu, QueueClock};
+use super::ordering::{Item, Ordering, Results};
+use super::outlet::Outlet;
+use super::sign::signs_of;
+use super::survey::Survey;
+use super::track::Track;
+use super::windows::Windows;
+use crate::activity::entries::{Device, Queue};
+use crate::activity::{Event, Scope, Step, Submit, Wait};
+use crate::clock::{ClockCheck, Stream};
+use crate::model::{
+    Batch, CPU_ONLY, CallKind, Calls, FrameEnd, FrameRecord, LossCause, LossTotals, NO_PARENT,
+    QueueTimes, Record, Setup, Time, Usage,
+};
+use crate::report::units::ShortTime;
+
+/// A submit that is unfinished at the end is named if it had been so for this long.
+const STALL: u64 = 1_000_000_000;
+
+pub struct FrameMaker {
+    ordering: Ordering,
+    outlet: Outlet,
+    cutter: Cutter,
+    windows: Windows,
+    setup: Setup,
+    device: Device,
+    period: f32,
+    tracks: Vec<Track>,
+    /// By their numbers in the records.
+    clocks: Vec<QueueClock>,
+    has_main_queue: bool,
+    gpu: Gpu,
+    draft: Draft,
+    waits: Vec<(u64, Wait)>,
+    /// When the latest frame ended: by its sign, and in its record.
+    latest_end: Option<[u64; 2]>,
+    frames: u64,
+    limit: u64,
+    /// When the latest results were seen.
+    last_work: u64,
+    has_named_stall: bool,
+    is_finished: bool,
+    /// Those that the layer counted, and all as they were last sent.
+    layer_losses: LossTotals,
+    sent_losses: LossTotals,
+}
+
+impl FrameMaker {
+    /// `wanted` overrides the survey's choice of what ends a frame.
+    pub fn new(survey: &Survey, wanted: Option<FrameEnd>) -> Self {
+        let rule = survey.rule(wanted);
+        Self {
+            setup: Setup {
+                frame_end: rule.end,
+                cycle: rule.cycle.len().max(1),
+                ..Setup::default()
+            },
+            limit: survey.limit_for(&rule),
+            cutter: Cutter::new(rule),
+            ordering: Ordering::default(),
+            outlet: Outlet::default(),
+            windows: Windows::default(),
+            device: Device::default(),
+            period: 0.0,
+            tracks: Vec::new(),
+            clocks: Vec::new(),
+            has_main_queue: false,
+            gpu: Gpu::default(),
+            draft: Draft::default(),
+            waits: Vec::new(),
+            latest_end: None,
+            frames: 0,
+            last_work: 0,
+            has_named_stall: false,
+            is_finished: false,
+            layer_losses: LossTotals::default(),
+            sent_losses: LossTotals::default(),
+        }
+    }
+
+    pub fn add_event(&mut self, time: u64, event: Event) {
+        self.ordering.add(Item::Event(time, event));
+    }
+
+    /// For the device, compiles and losses, which the layer writes as the library does.
+    pub fn add_record(&mut self, record: Record) {
+        self.ordering.add(Item::Record(record));
+    }
+
+    /// No more will be added.
+    pub fn finish(&mut self) {
+        self.ordering.is_over = true;
+    }
+
+    /// It is `None` until more has been added.
+    pub fn next_record(&mut self) -> Option<Record> {
+        loop {
+            if let Some(record) = self.outlet.take() {
+                return Some(record);
+            }
+            match self.ordering.take() {
+                Some((Item::Record(record), _)) => self.take_in_record(record),
+                Some((Item::Event(time, Event::ThreadTimes(list)), _)) => {
+                    self.outlet.add_thread_times(time, list)
+                }
+                Some(_) if self.frames == self.limit => {}
+                Some((Item::Event(time, event), results)) => self.take_in(time, event, results),
+                None if self.ordering.is_over && !self.is_finished => self.end_run(),
+                None => return None,
+            }
+        }
+    }
+
+    fn take_in_record(&mut self, record: Record) {
+        match record {
+            Record::Setup(setup) => {
+                let own = &mut self.setup;
+                (own.device, own.driver, own.notes) = (
+                    setup.device.clone(),
+                    setup.driver.clone(),
+                    setup.notes.clone(),
+                );
+                self.send_setup();
+            }
+            Record::Losses(totals) => self.layer_losses = *totals,
+            Record::CompileStart { .. } | Record::CompileEnd(_) if self.frames < self.limit => {
+                self.outlet.send(record)
+            }
+            _ => {}
+        }
+    }
+
+    fn take_in(&mut self, time: u64, event: Event, results: Option<Results>) {
+        let mut cut = None;
+        signs_of(&event, &mut self.windows, |sign| {
+            cut = self.cutter.take_in(time, sign).or(cut.take())
+        });
+        if let Some(cut) = cut {
+            self.cut(cut, time);
+        }
+        match (event, results) {
+            _ if self.frames == self.limit => {}
+            (Event::Submit(submit), Some(results)) => self.play(time, &submit, &results),
+            (Event::Wait(wait), _) => self.add_wait(time, wait),
+            (Event::LabelBegin { queue, name, color }, _) => {
+                self.tracks[queue].begin(&mut self.draft, Scope::QueueLabel, &name, color);
+            }
+            (Event::LabelEnd { queue }, _) => {
+                self.tracks[queue].end(&mut self.draft, Scope::QueueLabel)
+            }
+            (Event::LeftOut, _) => {
+                self.tracks
+                    .iter_mut()
+                    .for_each(|track| track.forget(&mut self.draft));
+                (self.draft.calls.incomplete, self.draft.spoiled_by) =
+                    (true, Some(LossCause::LayerBacklog));
+            }
+            (Event::Queue(queue), _) => self.add_queue(queue),
+            (Event::Period(period), _) => self.period = period,
+            (Event::Device(device), _) => self.device = device,
+            _ => {}
+        }
+    }
+
+    /// The first place, whose times head the report, is kept for a graphics queue if there can be a window.
+    fn add_queue(&mut self, queue: Queue) {
+        let names = &mut self.setup.queues;
+        if names.is_empty() {
+            names.push("graphics".into());
+        }
+        let is_main = !self.has_main_queue && (queue.has_graphics || !self.device.can_present);
+        self.has_main_queue |= is_main;
+        let number = if is_main {
+            0
+        } else {
+            names.len().min(usize::from(CPU_ONLY) - 1)
+        };
+        names.resize(names.len().max(number + 1), "".into());
+        names[number] = queue.name.into();
+        self.tracks.push(Track::new(number as u8));
+        if self
+            .clocks
+            .iter()
+            .all(|clock| usize::from(clock.queue) != number)
+        {
+            let check = ClockCheck::new(queue.valid_bits, self.period, self.device.period_varies);
+            self.clocks.push(QueueClock::new(number as u8, check));
+        }
+        self.send_setup();
+    }
+
+    fn play(&mut self, time: u64, submit: &Submit, results: &Results) {
+        let (track, draft) = (&mut self.tracks[submit.queue], &mut self.draft);
+        let words = results.words.as_ref().map_err(|cause| *cause);
+        let mut words = words.map(|words| words.each_ref().map(|list| list.iter()));
+        draft.set_source(time, &submit.thread);
+        for batch in &submit.batches {
+            if let Some(mut stretch) = track.play(draft, batch, &mut words) {
+                stretch.seen = results.seen;
+                draft.add_batch(
+                    track.queue,
+                    submit.length,
+                    batch.waits_for_semaphore,
+                    stretch,
+                );
+            }
+        }
+        self.last_work = self.last_work.max(results.seen).max(time + submit.length);
+        let age = results.seen.saturating_sub(time);
+        if results.words == Err(LossCause::Unfinished) && age > STALL && !self.has_named_stall {
+            self.has_named_stall = true;
+            self.setup.notes.insert(0, describe_stall(submit, age));
+            self.send_setup();
+        }
+    }
+
+    fn add_wait(&mut self, time: u64, wait: Wait) {
+        if wait.is_for_display {
+            self.gpu.add_display_wait(time..time + wait.length);
+        }
+        if let Some(stretch) = self.draft.stretches.last_mut()
+            && wait.saw_work_end
+            && wait.gpu_had_work
+            && wait.gpu_was_done
+        {
+            stretch.waited_until.get_or_insert(time + wait.length);
+        }
+        match self.waits.len() < self.draft.settings.max_sections_per_frame {
+            true => self.waits.push((time, wait)),
+            false => self.draft.leave_out(LossCause::SectionLimit),
+        }
+    }
+
+    fn end_run(&mut self) {
+        self.cutter.end_last_step();
+        if let Some(cut) = self
+            .cutter
+            .finish(self.last_work)
+            .filter(|_| self.frames < self.limit)
+        {
+            self.cut(cut, u64::MAX);
+        }
+        self.outlet.send_compiles_until(u64::MAX);
+        self.send_losses();
+        (self.is_finished, self.outlet.is_over) = (true, true);
+    }
+
+    fn cut(&mut self, cut: Cut, now: u64) {
+        let Cut::Frame {
+            start,
+            end,
+            has_ended,
+            contents,
+        } = cut
+        else {
+            self.latest_end = None;
+            self.waits.clear();
+            let (calls, _) = self.finish_draft(Stream::SingleShots);
+            self.outlet.send_compiles_until(now);
+            return self.outlet.send(Record::SingleShot(Box::new(calls)));
+        };
+        let waited = self.add_waits_to_draft(start.unwrap_or(0), end);
+        let (mut calls, usage) = self.finish_draft(Stream::Frames);
+        if calls.queue_times(0).is_none() && !self.setup.queues.is_empty() {
+            calls.queues.push(QueueTimes {
+                work: Time::of(0),
+                ..QueueTimes::default()
+            });
+        }
+        let (start, end) = match self.setup.frame_end.makes_steps() {
+            true => self.time_of_step(&calls, start, end, has_ended),
+            false => (start, end),
+        };
+        self.outlet.send_frame(FrameRecord {
+            number: self.frames,
+            start,
+            end,
+            calls,
+            usage: Some(Usage {
+                waited,
+                kind: contents.kind(),
+                ..usage
+            }),
+            ..FrameRecord::default()
+        });
+        self.frames += 1;
+        self.send_losses();
+    }
+
+    /// A step lasts until its own work has ended, however far the program has run ahead.
+    fn time_of_step(
+        &mut self,
+        calls: &Calls,
+        start: Option<u64>,
+        end: u64,
+        has_ended: bool,
+    ) -> (Option<u64>, u64) {
+        // Time in which the program was parked lies between two steps.
+        let start = start.map(|start| match self.latest_end {
+            Some([by_sign, own]) => own.saturating_add(start.saturating_sub(by_sign)),
+            None => start,
+        });
+        let end_of = |batch: &Batch| {
+            let times = calls.queue_times(batch.queue).filter(|it| !it.broken)?;
+            let end = batch.gpu_begin.saturating_add_unsigned(batch.gpu.get()?);
+            let end = times.placement.place(end).clamp(0, self.last_work as i64);
+            Some(batch.submit.end.max(end as u64))
+        };
+        let of_work =
+            (calls.batches.iter()).try_fold(0, |last: u64, it| Some(last.max(end_of(it)?)));
+        let own = match of_work.filter(|_| !calls.batches.is_empty()) {
+            Some(of_work) if has_ended => of_work.max(end),
+            of_work => of_work.unwrap_or(end),
+        };
+        let own = own.max(start.unwrap_or(0));
+        self.latest_end = Some([end, own]);
+        (start, own)
+    }
+
+    /// Gives the time in which any of them went on. Those after the frame's end stay for the next.
+    fn add_waits_to_draft(&mut self, start: u64, end: u64) -> u64 {
+        self.waits.sort_by_key(|&(time, _)| time);
+        let count = self.waits.partition_point(|&(time, _)| time <= end);
+        let (mut waited, mut until) = (0, start);
+        for (time, wait) in self.waits.drain(..count) {
+            let [from, to] = [time, time + wait.length].map(|time| time.clamp(start, end));
+            // Helper threads wait all the time without holding up a frame.
+            if !wait.is_on_helper || wait.gpu_had_work {
+                (waited, until) = (waited + to.saturating_sub(until.max(from)), until.max(to));
+            }
+            if !wait.is_on_helper && wait.length > 0 {
+                self.draft.set_source(from, &wait.thread);
+                if let Some((index, _)) = self.draft.add_call(&wait.name, NO_PARENT, CPU_ONLY) {
+                    let call = &mut self.draft.calls.list[index as usize];
+                    (call.kind, call.cpu) = (CallKind::Wait, Time::of(to - from));
+                }
+            }
+        }
+        waited
+    }
+
+    fn finish_draft(&mut self, stream: Stream) -> (Calls, Usage) {
+        self.tracks
+            .iter_mut()
+            .for_each(|track| track.end_frame(&mut self.draft));
+        let (mut bases, mut were_wrong) = (Vec::new(), false);
+        for clock in &mut self.clocks {
+            were_wrong |= clock.fill_in(&mut self.draft, self.period, stream, &mut bases);
+        }
+        if were_wrong {
+            self.outlet.send(Record::Reset {
+                first_frame: self.frames,
+            });
+            self.outlet.send(Record::ClearSingleShots);
+        }
+        if self.draft.spoiled_by.is_some() {
+            (self.draft.calls.queues.iter_mut()).for_each(|times| times.work = Time::MISSING);
+        }
+        let usage = self.gpu.measure(&mut self.draft, &bases);
+        (self.draft.take(), usage)
+    }
+
+    fn send_setup(&mut self) {
+        self.outlet
+            .send(Record::Setup(Arc::new(self.setup.clone())));
+    }
+
+    fn send_losses(&mut self) {
+        let mut totals = self.draft.losses.totals();
+        for (cause, count) in self.layer_losses.iter() {
+            totals.set(cause, totals.get(cause).saturating_add(count));
+        }
+        if totals != self.sent_losses {
+            self.sent_losses.clone_from(&totals);
+            self.outlet.send(Record::Losses(Box::new(totals)));
+        }
+    }
+}
+
+fn describe_stall(submit: &Submit, age: u64) -> String {
+    const MOST_NAMES: usize = 8;
+    let mut names = Vec::new();
+    for step in submit.scripts().flat_map(|script| &script.steps) {
+        match step {
+            Step::Begin(_, name, _)
+                if names.len() == MOST_NAMES && !names.contains(&&*name.text) =>
+            {
+                names.push("and more")
+            }
+            Step::Begin(_, name, _)
+                if names.len() < MOST_NAMES && !names.contains(&&*name.text) =>
+            {
+                names.push(&name.text)
+            }
+            _ => {}
+        }
+    }
+    let age = ShortTime(std::time::Duration::from_nanos(age));
+    let holds = if names.is_empty() {
+        "only barriers".into()
+    } else {
+        names.join(", ")
+    };
+    format!(
+        "The GPU never finished submit {}, which had waited {age} by the end. It holds: {holds}.",
+        submit.number
+    )
+}

@@ -1,0 +1,26 @@
+//! From what a program did to frames and their trees.
+//!
+//! A [`Survey`] looks at all the events so far, and chooses the rule that ends a frame. A
+//! [`FrameMaker`] then goes through them with that rule, and gives the records that the library
+//! would. So a file is read twice. The layer and the command run a survey alone while a program runs.
+
+mod cutter;
+mod cycles;
+mod draft;
+mod gpu;
+mod maker;
+mod numbering;
+mod ordering;
+mod outlet;
+mod rules;
+mod sign;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod track;
+mod windows;
+
+pub use maker::FrameMaker;
+pub use rules::Rules;
+pub use sign::Sign;
+pub use survey::Survey;

@@ -1,0 +1,103 @@
+//! Holding events back until the submits before them have their results.
+
+use std::collections::VecDeque;
+
+use crate::activity::{Event, Submit};
+use crate::model::{LossCause, Record};
+
+/// A submit that stalls must not make all that follows pile up. This is in steps, or their like.
+const MAX_WEIGHT: usize = 16 << 20;
+const EVENT_WEIGHT: usize = 32;
+
+pub(super) enum Item {
+    /// One that the layer wrote as the library would.
+    Record(Record),
+    Event(u64, Event),
+}
+
+pub(super) struct Results {
+    /// When the layer saw them.
+    pub seen: u64,
+    pub words: Result<[Vec<u64>; 2], LossCause>,
+}
+
+#[derive(Default)]
+pub(super) struct Ordering {
+    items: VecDeque<Item>,
+    /// For each submit among the items.
+    results: VecDeque<Option<Results>>,
+    submits_taken: u64,
+    weight: usize,
+    pub latest_time: u64,
+    pub is_over: bool,
+}
+
+impl Ordering {
+    pub(super) fn add(&mut self, item: Item) {
+        self.weight += weight(&item);
+        if let Item::Event(time, _) = item {
+            self.latest_time = self.latest_time.max(time);
+        }
+        match item {
+            Item::Event(seen, Event::Results { submit, words }) => {
+                self.weight -= EVENT_WEIGHT;
+                let place = submit.checked_sub(self.submits_taken);
+                if let Some(results) = place.and_then(|place| self.results.get_mut(place as usize))
+                {
+                    *results = Some(Results { seen, words });
+                }
+                return;
+            }
+            Item::Event(seen, Event::Submit(ref submit)) => {
+                let words = Ok(Default::default());
+                self.results
+                    .push_back((submit.words() == [0; 2]).then_some(Results { seen, words }));
+            }
+            _ => {}
+        }
+        self.items.push_back(item);
+    }
+
+    /// The next item, with its results if it is a submit.
+    pub(super) fn take(&mut self) -> Option<(Item, Option<Results>)> {
+        let mut results = None;
+        if let Item::Event(_, Event::Submit(submit)) = self.items.front()? {
+            let gives_up = self.is_over || self.weight > MAX_WEIGHT + steps(submit);
+            if self.results.front()?.is_none() && !gives_up {
+                return None;
+            }
+            self.submits_taken += 1;
+            let mut found = self.results.pop_front()?.unwrap_or(Results {
+                seen: self.latest_time,
+                words: Err(LossCause::Unfinished),
+            });
+            if matches!(&found.words, Ok(words) if words.each_ref().map(Vec::len) != submit.words())
+            {
+                found.words = Err(LossCause::LayerFault);
+            }
+            results = Some(found);
+        }
+        let item = self.items.pop_front()?;
+        self.weight -= weight(&item);
+        Some((item, results))
+    }
+}
+
+fn weight(item: &Item) -> usize {
+    EVENT_WEIGHT
+        + match item {
+            Item::Event(_, Event::Submit(submit)) => steps(submit),
+            Item::Event(_, Event::ThreadTimes(list)) => list.len(),
+            Item::Event(_, Event::Present(swapchains)) => swapchains.len(),
+            Item::Event(..) => 0,
+            Item::Record(record) => record.bytes() / 8,
+        }
+}
+
+fn steps(submit: &Submit) -> usize {
+    submit.batches.len()
+        + submit
+            .scripts()
+            .map(|script| 1 + script.steps.len())
+            .sum::<usize>()
+}

@@ -1,0 +1,121 @@
+//! The first look at a run: what ends its frames, which labels are one row, and how far it has come.
+
+use super::cutter::Rule;
+use super::numbering::Numbering;
+use super::rules::Rules;
+use super::sign::signs_of;
+use super::windows::Windows;
+use crate::activity::{Decoder, Event, Scope, Step};
+use crate::model::FrameEnd;
+
+const SECOND: u64 = 1_000_000_000;
+/// How long a program with a window may load before its steps count towards a frame limit.
+const LOADING_TIME: u64 = 60 * SECOND;
+/// Steps count once there have been this many submits with a shader among them, or after this long.
+const SETTLING_SUBMITS: u64 = 64;
+const SETTLING_TIME: u64 = 3 * SECOND;
+
+#[derive(Default)]
+pub struct Survey {
+    rules: Rules,
+    windows: Windows,
+    numbering: Numbering,
+    /// What the user asked for when it was recorded.
+    given: Option<FrameEnd>,
+    limit: Option<u64>,
+    now: u64,
+    first_submit: Option<u64>,
+    first_window: Option<u64>,
+    period: f32,
+    gpu_time: u64,
+    has_ended_program: bool,
+}
+
+impl Survey {
+    pub fn take_in(&mut self, time: u64, event: &Event) {
+        self.now = self.now.max(time);
+        signs_of(event, &mut self.windows, |sign| {
+            self.rules.take_in(time, sign)
+        });
+        match event {
+            Event::Device(device) => {
+                self.given = device.frame_end.as_deref().and_then(FrameEnd::sign_named);
+                self.limit = device.frame_limit;
+            }
+            Event::Submit(submit) => {
+                self.first_submit.get_or_insert(time);
+                for step in submit.scripts().flat_map(|script| &script.steps) {
+                    if let Step::Begin(Scope::Label, name, _) = step {
+                        self.numbering.add(name, submit.number);
+                    }
+                }
+            }
+            Event::Results {
+                words: Ok([ticks, _]),
+                ..
+            } => {
+                let span = ticks
+                    .last()
+                    .zip(ticks.first())
+                    .map_or(0, |(last, first)| last.saturating_sub(*first));
+                self.gpu_time = self
+                    .gpu_time
+                    .saturating_add((span as f64 * f64::from(self.period)) as u64);
+            }
+            Event::LabelBegin { name, .. } => self.numbering.add(name, self.rules.submits),
+            Event::Swapchain(_) => _ = self.first_window.get_or_insert(time),
+            Event::Period(period) => self.period = *period,
+            Event::Enough => self.has_ended_program = true,
+            _ => {}
+        }
+    }
+
+    /// No more events will come.
+    pub fn finish(&mut self) {
+        self.rules.finish(self.now);
+    }
+
+    /// The whole frames so far, or a few less.
+    pub fn frames(&self) -> u64 {
+        self.rules
+            .frames(&self.rule(None))
+            .min(self.limit.unwrap_or(u64::MAX))
+    }
+
+    /// Roughly the nanoseconds that all submits so far have taken on the GPU.
+    pub fn gpu_time(&self) -> u64 {
+        self.gpu_time
+    }
+
+    pub fn has_ended_program(&self) -> bool {
+        self.has_ended_program
+    }
+
+    /// Whether the frames that were asked for are there, by a rule that is likely to stand.
+    pub fn has_enough(&self) -> bool {
+        if self.limit != Some(self.frames()) {
+            return false;
+        }
+        let has_passed =
+            |since: Option<u64>, time| since.is_none_or(|since| self.now - since > time);
+        let has_seen_much = self.rules.submits >= SETTLING_SUBMITS && self.rules.has_seen_shaders();
+        let has_settled = has_seen_much || has_passed(self.first_submit, SETTLING_TIME);
+        let is_sure = self.given.is_some() || !self.rules.best().makes_steps();
+        is_sure || (has_settled && has_passed(self.first_window, LOADING_TIME))
+    }
+
+    /// A decoder for the second reading, which gives labels the names of their rows.
+    pub fn decoder(&self) -> Decoder {
+        Decoder::renaming_labels(self.numbering.renamer())
+    }
+
+    pub(super) fn rule(&self, wanted: Option<FrameEnd>) -> Rule {
+        self.rules.rule(wanted.or(self.given), &self.windows.pixels)
+    }
+
+    /// The limit is a number of the frames that the layer counted, and of no others.
+    pub(super) fn limit_for(&self, rule: &Rule) -> u64 {
+        let limit = self.limit.filter(|_| *rule == self.rule(None));
+        limit.unwrap_or(u64::MAX)
+    }
+}

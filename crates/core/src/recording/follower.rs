@@ -1,0 +1,108 @@
+//! Following one of the layer's recordings while it grows.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::layer::survey_entries;
+use super::stream::{EntryReader, HEADER_BYTES, read_header};
+use crate::activity::Decoder;
+use crate::framing::Survey;
+
+/// Keeps a survey of a recording up to date, at a cost that goes by what is new.
+pub struct Follower {
+    entries: EntryReader<WholeBlocks>,
+    decoder: Decoder,
+    survey: Survey,
+}
+
+impl Follower {
+    /// It is `None` while the file has no header yet.
+    pub fn open(path: &Path) -> io::Result<Option<Self>> {
+        let mut file = File::open(path)?;
+        if file.metadata()?.len() < HEADER_BYTES as u64 {
+            return Ok(None);
+        }
+        let (_, format) = read_header(&mut file, path)?;
+        let blocks = WholeBlocks {
+            path: path.to_owned(),
+            position: HEADER_BYTES as u64,
+            ready: VecDeque::new(),
+            has_descriptor: false,
+        };
+        Ok(Some(Self {
+            entries: EntryReader::new(blocks, format, path),
+            decoder: Decoder::default(),
+            survey: Survey::default(),
+        }))
+    }
+
+    /// Reads what is new.
+    pub fn catch_up(&mut self) -> io::Result<&Survey> {
+        self.entries.is_cut.take_if(|is_cut| *is_cut);
+        if self.entries.is_cut.is_none() {
+            survey_entries(&mut self.entries, &mut self.decoder, &mut self.survey)?;
+            if self.is_whole() {
+                self.survey.finish();
+            }
+        }
+        Ok(&self.survey)
+    }
+
+    /// Whether its writer has finished it.
+    pub fn is_whole(&self) -> bool {
+        self.entries.is_cut == Some(false)
+    }
+}
+
+/// LZ4's decoder can go on after an end of file only if that came between two blocks.
+struct WholeBlocks {
+    /// It is opened for each block, as a run can have more recordings than a process may open.
+    path: PathBuf,
+    position: u64,
+    ready: VecDeque<u8>,
+    has_descriptor: bool,
+}
+
+impl WholeBlocks {
+    const DESCRIPTOR_BYTES: usize = 7;
+    const MAX_BLOCK_BYTES: usize = 64 << 10;
+    /// A block's size before it, and its checksum after it. A size of 0 ends the file.
+    const WORD: usize = 4;
+
+    fn read_block(&mut self) -> io::Result<()> {
+        let (mut file, mut block) = (File::open(&self.path)?, Vec::new());
+        file.seek(SeekFrom::Start(self.position))?;
+        let mut length = if self.has_descriptor {
+            Self::WORD
+        } else {
+            Self::DESCRIPTOR_BYTES
+        };
+        (&file).take(length as u64).read_to_end(&mut block)?;
+        if let Some(size @ 1..) = block
+            .first_chunk()
+            .filter(|_| self.has_descriptor)
+            .map(|&it| u32::from_le_bytes(it))
+        {
+            // The highest bit is a flag.
+            let rest = (size as usize & 0x7fff_ffff).min(Self::MAX_BLOCK_BYTES) + Self::WORD;
+            (&file).take(rest as u64).read_to_end(&mut block)?;
+            length += rest;
+        }
+        if block.len() == length {
+            self.position += length as u64;
+            (self.ready, self.has_descriptor) = (block.into(), true);
+        }
+        Ok(())
+    }
+}
+
+impl Read for WholeBlocks {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.ready.is_empty() {
+            self.read_block()?;
+        }
+        self.ready.read(buffer)
+    }
+}
