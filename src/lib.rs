@@ -85,10 +85,10 @@ pub use model::{FrameEnd, IdleCause, LossCause};
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Experiment, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
 pub use report::{
-    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, Loss,
-    PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio, RecentFrame,
-    RecentSection, Report, SectionKind, SectionReport, SectionSummary, Side, Stats, Summary,
-    Timing, VariantReport, Verdict, WorstFrame,
+    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, HitchCause,
+    IdleTime, Loss, Pacing, PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio,
+    RecentFrame, RecentSection, Report, SectionKind, SectionReport, SectionSummary, Side, Slack,
+    Stats, StepKind, Summary, ThreadWork, Timing, VariantReport, Verdict, WarmUp, WorstFrame,
 };
 pub use settings::FRAME_DELAY;
 #[cfg(feature = "chrome")]

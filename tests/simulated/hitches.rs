@@ -277,7 +277,7 @@ fn a_cpu_spike_soon_after_a_gpu_spike_that_was_waited_for_is_a_hitch_of_its_own(
 
 #[test]
 fn a_hitch_in_which_only_a_wait_grew_is_not_worded_as_work() {
-    for (works, words) in [(0, "because of a wait"), (40, "on the CPU")] {
+    for (works, words) in [(0, "because of a wait"), (60, "on the CPU")] {
         let rig = Rig::new(Config::default());
         for number in 0..40 {
             let slow = u64::from(number == 30);

@@ -11,6 +11,10 @@ use crate::common::{Control, Open};
 #[track_caller]
 fn assert_empty(mut report: Report) {
     assert_eq!(std::mem::take(&mut report.device).name, "Simulated GPU");
+    assert_eq!(
+        report.frame.ends_at.take(),
+        Some(ash_profiler::FrameEnd::Call)
+    );
     assert_eq!(report, Report::default());
 }
 

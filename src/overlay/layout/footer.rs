@@ -6,7 +6,7 @@ use super::table::any_cpu_time;
 use crate::model::LossCause;
 use crate::report::units::{Change, ShortTime};
 use crate::report::{
-    ExperimentReport, Hitch, ProfilerState, SectionSummary, Side, Summary, Verdict, is_a_wait,
+    ExperimentReport, Hitch, HitchCause, ProfilerState, SectionSummary, Side, Summary, Verdict,
 };
 
 pub(super) const MAX_LINES: i32 = 12 + EXPERIMENT_LINES as i32;
@@ -250,7 +250,7 @@ impl Lines<'_, '_> {
     fn draw_hitch(&mut self, title: &str, hitch: &Hitch) -> Option<()> {
         let side = match hitch.side {
             Side::Gpu => "GPU",
-            _ if is_a_wait(hitch) => "waiting",
+            _ if hitch.cause == HitchCause::Wait => "waiting",
             _ => "CPU",
         };
         let mut pen = self.next()?;

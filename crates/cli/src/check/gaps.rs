@@ -8,7 +8,7 @@ use ash_profiler::{Report, SectionKind, SectionReport, Stats};
 use ash_profiler_core::model::Record;
 
 use super::budget::{Rule, Side, Statistic};
-use crate::input::{Played, Source};
+use crate::input::Source;
 use crate::tree::nodes;
 
 /// These drop whole frames.
@@ -55,14 +55,14 @@ impl Run {
             Source::Recording(playback) => playback,
         };
         let (mut first, mut frames, mut incomplete, mut span) = (0, 0, 0, (u64::MAX, 0));
-        let report = playback.play(|played| {
-            match played {
-                Played::Record(Record::Frame(frame)) if frame.number >= first => {
+        let report = playback.play(|record| {
+            match record {
+                Record::Frame(frame) if frame.number >= first => {
                     frames += 1;
                     incomplete += u64::from(frame.calls.incomplete);
                     span = (frame.number.min(span.0), frame.number.max(span.1));
                 }
-                Played::Record(&Record::Reset { first_frame }) => {
+                &Record::Reset { first_frame } => {
                     (first, frames, incomplete, span) = (first_frame, 0, 0, (u64::MAX, 0));
                 }
                 _ => {}
@@ -115,7 +115,8 @@ impl Run {
             (Some(Side::Gpu), None) => {
                 let known = self.missing_on_queue(None);
                 let losses = count(report, costs_time);
-                (report.frame.gpu, known.saturating_add(losses))
+                let stats = report.frame.gpu_all_queues.or(report.frame.gpu);
+                (stats, known.saturating_add(losses))
             }
             (Some(Side::Gpu), Some(index)) => {
                 (report.queues[index].gpu, self.missing_on_queue(queue))

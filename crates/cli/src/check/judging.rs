@@ -44,7 +44,7 @@ fn judge_frame<'a>(rule: &'a Rule, run: &Run) -> Vec<Outcome<'a>> {
     let (time_name, stats) = match rule.side {
         None => ("interval", report.frame.interval),
         Some(Side::Cpu) => ("CPU", report.frame.cpu),
-        Some(Side::Gpu) => ("GPU", report.frame.gpu),
+        Some(Side::Gpu) => ("GPU", report.frame.gpu_all_queues.or(report.frame.gpu)),
     };
     let outcome = |queue: Option<usize>, stats: Option<Stats>| Outcome {
         subject: subject("whole frame", queue.map(|it| &*report.queues[it].name)),
@@ -56,7 +56,7 @@ fn judge_frame<'a>(rule: &'a Rule, run: &Run) -> Vec<Outcome<'a>> {
         doubt: stats.and_then(|it| run.doubt(rule, it, run.missing_of_frame(rule.side, queue))),
     };
     let mut outcomes = vec![outcome(None, stats)];
-    if rule.side == Some(Side::Gpu) {
+    if rule.side == Some(Side::Gpu) && report.frame.gpu_all_queues.is_none() {
         let used = (0..report.queues.len()).filter(|&queue| run.uses(queue));
         outcomes.extend(used.map(|queue| outcome(Some(queue), report.queues[queue].gpu)));
     }
@@ -89,7 +89,7 @@ fn judge_section<'a>(
     let judged = |Node { path, section, .. }: &Node<'_>| {
         let measured = stats(section).map(|stats| rule.statistic.of(stats));
         let measured = measured.ok_or_else(|| match section.lost {
-            Some(cause) => format!("it has no time ({cause}). {}", cause.explanation()),
+            Some(cause) => format!("it has no time ({cause}). {}", run.report.explain(cause)),
             None if !on_cpu && section.cpu.is_some() => format!(
                 "it has no GPU time; for its CPU time, write cpu.{}",
                 rule.statistic

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 
 use self::budget::Budget;
 use self::gaps::Run;
-use crate::input::Input;
+use crate::input::{Input, Purpose};
 use crate::terminal;
 
 /// Check a run against time budgets, and exit with 1 if any fails
@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
          or --budgets FILE"
     );
 
-    let run = Run::read(args.input.open()?)?;
+    let run = Run::read(args.input.open(Purpose::Data)?)?;
     for loss in &run.report.lost {
         let (cause, count) = (loss.cause, loss.count);
         terminal::warn(format_args!(

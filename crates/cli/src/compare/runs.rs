@@ -11,7 +11,7 @@ use anyhow::Result;
 use ash_profiler_core::model::{CPU_ONLY, CallKind, Calls, FrameRecord, Record};
 
 use super::figure::{Figure, Sample};
-use crate::input::{Playback, Played};
+use crate::input::Playback;
 
 /// The two sides, in the order of every pair here.
 pub const SIDES: [&str; 2] = ["old", "new"];
@@ -92,21 +92,21 @@ impl Runs {
     /// Adds a recording's frames with numbers below `end` as one run.
     pub fn read(&mut self, playback: &mut Playback, end: u64) -> Result<()> {
         let (mut queues, mut start) = (Vec::new(), 0);
-        let report = playback.play(|played| {
-            match played {
-                Played::Record(Record::Setup(setup)) => queues.clone_from(&setup.queues),
-                Played::Record(Record::Frame(frame)) if (start..end).contains(&frame.number) => {
+        let report = playback.play(|record| {
+            match record {
+                Record::Setup(setup) => queues.clone_from(&setup.queues),
+                Record::Frame(frame) if (start..end).contains(&frame.number) => {
                     self.add_frame(frame, &queues);
                 }
-                Played::Record(Record::SingleShot(calls)) => {
+                Record::SingleShot(calls) => {
                     self.add_calls(None, calls, &queues);
                 }
-                Played::Record(Record::Reset { first_frame }) => {
+                Record::Reset { first_frame } => {
                     start = *first_frame;
                     self.clear(FRAME);
                     self.clear(FRAME_ON_GPU);
                 }
-                Played::Record(Record::ClearSingleShots) => self.clear(SINGLE_SHOTS),
+                Record::ClearSingleShots => self.clear(SINGLE_SHOTS),
                 _ => {}
             }
             Ok(())

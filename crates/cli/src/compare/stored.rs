@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::runs::{Design, Measured, Runs, SIDES};
-use crate::input::{FrameChoice, Input, Source};
+use crate::input::{FrameChoice, Input, Purpose, Source};
 use crate::run::EXTRA_FOLDER;
 
 pub fn read(files: [&[PathBuf]; 2], choice: &FrameChoice) -> Result<Measured> {
@@ -29,7 +29,7 @@ pub fn read(files: [&[PathBuf]; 2], choice: &FrameChoice) -> Result<Measured> {
             let (file, frames) = (file.clone(), choice.clone());
             let input = Input { file, frames };
             let file = &input.file;
-            let Source::Recording(mut playback) = input.open()? else {
+            let Source::Recording(mut playback) = input.open(Purpose::Data)? else {
                 bail!("{file:?} is a saved report; `compare` needs recordings (.ashprof)");
             };
             let run = runs.count;

@@ -12,8 +12,7 @@ use ash_profiler_core::model::facts::{MAX_FACT_NAMES, key_among};
 use ash_profiler_core::model::{CallKind, Calls, FactsByCall, Record, Setup};
 use csv::{QuoteStyle, ReaderBuilder, Writer, WriterBuilder};
 
-use super::chosen::play_chosen;
-use super::words::{cannot_write, thread_name};
+use super::words::cannot_write;
 use crate::input::Playback;
 use crate::tree::path_text;
 
@@ -45,7 +44,7 @@ pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
     let (mut rows, mut fact_names) = (builder.from_writer(rows), Vec::new());
 
     let mut setup = Arc::default();
-    play_chosen(&mut playback, |record| {
+    playback.play(|record| {
         let (frame, calls) = match record {
             Record::Frame(frame) => (Some(frame.number), &frame.calls),
             Record::SingleShot(calls) => (None, &**calls),
@@ -102,7 +101,7 @@ fn write_calls(
             as_text(&path_text(&path)),
             as_text(calls.name(call)),
             path.len(),
-            as_text(&thread_name(&calls.threads[call.thread as usize])),
+            as_text(&calls.threads[call.thread as usize].label()),
             queue.map(|name| as_text(name)),
             call.cpu.get().map(|_| call.cpu_begin),
             call.cpu.get(),

@@ -1,6 +1,5 @@
 //! `export`: writes a run in another format.
 
-mod chosen;
 mod csv;
 mod html;
 mod words;
@@ -15,9 +14,8 @@ use ash_profiler::Sink;
 use ash_profiler_core::recording::RECORDING_MAGIC;
 use ash_profiler_core::sink::{Feed, chrome_sink_for, perfetto_sink_for};
 
-use self::chosen::play_chosen;
 use crate::destination::Destination;
-use crate::input::{Input, Playback, Source};
+use crate::input::{Input, Playback, Purpose, Source};
 
 /// Write a run as a web page, a trace or a table
 #[derive(clap::Args)]
@@ -61,7 +59,10 @@ impl Format {
 
 pub fn run(Args { input, out }: Args) -> Result<ExitCode> {
     let (format, file) = (Format::of(&out)?, &input.file);
-    let source = input.open()?;
+    let source = input.open(match format {
+        Format::Html => Purpose::Reading,
+        _ => Purpose::Data,
+    })?;
     let destination = Destination::open(&out)?;
     if destination.file().is_some() {
         check_replaceable(&out, file)?;
@@ -108,6 +109,6 @@ fn write_trace<S: Sink>(
 ) -> Result<()> {
     let mut sink = create(out, playback.reader.info().program.clone())?;
     let mut feed = Feed::start(&mut sink, playback.reader.settings())?;
-    play_chosen(&mut playback, |record| Ok(feed.write(record)?))?;
+    playback.play(|record| Ok(feed.write(record)?))?;
     Ok(feed.finish()?)
 }

@@ -5,21 +5,23 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use ash_profiler_core::analysis::FoundWarmUp;
 use ash_profiler_core::model::{FrameEnd, FrameRecord};
 use ash_profiler_core::report::units::ShortTime;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::time::parse_time;
 
-#[derive(clap::Args, Clone)]
+#[derive(clap::Args, Clone, Default)]
 pub struct FrameChoice {
-    /// Leave out the warm-up: a number of frames, or a time such as 2s
-    #[arg(long, value_name = "N|TIME", value_parser = parse_warm_up, help_heading = HEADING)]
-    skip: Option<WarmUp>,
-    /// Only the frames with these numbers, such as 100-200, 100- or 812
+    /// Leave out the start: a number of frames, a time such as 2s, or auto for the warm-up
+    /// [default: auto for the printed report and the page, and else 0]
+    #[arg(long, value_name = "N|TIME|auto", value_parser = parse_skip, help_heading = HEADING)]
+    skip: Option<Skip>,
+    /// Only the frames with these numbers or times, such as 100-200, 100-, 812 or 10s-20s
     #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range, help_heading = HEADING)]
     #[arg(conflicts_with = "skip")]
-    range: Option<RangeInclusive<u64>>,
+    range: Option<Range>,
     #[command(flatten)]
     pub ends: FrameEndFlag,
 }
@@ -38,18 +40,27 @@ fn sign_parser() -> impl TypedValueParser<Value = FrameEnd> {
 
 const HEADING: &str = "Choosing frames";
 
-#[derive(Clone, Copy)]
-enum WarmUp {
+#[derive(Clone, Copy, PartialEq)]
+enum Skip {
     Frames(u64),
     Time(Duration),
+    WarmUp,
+}
+
+#[derive(Clone)]
+enum Range {
+    Numbers(RangeInclusive<u64>),
+    /// Of the frames' ends, from when the first began.
+    Times(RangeInclusive<Duration>),
 }
 
 /// The frames that have gone by, chosen or not.
 pub struct Seen {
     pub count: u64,
     pub numbers: RangeInclusive<u64>,
-    /// When the first began.
+    /// When the first began, and when the latest ended.
     start: u64,
+    end: u64,
 }
 
 impl Seen {
@@ -59,17 +70,35 @@ impl Seen {
             count: 0,
             numbers: frame.number..=frame.number,
             start: frame.start.or(frame.begun).unwrap_or(frame.end),
+            end: 0,
         });
         let (first, last) = seen.numbers.clone().into_inner();
         seen.numbers = first.min(frame.number)..=last.max(frame.number);
-        seen.count += 1;
+        (seen.count, seen.end) = (seen.count + 1, frame.end);
         seen
+    }
+
+    /// At the latest one's end.
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.end.saturating_sub(self.start))
     }
 }
 
 impl FrameChoice {
+    /// People are spared the warm-up, unless they have chosen frames themselves.
+    pub fn for_people(mut self) -> Self {
+        if self.range.is_none() {
+            self.skip.get_or_insert(Skip::WarmUp);
+        }
+        self
+    }
+
     pub fn is_all(&self) -> bool {
-        self.skip.is_none() && self.range.is_none()
+        self.range.is_none() && self.skip.is_none_or(|skip| skip == Skip::Frames(0))
+    }
+
+    pub fn skips_warm_up(&self) -> bool {
+        self.skip == Some(Skip::WarmUp)
     }
 
     /// A range that the user names counts even if the program reset its statistics after it.
@@ -77,20 +106,20 @@ impl FrameChoice {
         self.range.is_none()
     }
 
-    /// Tells the reader of a report what it covers.
-    pub fn notice(&self) -> Option<String> {
-        let rest = "Single-shots, compiles and losses are those of the whole run.";
-        (!self.is_all()).then(|| format!("Only {self}. {rest}"))
+    /// Tells the reader of a report what it covers. A report tells of its warm-up by itself.
+    pub fn remark(&self) -> Option<String> {
+        let rest = "Losses and the library's single-shots are those of the whole run.";
+        (!self.is_all() && !self.skips_warm_up()).then(|| format!("Only {self}. {rest}"))
     }
 
-    /// `seen` includes the frame.
-    pub fn has(&self, frame: &FrameRecord, seen: &Seen) -> bool {
+    /// `frame` is the latest of those `seen`.
+    pub fn has(&self, frame: &FrameRecord, seen: &Seen, warm_up: &FoundWarmUp) -> bool {
         match (&self.range, self.skip) {
-            (Some(range), _) => range.contains(&frame.number),
-            (_, Some(WarmUp::Frames(count))) => seen.count > count,
-            (_, Some(WarmUp::Time(time))) => {
-                Duration::from_nanos(frame.end.saturating_sub(seen.start)) > time
-            }
+            (Some(Range::Numbers(numbers)), _) => numbers.contains(&frame.number),
+            (Some(Range::Times(times)), _) => times.contains(&seen.time()),
+            (_, Some(Skip::Frames(count))) => seen.count > count,
+            (_, Some(Skip::Time(time))) => seen.time() > time,
+            (_, Some(Skip::WarmUp)) => warm_up.frames.binary_search(&frame.number).is_err(),
             (None, None) => true,
         }
     }
@@ -98,37 +127,63 @@ impl FrameChoice {
 
 impl fmt::Display for FrameChoice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (
-            self.range.clone().map(RangeInclusive::into_inner),
-            self.skip,
-        ) {
-            (Some((first, u64::MAX)), _) => write!(out, "frames from {first} on"),
-            (Some((first, last)), _) if first == last => write!(out, "frame {first}"),
-            (Some((first, last)), _) => write!(out, "frames {first} to {last}"),
-            (_, Some(WarmUp::Frames(count))) => write!(out, "frames after the first {count}"),
-            (_, Some(WarmUp::Time(time))) => {
+        match (&self.range, self.skip) {
+            (Some(Range::Numbers(numbers)), _) => match numbers.clone().into_inner() {
+                (first, u64::MAX) => write!(out, "frames from {first} on"),
+                (first, last) if first == last => write!(out, "frame {first}"),
+                (first, last) => write!(out, "frames {first} to {last}"),
+            },
+            (Some(Range::Times(times)), _) => match times.clone().into_inner() {
+                (first, Duration::MAX) => write!(out, "frames from {} on", ShortTime(first)),
+                (first, last) => write!(
+                    out,
+                    "frames from {} to {}",
+                    ShortTime(first),
+                    ShortTime(last)
+                ),
+            },
+            (_, Some(Skip::Frames(count))) => write!(out, "frames after the first {count}"),
+            (_, Some(Skip::Time(time))) => {
                 write!(out, "frames after the first {}", ShortTime(time))
             }
+            (_, Some(Skip::WarmUp)) => out.write_str("frames after the warm-up"),
             (None, None) => out.write_str("all frames"),
         }
     }
 }
 
-fn parse_warm_up(text: &str) -> Result<WarmUp> {
+fn parse_skip(text: &str) -> Result<Skip> {
     match text.trim().parse() {
-        Ok(count) => Ok(WarmUp::Frames(count)),
-        Err(_) => parse_time(text).map(WarmUp::Time),
+        Ok(count) => Ok(Skip::Frames(count)),
+        Err(_) if text.trim() == "auto" => Ok(Skip::WarmUp),
+        Err(_) => parse_time(text).map(Skip::Time),
     }
 }
 
-fn parse_range(text: &str) -> Result<RangeInclusive<u64>> {
+fn parse_range(text: &str) -> Result<Range> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let last = match last.trim() {
-        "" => Ok(u64::MAX),
-        last => last.parse(),
+    let (first, last) = (first.trim(), last.trim());
+    let number = |text: &str| {
+        if text.is_empty() {
+            Some(u64::MAX)
+        } else {
+            text.parse().ok()
+        }
     };
-    let (first, last) = (first.trim().parse().ok().zip(last.ok()))
-        .context("write the numbers of the first and the last frame, as in 100-200, 100- or 812")?;
-    ensure!(first <= last, "write the lower number first");
-    Ok(first..=last)
+    let time = |text: &str| match text {
+        "" => Some(Duration::MAX),
+        "0" => Some(Duration::ZERO),
+        _ => parse_time(text).ok(),
+    };
+    let numbers = number(first)
+        .zip(number(last))
+        .map(|(first, last)| (first <= last, Range::Numbers(first..=last)));
+    let times = time(first).zip(time(last)).filter(|_| text.contains('-'));
+    let times = times.map(|(first, last)| (first <= last, Range::Times(first..=last)));
+    let (is_in_order, range) = numbers.or(times).filter(|_| !first.is_empty()).context(
+        "write the numbers of the first and the last frame, as in 100-200, 100- or 812, or two \
+         times, as in 10s-20s",
+    )?;
+    ensure!(is_in_order, "write the lower number first");
+    Ok(range)
 }

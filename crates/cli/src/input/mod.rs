@@ -1,7 +1,9 @@
 //! The file that a subcommand reads: a recording, or a report that was saved as JSON.
 
+mod events;
 mod frame_choice;
 mod playback;
+mod progress;
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
@@ -12,7 +14,7 @@ use ash_profiler::Report;
 use ash_profiler_core::report::{BYTE_ORDER_MARK, read_json};
 
 pub use self::frame_choice::{FrameChoice, FrameEndFlag};
-pub use self::playback::{CUT, Playback, Played};
+pub use self::playback::{CUT, Playback, Purpose};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -28,10 +30,10 @@ pub enum Source {
 }
 
 impl Input {
-    pub fn open(&self) -> Result<Source> {
+    pub fn open(&self, purpose: Purpose) -> Result<Source> {
         let file = &self.file;
         if !is_json(file) {
-            let playback = Playback::open(file, self.frames.clone())?;
+            let playback = Playback::open(file, self.frames.clone(), purpose)?;
             return Ok(Source::Recording(playback.into()));
         }
         ensure!(

@@ -2,16 +2,17 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 use ash_profiler::Report;
-use ash_profiler_core::analysis::Collector;
+use ash_profiler_core::analysis::{Collector, FoundWarmUp, WarmUpFinder};
 use ash_profiler_core::model::Record;
 use ash_profiler_core::recording::{Reading, RecordReader};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ash_profiler_core::report::units::ShortTime;
 
+use super::events::{Events, time_of};
 use super::frame_choice::{FrameChoice, Seen};
+use super::progress::{QUICK_READ, Spinner, progress_bar};
 use crate::terminal;
 
 pub struct Playback {
@@ -20,50 +21,97 @@ pub struct Playback {
     path: PathBuf,
     pub choice: FrameChoice,
     pub warns_if_cut: bool,
+    warm_up: Option<FoundWarmUp>,
 }
 
-/// What comes out of a recording.
-#[derive(Clone, Copy)]
-pub enum Played<'a> {
-    /// As the collector left it.
-    Record(&'a Record),
-    /// A frame that was not chosen.
-    Skipped { end: u64 },
+/// What a recording is opened for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// A report that people read. It leaves the warm-up out, unless they say otherwise.
+    Reading,
+    /// What scripts read. It has all frames, unless they say otherwise.
+    Data,
 }
 
 impl Playback {
-    pub fn open(path: &Path, choice: FrameChoice) -> Result<Self> {
-        let reader = RecordReader::open_for(
-            path,
-            Reading {
-                frame_end: choice.ends.frame_end,
-                twice: false,
-            },
-        )?;
+    pub fn open(path: &Path, mut choice: FrameChoice, purpose: Purpose) -> Result<Self> {
+        if purpose == Purpose::Reading {
+            choice = choice.for_people();
+        }
+        let (twice, _spinner) = (choice.skips_warm_up(), Spinner::new());
+        let frame_end = choice.ends.frame_end;
+        let mut reader = RecordReader::open_for(path, Reading { frame_end, twice })?;
+        let mut warm_up = None;
+        if twice {
+            let mut finder = WarmUpFinder::default();
+            while reader
+                .next_record()?
+                .is_some_and(|record| finder.take_in(record))
+            {}
+            (reader, warm_up) = (reader.rewind()?, Some(finder.finish()));
+        }
         Ok(Self {
             collector: reader.collector(),
             reader,
             path: path.to_owned(),
             choice,
             warns_if_cut: true,
+            warm_up,
         })
     }
 
-    /// Reads to the end, and gives the report of the chosen frames.
-    pub fn play(&mut self, mut visit: impl FnMut(Played<'_>) -> Result<()>) -> Result<Report> {
+    /// Reads to the end, and gives the report of the chosen frames. `visit` gets those frames as the
+    /// collector left them, and the other records that belong to them.
+    pub fn play(&mut self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<Report> {
         let progress = progress_bar(self.reader.file_bytes());
-        let (mut seen, mut any_chosen, mut bytes_read) = (None, false, 0);
+        let (choice, collector) = (&self.choice, &mut self.collector);
+        let warm_up = self.warm_up.clone().unwrap_or_default();
+        let loading_ends = warm_up.loading_ends.filter(|_| choice.skips_warm_up());
+        let has_warm_up = loading_ends.is_some() || !warm_up.frames.is_empty();
+        let takes_all = choice.is_all() || (choice.skips_warm_up() && !has_warm_up);
+        // The layer's single-shots lie between its frames. The library's are their own measurements.
+        let goes_with_frames = |record: &Record| matches!(record, Record::SingleShot(calls) if !calls.batches.is_empty());
+        let mut pass_on = |collector: &mut Collector, record: &mut Record| {
+            if !takes_all && goes_with_frames(record) {
+                collector.take_in(record);
+            }
+            visit(record)
+        };
+
+        let mut finder = self.warm_up.is_none().then(WarmUpFinder::default);
+        let (mut seen, mut events) = (None, Events::default());
+        let (mut is_chosen, mut any_chosen, mut bytes_read) = (true, false, 0);
         while let Some(record) = self.reader.next_record()? {
-            match record {
-                Record::Frame(frame) if !self.choice.has(frame, Seen::add(&mut seen, frame)) => {
-                    visit(Played::Skipped { end: frame.end })?;
+            if let Some(finder) = &mut finder {
+                finder.take_in(record);
+            }
+            let mut frame_end = None;
+            if let Record::Frame(frame) = record {
+                is_chosen = choice.has(frame, Seen::add(&mut seen, frame), &warm_up);
+                (frame_end, any_chosen) = (Some(frame.end), any_chosen || is_chosen);
+            }
+            let is_reset = matches!(record, Record::Reset { .. });
+            match time_of(record).filter(|_| !takes_all) {
+                Some(time) => {
+                    if !goes_with_frames(record) {
+                        collector.take_in(record);
+                    }
+                    if loading_ends.is_none_or(|end| time > end) {
+                        events.hold(time, record);
+                    }
                 }
-                Record::Reset { .. } if !self.choice.heeds_resets() => {}
-                _ => {
-                    any_chosen |= matches!(record, Record::Frame(_));
-                    self.collector.take_in(record);
-                    visit(Played::Record(record))?;
+                None if frame_end.is_some() && !is_chosen => {}
+                None if is_reset && !choice.heeds_resets() => {}
+                None => {
+                    collector.take_in(record);
+                    pass_on(collector, record)?;
                 }
+            }
+            for mut event in frame_end
+                .into_iter()
+                .flat_map(|end| events.until(end, is_chosen))
+            {
+                pass_on(collector, &mut event)?;
             }
             // The position moves a chunk at a time, which spares most records a look at the clock.
             if bytes_read != self.reader.bytes_read() {
@@ -73,25 +121,38 @@ impl Playback {
                 }
             }
         }
+        for mut event in events.until(u64::MAX, is_chosen) {
+            pass_on(collector, &mut event)?;
+        }
         drop(progress);
 
-        let (path, choice) = (&self.path, &self.choice);
+        let path = &self.path;
         if self.reader.is_cut() && self.warns_if_cut {
             terminal::warn(format_args!("{path:?} {CUT}"));
         }
         match seen {
-            _ if any_chosen || choice.is_all() => {
-                let mut report = Report::default();
-                self.collector.write_run_report(&mut report);
-                Ok(report)
-            }
+            _ if any_chosen || takes_all => {}
             None => bail!("{path:?} has no frames, so leave out --skip and --range"),
-            Some(Seen { count, numbers, .. }) => bail!(
-                "{path:?} has no {choice}; its {count} frames have the numbers {} to {}",
-                numbers.start(),
-                numbers.end()
+            Some(seen) => bail!(
+                "{path:?} has no {choice}; its {} frames have the numbers {} to {}, and take {}",
+                seen.count,
+                seen.numbers.start(),
+                seen.numbers.end(),
+                ShortTime(seen.time())
             ),
         }
+        let mut report = Report::default();
+        collector.write_run_report(&mut report);
+        if !takes_all {
+            events.write_compiles(&mut report.pipelines);
+        }
+        let is_left_out = finder.is_none() && has_warm_up;
+        // Otherwise it is the very report that the library gave.
+        if finder.is_none() || report.frame.is_from_layer() {
+            let summary = finder.map_or(warm_up, WarmUpFinder::finish).summary;
+            report.warm_up.insert(summary).is_left_out = is_left_out;
+        }
+        Ok(report)
     }
 
     /// When the run was recorded, to the minute.
@@ -109,19 +170,3 @@ impl Playback {
 
 pub const CUT: &str = "was cut short: its program was killed or is still running, or the copy is \
                        incomplete. All before the cut was read.";
-
-/// A read that takes less shows no progress.
-const QUICK_READ: Duration = Duration::from_millis(200);
-
-/// It is drawn only on a terminal.
-fn progress_bar(bytes: Option<u64>) -> ProgressBar {
-    let (bar, template) = match bytes {
-        Some(bytes) => (
-            ProgressBar::new(bytes),
-            "reading {bar:30} {percent}% of {total_bytes}",
-        ),
-        None => (ProgressBar::no_length(), "reading: {bytes} so far"),
-    };
-    let style = ProgressStyle::with_template(template).expect("the templates are valid");
-    bar.with_style(style).with_finish(ProgressFinish::AndClear)
-}

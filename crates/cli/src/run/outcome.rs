@@ -4,12 +4,13 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
-use ash_profiler::{LossCause, Recording, Report};
+use ash_profiler::{LossCause, Report};
 
 use super::child::Ending;
 use super::keeping::{ELSEWHERE, Keeper, Kept, Obstacle, has_contents};
 use super::layer::Layer;
 use super::nothing::why_nothing_was_recorded;
+use crate::input::{FrameChoice, Playback, Purpose};
 use crate::{show, terminal};
 
 /// The busiest recording, read to its end.
@@ -108,11 +109,12 @@ pub fn conclude(
 
 impl Busiest {
     fn read(path: &Path) -> Result<Self> {
-        let mut recording = Recording::open(path)?;
+        let mut playback = Playback::open(path, FrameChoice::default(), Purpose::Reading)?;
+        playback.warns_if_cut = false;
         Ok(Self {
-            report: recording.run_report()?,
-            device: recording.info().device.clone(),
-            is_cut: recording.is_cut(),
+            report: playback.play(|_| Ok(()))?,
+            device: playback.reader.info().device.clone(),
+            is_cut: playback.reader.is_cut(),
         })
     }
 
@@ -133,7 +135,7 @@ impl Busiest {
     fn show(&self, gpu_time: u64) -> Result<()> {
         match self.is_empty() {
             true => terminal::warn("the program ended before any of its work was recorded"),
-            false => show::print(&self.report)?,
+            false => show::print(self.report.clone())?,
         }
         let untimed = [LossCause::NoTimestamps, LossCause::BadTimestampPeriod];
         if gpu_time == 0 && (self.report.lost.iter()).any(|it| untimed.contains(&it.cause)) {

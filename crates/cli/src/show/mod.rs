@@ -1,14 +1,16 @@
 //! `show`: prints a run's report.
 
+mod screenful;
 mod view;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
+use ash_profiler::Report;
 use ash_profiler_core::report::text::Text;
 
 use self::view::View;
-use crate::input::{Input, Playback, Source};
+use crate::input::{Input, Playback, Purpose, Source};
 use crate::terminal::{self, FAINT, printable, styled};
 
 /// Print a run's tree of sections, verdict, worst frames and losses
@@ -27,29 +29,51 @@ pub struct Args {
 const EXAMPLES: &str = "Examples:
   ash-profiler show run.ashprof
   ash-profiler show run.ashprof --skip 60 --filter shadow --depth 2
-  ash-profiler show run.ashprof --range 800-820 --top 10";
+  ash-profiler show run.ashprof --range 800-820 --top 10
+  ash-profiler show run.ashprof --range 10s-20s --all";
 
 /// Prints a report as `show` does by default.
-pub fn print(report: &ash_profiler::Report) -> Result<()> {
-    terminal::print(&styled(&Text::from(report)))
+pub fn print(report: Report) -> Result<()> {
+    terminal::print(&screenful_of(report))
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let source = args.input.open()?;
-    let heading = match &source {
-        Source::Recording(playback) => heading(playback),
-        Source::Saved(_) => String::new(),
+    let source = args.input.open(if args.json {
+        Purpose::Data
+    } else {
+        Purpose::Reading
+    })?;
+    let (heading, is_narrowed) = match &source {
+        Source::Recording(playback) => (heading(playback), playback.choice.remark().is_some()),
+        Source::Saved(_) => (String::new(), false),
     };
     let mut report = source.report()?;
     args.view.apply(&mut report);
     if args.json {
         terminal::print_data(&serde_json::to_string_pretty(&report)?)?;
-    } else {
-        // Or its headline would say "The whole run".
-        report.whole_run &= args.input.frames.is_all();
-        terminal::print(&(heading + &styled(&Text::from(&report))))?;
+        return Ok(ExitCode::SUCCESS);
     }
+    // Or its headline would say "The whole run".
+    report.whole_run &= !is_narrowed;
+    let text = match args.view.is_default() {
+        true => screenful_of(report),
+        false => styled(&Text::from(&report)),
+    };
+    terminal::print(&(heading + &text))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn screenful_of(mut report: Report) -> String {
+    let left_out = screenful::fit(&mut report).join(", ");
+    let mut text = styled(&Text::from(&report));
+    if !left_out.is_empty() {
+        text += &format!(
+            "
+
+{FAINT}Left out: {left_out}. `ash-profiler show --all` prints them.{FAINT:#}"
+        );
+    }
+    text
 }
 
 /// What a recording knows of its run, beyond the report.
@@ -60,8 +84,8 @@ fn heading(playback: &Playback) -> String {
     let tags = info.tags.iter();
     facts.extend(tags.map(|(key, value)| format!("{}={}", printable(key), printable(value))));
     let mut lines = facts.join(", ");
-    if let Some(notice) = playback.choice.notice() {
-        lines += &format!("\n{notice}");
+    if let Some(remark) = playback.choice.remark() {
+        lines += &format!("\n{remark}");
     }
     format!("{FAINT}{lines}{FAINT:#}\n")
 }

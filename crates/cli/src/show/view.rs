@@ -10,6 +10,9 @@ use crate::tree::{Node, nodes, path_text};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing sections")]
 pub struct View {
+    /// Print everything, and not only what fits a screen
+    #[arg(long)]
+    all: bool,
     /// Only the sections with TEXT in their path, in any case, and those around and inside them
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
@@ -22,8 +25,13 @@ pub struct View {
 }
 
 impl View {
+    pub fn is_default(&self) -> bool {
+        !self.all && self.filter.is_none() && self.depth.or(self.top).is_none()
+    }
+
     pub fn apply(&self, report: &mut Report) {
-        for roots in [&mut report.sections, &mut report.single_shots] {
+        let of_kinds = report.step_kinds.iter_mut().map(|kind| &mut kind.sections);
+        for roots in of_kinds.chain([&mut report.sections, &mut report.single_shots]) {
             self.apply_to_tree(roots);
         }
         for frame in &mut report.worst_frames {

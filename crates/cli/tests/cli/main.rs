@@ -6,6 +6,7 @@ mod doctor;
 mod export;
 mod page;
 mod reading;
+mod real_programs;
 mod recordings;
 mod saved_reports;
 mod show;

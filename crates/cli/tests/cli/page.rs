@@ -21,7 +21,7 @@ const TREE: [&str; 6] = [
 
 fn open(folder: &Folder, file: &str) -> Browser {
     let page = folder.path("page.html");
-    ash_profiler(&["export", file, &page]).exits(0);
+    ash_profiler(&["export", file, &page, "--skip", "0"]).exits(0);
     let bytes = fs::metadata(&page).unwrap().len();
     assert!(bytes < 5_000_000, "{bytes}");
     Browser::open(&page)

@@ -15,7 +15,7 @@ fn show_prints_the_librarys_report_of_the_whole_run() {
     let file = folder.game();
     let report = Recording::open(&file).unwrap().run_report().unwrap();
 
-    let output = ash_profiler(&["show", &file]);
+    let output = ash_profiler(&["show", &file, "--skip", "0", "--all"]);
     assert_eq!(output.stderr, "");
     let text = output.exits(0);
     let (heading, rest) = text.split_once('\n').unwrap();
@@ -148,5 +148,5 @@ fn a_slow_read_shows_its_progress_on_a_terminal() {
     let command = r#"(head -c -9 "$FILE"; sleep 3; tail -c 9 "$FILE") | "$BINARY" show /dev/stdin"#;
     let screen = on_a_terminal(command, &file);
     assert_has(&screen, "reading:");
-    assert_has(&screen, "300 frames");
+    assert_has(&screen, "290 frames");
 }

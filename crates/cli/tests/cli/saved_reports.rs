@@ -73,7 +73,7 @@ fn the_deepest_tree_that_a_profiler_records_opens_and_a_deeper_one_is_refused() 
         report.to_string().replace("\"TREE\"", &tree)
     };
     let folder = Folder::new();
-    let text = ash_profiler(&["show", &folder.write("deep.json", nested(1024))]).exits(0);
+    let text = ash_profiler(&["show", &folder.write("deep.json", nested(1024)), "--all"]).exits(0);
     assert_eq!(text.matches("level").count(), 1024);
     ash_profiler(&["show", &folder.write("deeper.json", nested(1025))]).refuses("1024 levels");
 }

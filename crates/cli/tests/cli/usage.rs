@@ -47,5 +47,5 @@ fn bash_completes_subcommands_and_flags() {
         function=$(builtin complete -p ash-profiler | sed 's/.*-F \([^ ]*\).*/\1/')
         complete doc; complete check --frame"#;
     let completed = output_of(Command::new("bash").args(["-c", script, BINARY]));
-    assert_eq!(completed.exits(0), "doctor\n--frame-budget\n");
+    assert_eq!(completed.exits(0), "doctor\n--frame-budget --frame-end\n");
 }

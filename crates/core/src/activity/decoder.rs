@@ -38,10 +38,13 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn renaming_labels(
+    /// For a second reading, which knows each thread's name from its first event on.
+    pub fn after(
+        first: &Self,
         rename: impl Fn(&Name) -> Option<Arc<Name>> + Send + Sync + 'static,
     ) -> Self {
         Self {
+            threads: first.threads.clone(),
             rename_label: Some(Box::new(rename)),
             ..Self::default()
         }

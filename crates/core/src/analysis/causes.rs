@@ -112,7 +112,13 @@ impl Causes<'_> {
                 // What a pass with a rhythm usually takes is neither its fault nor its parent's.
                 let usual = self.rhythm_of(node).map_or(median, |rhythm| rhythm.time);
                 own_growth.insert(id, time.saturating_sub(usual));
-                grown.push((id, time, usual));
+                grown.push((
+                    id,
+                    time,
+                    self.own_usual(node, time)
+                        .filter(|_| usual == 0)
+                        .unwrap_or(usual),
+                ));
             }
         }
         grown.retain(|(id, ..)| own_growth[id] >= least);
@@ -131,6 +137,13 @@ impl Causes<'_> {
             }
         };
         grown.into_iter().take(CAUSES_KEPT).map(describe).collect()
+    }
+
+    /// That of a section that runs in few frames or began lately, if `time` is far above it.
+    fn own_usual(&self, node: &Node, time: u64) -> Option<u64> {
+        let runs = node.series.newest_first().skip(1).take(BASELINE_FRAMES);
+        let mut times = Vec::from_iter(runs.filter_map(|(_, sample)| self.time_of(node, &sample)));
+        median(&mut times).filter(|&usual| self.threshold.is_passed(time, usual))
     }
 
     /// The median over the frames before. A run without a time says nothing, and no run says zero.

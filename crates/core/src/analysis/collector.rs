@@ -1,5 +1,6 @@
 //! The one way from records to reports.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::compiles::{CompileRates, Compiles};
@@ -12,10 +13,13 @@ use super::node::ROOT;
 use super::overlap::Overlap;
 use super::overwrite::overwrite;
 use super::sections::{Buffers, Reader, RowLimit};
+use super::step_kinds::StepKinds;
 use super::window::Period;
 use crate::model::{ExperimentSetup, FrameRecord, LossTotals, Record, Setup, nanos};
-use crate::report::{FrameStats, Loss, QueueReport, RecentFrame, Report, Summary};
+use crate::report::{FrameStats, Loss, QueueReport, RecentFrame, Report, StepKind, Summary};
 use crate::settings::Settings;
+
+const MAX_NODES_OF_KIND: usize = 8192;
 
 /// Keeps what reports need of a stream of records. The same records give the same reports.
 pub struct Collector {
@@ -23,6 +27,9 @@ pub struct Collector {
     setup: Arc<Setup>,
     losses: LossTotals,
     frames: FrameHistory,
+    /// Steps also go to a history of their own kind, with the number of its first.
+    by_kind: Vec<(u64, FrameHistory)>,
+    step_kinds: StepKinds,
     single_shots: History,
     compiles: Compiles,
     experiments: Experiments,
@@ -44,6 +51,8 @@ impl Collector {
             setup: Arc::default(),
             losses: LossTotals::default(),
             frames: FrameHistory::new(settings),
+            by_kind: Vec::new(),
+            step_kinds: StepKinds::default(),
             single_shots: History::new(settings, false),
             compiles: Compiles::default(),
             experiments: Experiments::default(),
@@ -82,6 +91,7 @@ impl Collector {
             Record::Losses(totals) => self.take_in_losses(totals),
             Record::Reset { first_frame } => {
                 (self.frames, self.first_frame) = (FrameHistory::new(&self.settings), *first_frame);
+                (self.by_kind, self.step_kinds) = Default::default();
                 self.experiments.clear(Source::Frames);
             }
             Record::ClearSingleShots => {
@@ -100,12 +110,28 @@ impl Collector {
         }
         if frame.number >= self.first_frame {
             self.frames.take_in(frame);
+            if self.setup.frame_end.makes_steps() {
+                self.take_in_by_kind(frame);
+            }
             self.experiments.take_in(&frame.calls, Source::Frames);
             self.calls_without_room += self.frames.history.without_room;
         } else {
             // Sinks still get the frame.
             Overlap::default().measure(&mut frame.calls);
         }
+    }
+
+    fn take_in_by_kind(&mut self, step: &mut FrameRecord) {
+        let kind = self.step_kinds.of(step);
+        if kind == self.by_kind.len() {
+            let max_nodes = self.settings.max_nodes.min(MAX_NODES_OF_KIND);
+            let history = FrameHistory::new(&Settings {
+                max_nodes,
+                ..self.settings
+            });
+            self.by_kind.push((step.number, history));
+        }
+        self.by_kind[kind].1.take_in(step);
     }
 
     pub(crate) fn take_in_losses(&mut self, totals: &LossTotals) {
@@ -135,6 +161,7 @@ impl Collector {
     pub fn write_report(&mut self, out: &mut Report, now: u64) {
         self.write(out, Period::Window, now);
         out.worst_frames.clear();
+        out.step_kinds.clear();
     }
 
     /// Writes the whole run likewise. It depends on nothing but the records.
@@ -142,6 +169,59 @@ impl Collector {
         let end = self.frames.history.newest_end.max(self.latest_single_shot);
         self.write(out, Period::WholeRun, end);
         out.worst_frames = self.frames.worst.write(&self.frames.history.tree);
+        out.step_kinds.clear();
+        if self.by_kind.len() > 1 {
+            self.write_step_kinds(out);
+        }
+    }
+
+    /// A step is a hitch only beside steps of its own kind.
+    fn write_step_kinds(&mut self, out: &mut Report) {
+        out.hitches.clear();
+        out.pacing = None;
+        for (first, frames) in &mut self.by_kind {
+            let (mut frame, mut queues, mut sections) = Default::default();
+            let FrameHistory {
+                history,
+                times,
+                hitches,
+                ..
+            } = frames;
+            let (period, totals) = (Period::WholeRun, &mut self.queue_totals);
+            times.write(
+                (&mut frame, &mut queues),
+                &self.setup,
+                totals,
+                period,
+                &mut history.window,
+            );
+            let steps = history.window.arrival;
+            let buffers = &mut self.buffers;
+            Reader {
+                history,
+                period,
+                since: 0,
+                queues: totals,
+                buffers,
+            }
+            .write_reports(&mut sections, ROOT);
+            let (interval, gpu) = (frame.interval, frame.gpu_all_queues);
+            out.step_kinds.push(StepKind {
+                first: *first,
+                steps,
+                interval,
+                gpu,
+                sections,
+            });
+            let mut own = Vec::new();
+            hitches.write(&mut own);
+            out.hitches.extend(own);
+        }
+        out.step_kinds
+            .sort_by_key(|kind| Reverse(kind.interval.map(|it| it.total)));
+        out.hitches
+            .sort_by_key(|hitch| Reverse(hitch.time.saturating_sub(hitch.median)));
+        out.hitches.truncate(10);
     }
 
     /// For the whole run's sections and then its single-shots, each before its children: the
@@ -198,7 +278,22 @@ impl Collector {
         reader.write_reports(&mut out.single_shots, ROOT);
         self.experiments.write(&mut out.experiments);
         self.compiles.write(&mut out.pipelines, now);
-        self.frames.hitches.write(&mut out.hitches);
+        let FrameHistory {
+            history,
+            times,
+            hitches,
+            ..
+        } = &mut self.frames;
+        hitches.write(&mut out.hitches);
+        let is_in_period =
+            |&(_, seen): &(_, u64)| period == Period::WholeRun || history.window.holds(seen);
+        out.pacing = hitches
+            .steady_pacing
+            .filter(is_in_period)
+            .map(|(pacing, _)| pacing);
+        out.idle = times.usage.idle(period, &mut history.window);
+        out.threads = times.usage.threads(period, &history.window);
+        out.paths_dropped = history.tree.dropped + self.single_shots.tree.dropped;
         self.write_losses(&mut out.lost);
     }
 
@@ -211,7 +306,7 @@ impl Collector {
         let FrameHistory { history, times, .. } = &mut self.frames;
         times.write(
             out,
-            &self.setup.queues,
+            &self.setup,
             &mut self.queue_totals,
             period,
             &mut history.window,

@@ -1,16 +1,18 @@
 //! The times of whole frames, and which side bounds them.
 
-use std::sync::Arc;
+use std::cmp::Reverse;
 use std::time::Duration;
 
+use super::histogram::Distribution;
 use super::history::History;
 use super::overwrite::overwrite;
 use super::series::Series;
+use super::usage::UsageTimes;
 use super::window::{Period, Window};
-use crate::model::{CallKind, FrameRecord, Time};
-use crate::report::{FrameStats, QueueReport, bound};
+use crate::model::{CallKind, FrameEnd, FrameRecord, Setup, Time};
+use crate::report::{Bound, FrameStats, QueueReport, bound};
 
-/// The places of the times in a frame's samples. Its calls are 1 if it had a wait section.
+/// The places of the times in a frame's samples. Its calls are 1 if its CPU work is known.
 pub(super) const INTERVAL: usize = 0;
 pub(super) const RECORDING: usize = 1;
 pub(super) const CPU_WORK: usize = 2;
@@ -27,6 +29,7 @@ pub(super) struct FrameTimes {
     pub frame: Series,
     /// By queue. Each has a sample for the frames that used it.
     pub queues: Vec<Series>,
+    pub usage: UsageTimes,
     waits: Vec<(u64, u64)>,
 }
 
@@ -36,17 +39,20 @@ impl FrameTimes {
         let since =
             |time: Option<u64>| Time::from(time.map(|time| record.end.saturating_sub(time)));
         let interval = since(record.start);
-        let work = if history.overlap.waited {
-            self.cpu_work(record).into()
-        } else {
-            interval
-        };
         let window = &mut history.window;
-        self.frame.push(
-            [interval, since(record.begun), work],
-            history.overlap.waited.into(),
-            window,
-        );
+        let (times, has_work) = match &record.usage {
+            Some(usage) => {
+                self.usage.take_in(usage, interval.get(), window);
+                let work = Time::from(usage.cpu_work());
+                ([interval, work, work], work.get().is_some())
+            }
+            None if history.overlap.waited => (
+                [interval, since(record.begun), self.cpu_work(record).into()],
+                true,
+            ),
+            None => ([interval, since(record.begun), interval], false),
+        };
+        self.frame.push(times, has_work.into(), window);
 
         for times in record
             .calls
@@ -54,7 +60,10 @@ impl FrameTimes {
             .iter()
             .filter(|times| times.span.is_some())
         {
-            let work = times.span.map(|span| span.saturating_sub(times.idle));
+            // The first frame can be far the slowest, and has no interval to hold that against.
+            let is_first = record.number == 0 && record.start.is_none();
+            let work = times.span.filter(|_| !is_first);
+            let work = work.map(|span| span.saturating_sub(times.idle));
             self.add_to_queue(
                 times.queue,
                 [times.span.into(), times.busy.into(), work.into()],
@@ -100,22 +109,26 @@ impl FrameTimes {
         Some(work.saturating_sub(record.reading))
     }
 
-    /// `names` has every queue's name. `totals` gets an entry for each queue that was ever used.
+    /// `totals` gets an entry for each queue that was ever used.
     pub(super) fn write(
         &mut self,
         (frame, queues): (&mut FrameStats, &mut Vec<QueueReport>),
-        names: &[Arc<str>],
+        setup: &Setup,
         totals: &mut Vec<QueueTotals>,
         period: Period,
         window: &mut Window,
     ) {
-        overwrite(queues, names.iter().skip(1), |out, name| {
+        overwrite(queues, setup.queues.iter().skip(1), |out, name| {
             (**name).clone_into(&mut out.name);
             (out.gpu, out.gpu_busy) = (None, None);
         });
         let sums = self.frame.sums(period, window);
         let [interval, cpu] = self.frame.stats(&sums, window);
+        // The layer of 0.2.0 stored frames that have no `begin_frame`, and not what ended them.
+        let is_known = setup.frame_end != FrameEnd::Call || cpu.is_some() || interval.is_none();
         *frame = FrameStats {
+            ends_at: is_known.then_some(setup.frame_end),
+            cycle: Some(setup.cycle).filter(|&cycle| cycle > 1),
             interval,
             cpu,
             cpu_work: sums
@@ -139,6 +152,26 @@ impl FrameTimes {
                 total(GPU_WORK).map(|total| (total / window.frames(period) as f64) as u64);
             frame.gpu_work = frame.gpu_work.max(per_frame.map(Duration::from_nanos));
         }
+        self.usage.write_frame(frame, period, window);
         frame.bound = bound(frame);
+        if frame.bound == Bound::Neither {
+            frame.slack = self.usage.slack(frame, period, window);
+        }
+        if period == Period::WholeRun && !frame.has_steps() {
+            let mut intervals = self.frame.distribution(INTERVAL, window);
+            intervals.sort_unstable_by_key(|&(time, _)| Reverse(time));
+            [frame.slowest_percent, frame.slowest_permille] =
+                [100, 1000].map(|part| mean_of_first(&intervals, sums.count(INTERVAL) / part));
+        }
     }
+}
+
+fn mean_of_first(times: &Distribution, count: u64) -> Option<Duration> {
+    let (mut sum, mut left) = (0, count);
+    for &(time, samples) in times {
+        sum += u128::from(time) * u128::from(samples.min(left));
+        left = left.saturating_sub(samples);
+    }
+    let mean = sum.checked_div(count.into())?;
+    Some(Duration::from_nanos(mean as u64))
 }

@@ -6,22 +6,25 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use super::blame::{cause_of, more_work, rare_gpu_work};
 use super::causes::Causes;
 use super::compiles::write_compiles;
-use super::frame_times::{CPU_WORK, FrameTimes, INTERVAL, RECORDING, SPAN};
+use super::frame_times::{FrameTimes, INTERVAL, RECORDING, SPAN};
 use super::history::History;
 use super::overwrite::overwrite;
+use super::pacing::pacing_of;
+use super::rise::Rise;
 use super::series::Series;
-use super::stats::median;
 use super::threshold::{BASELINE_FRAMES, Threshold};
-use crate::model::FrameRecord;
-use crate::report::{Hitch, Side};
+use crate::model::{FrameRecord, nanos};
+use crate::report::{Hitch, HitchCause, Pacing};
 use crate::settings::Settings;
 
 /// This many of the worst are kept, and as many of the latest.
 const KEPT: usize = 5;
 /// A program with this many frames in flight waits for a slow frame's GPU work that much later.
 const ECHO_FRAMES: u64 = 4;
+const STEADY_BEATS: u64 = 6;
 
 /// A frame that is measured on its own has no interval.
 fn cpu_time_of(record: &FrameRecord) -> usize {
@@ -29,48 +32,6 @@ fn cpu_time_of(record: &FrameRecord) -> usize {
         INTERVAL
     } else {
         RECORDING
-    }
-}
-
-/// One of a frame's times, beside those of the frames before.
-#[derive(Clone, Copy)]
-struct Rise {
-    /// `None` for the CPU.
-    queue: Option<u8>,
-    time: u64,
-    previous: u64,
-    median: u64,
-    /// The part of `time` that passes with a rhythm account for.
-    expected: u64,
-}
-
-impl Rise {
-    fn of(series: &Series, which: usize, queue: Option<u8>) -> Option<Self> {
-        let mut times = series
-            .newest_first()
-            .map(|(_, sample)| sample.times[which].get());
-        let time = times.next()??;
-        let mut earlier: SmallVec<[u64; BASELINE_FRAMES]> =
-            times.flatten().take(BASELINE_FRAMES).collect();
-        Some(Self {
-            queue,
-            time,
-            previous: *earlier
-                .first()
-                .filter(|_| earlier.len() >= BASELINE_FRAMES / 2)?,
-            median: median(&mut earlier)?,
-            expected: 0,
-        })
-    }
-
-    fn passes(&self, threshold: Threshold) -> bool {
-        threshold.is_passed(self.time.saturating_sub(self.expected), self.median)
-    }
-
-    fn excess(&self) -> u64 {
-        self.time
-            .saturating_sub(self.expected)
-            .saturating_sub(self.median)
     }
 }
 
@@ -95,6 +56,11 @@ pub(super) struct Hitches {
     slow_gpu_frame: u64,
     /// That frame was slow only by its rhythm.
     was_rhythm: bool,
+    /// The latest that was seen, and the arrival at which it last was.
+    pacing: Option<(Pacing, u64)>,
+    beats_in_a_row: u64,
+    /// The same, of pacing that has gone on for too long to be chance.
+    pub steady_pacing: Option<(Pacing, u64)>,
 }
 
 impl Hitches {
@@ -106,6 +72,9 @@ impl Hitches {
             not_waited_for: 0,
             slow_gpu_frame: 0,
             was_rhythm: false,
+            pacing: None,
+            beats_in_a_row: 0,
+            steady_pacing: None,
         }
     }
 
@@ -122,9 +91,60 @@ impl Hitches {
         let needs_a_look = self.not_waited_for > 0
             || may_be_slow(&times.frame, cpu_time_of(record))
             || times.queues.iter().any(|series| may_be_slow(series, SPAN));
-        if needs_a_look && let Some(rise) = self.blame(record, times, history) {
-            self.keep(rise, record, history);
+        if needs_a_look
+            && let Some(rise) = self.blame(record, times, history)
+            && let Some(rise) = self.beyond_pacing(rise, record, times)
+        {
+            self.keep(rise, record, times, history);
         }
+    }
+
+    /// Takes out what uneven pacing accounts for, and gives what is still a hitch.
+    fn beyond_pacing(
+        &mut self,
+        rise: Rise,
+        record: &FrameRecord,
+        times: &FrameTimes,
+    ) -> Option<Rise> {
+        let (series, which) = match rise.queue {
+            Some(queue) => (&times.queues[usize::from(queue)], SPAN),
+            None => (&times.frame, cpu_time_of(record)),
+        };
+        // A rhythm that is put down to its passes is known more exactly.
+        if record.compiles.busy >= rise.excess() / 2 || rise.expected > 0 {
+            return Some(rise);
+        }
+        let now = series.arrival;
+        if let Some(pacing) = pacing_of(series, which, rise) {
+            let before = self.pacing.replace((pacing, now));
+            let goes_on = before.is_some_and(|(_, seen)| now - seen <= 2 * pacing.period);
+            self.beats_in_a_row = if goes_on { self.beats_in_a_row + 1 } else { 1 };
+            if self.beats_in_a_row >= STEADY_BEATS {
+                self.steady_pacing = self.pacing;
+            }
+        }
+        let is_recent = |arrival: u64| now - arrival <= BASELINE_FRAMES as u64;
+        let Some((pacing, _)) = self
+            .pacing
+            .filter(|&(it, seen)| it.side == rise.side() && is_recent(seen))
+        else {
+            return Some(rise);
+        };
+        let (threshold, long) = (self.threshold, nanos(pacing.long));
+        // It takes a few beats to see a rhythm, so the first of them have passed for hitches.
+        let was_beat = |kept: &mut Kept| {
+            is_recent(kept.arrival)
+                && kept.rise.queue == rise.queue
+                && kept.hitch.cause != HitchCause::Compiles
+                && !threshold.is_passed(kept.rise.time, long)
+        };
+        for withdrawn in self.kept.extract_if(.., was_beat) {
+            self.marked.retain(|&arrival| arrival != withdrawn.arrival);
+        }
+        let expected = long.saturating_sub(rise.median);
+        threshold
+            .is_passed(rise.time, long)
+            .then_some(Rise { expected, ..rise })
     }
 
     /// The rise to report. There is none for an interval that only waited for slow GPU work.
@@ -164,8 +184,7 @@ impl Hitches {
         if record.compiles.busy >= half {
             return Some(cpu);
         }
-        let work = Rise::of(&times.frame, CPU_WORK, None).filter(|_| history.overlap.waited);
-        let worked_more = work.is_some_and(|work| work.excess() > half);
+        let worked_more = more_work(times).is_some_and(|more| more > half);
         if self.was_rhythm && !worked_more {
             cpu.expected = owed;
         } else if owed >= half && !worked_more {
@@ -201,8 +220,9 @@ impl Hitches {
     }
 
     #[cold]
-    fn keep(&mut self, rise: Rise, record: &FrameRecord, history: &History) {
+    fn keep(&mut self, rise: Rise, record: &FrameRecord, times: &FrameTimes, history: &History) {
         let (threshold, arrival) = (self.threshold, history.window.arrival);
+        let (rise, hitch) = self.describe(rise, record, times, history);
         let continued = self.kept.pop_if(|kept| kept.until + 1 == arrival);
         if continued.is_none() || threshold.is_passed(rise.time, rise.previous) {
             self.marked
@@ -210,32 +230,15 @@ impl Hitches {
             self.marked.push_back(arrival);
         }
         let frames = continued.as_ref().map_or(0, |kept| kept.hitch.frames) + 1;
-        let worse_before = continued.filter(|kept| kept.rise.excess() >= rise.excess());
-        let mut kept = worse_before.unwrap_or_else(|| {
-            let mut hitch = Hitch {
-                frame: record.number,
-                side: if rise.queue.is_some() {
-                    Side::Gpu
-                } else {
-                    Side::Cpu
-                },
-                time: Duration::from_nanos(rise.time),
-                median: Duration::from_nanos(rise.median.saturating_add(rise.expected)),
-                sections: Causes {
-                    history,
-                    queue: rise.queue,
-                    threshold,
-                }
-                .explain(rise.excess()),
-                ..Hitch::default()
-            };
-            write_compiles(&mut hitch.compiles, &record.compiles.largest);
-            Kept {
-                hitch,
-                rise,
-                arrival,
-                until: arrival,
-            }
+        // A wait beside slow work on the GPU is for that work.
+        let weight = |rise: Rise, cause| rise.excess() / (1 + u64::from(cause == HitchCause::Wait));
+        let is_worse =
+            |kept: &Kept| weight(kept.rise, kept.hitch.cause) >= weight(rise, hitch.cause);
+        let mut kept = continued.filter(is_worse).unwrap_or(Kept {
+            hitch,
+            rise,
+            arrival,
+            until: arrival,
         });
         (kept.until, kept.hitch.frames) = (arrival, frames);
         self.kept.push(kept);
@@ -244,6 +247,44 @@ impl Hitches {
         let first_of_latest = self.kept[self.kept.len().saturating_sub(KEPT)].arrival;
         self.kept
             .retain(|kept| kept.arrival >= first_of_latest || Some(kept.rank()) <= least_of_worst);
+    }
+
+    /// Also gives the rise that it tells of, which may be another.
+    fn describe(
+        &self,
+        rise: Rise,
+        record: &FrameRecord,
+        times: &FrameTimes,
+        history: &History,
+    ) -> (Rise, Hitch) {
+        let (threshold, queue) = (self.threshold, rise.queue);
+        let sections = Causes {
+            history,
+            queue,
+            threshold,
+        }
+        .explain(rise.excess());
+        let cause = cause_of(rise, record, more_work(times), &sections);
+        if cause == HitchCause::Wait
+            && let Some(gpu) = rare_gpu_work(times).filter(|gpu| gpu.excess() > rise.excess() / 2)
+        {
+            return self.describe(gpu, record, times, history);
+        }
+        let usage = record.usage.as_ref();
+        let idle = usage.and_then(|it| Some(it.gpu_idle?.into_iter().fold(0, u64::saturating_add)));
+        let mut hitch = Hitch {
+            frame: record.number,
+            side: rise.side(),
+            cause,
+            time: Duration::from_nanos(rise.time),
+            median: Duration::from_nanos(rise.median.saturating_add(rise.expected)),
+            sections,
+            gpu_idle: idle.map(Duration::from_nanos),
+            cpu_work: usage.and_then(|it| it.cpu_work()).map(Duration::from_nanos),
+            ..Hitch::default()
+        };
+        write_compiles(&mut hitch.compiles, &record.compiles.largest);
+        (rise, hitch)
     }
 
     fn worst_first(&self) -> SmallVec<[&Kept; 16]> {

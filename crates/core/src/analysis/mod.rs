@@ -4,6 +4,7 @@
 //! for frames and single-shots alike, and `sections` reads it back. `frames` adds what only frames
 //! have: their own times, `hitches` and the `worst`.
 
+mod blame;
 mod causes;
 mod collector;
 mod compiles;
@@ -17,15 +18,20 @@ mod hitches;
 mod node;
 mod overlap;
 mod overwrite;
+mod pacing;
 mod previous;
+mod rise;
 mod sample;
 mod sections;
 mod series;
 mod stats;
+mod step_kinds;
 #[cfg(test)]
 mod tests;
 mod threshold;
 mod tree;
+mod usage;
+mod warm_up;
 mod window;
 mod worst;
 
@@ -33,3 +39,4 @@ pub use collector::Collector;
 pub(crate) use compiles::CompileRates;
 pub use histogram::Distribution;
 pub use sections::RowLimit;
+pub use warm_up::{FoundWarmUp, WarmUpFinder};

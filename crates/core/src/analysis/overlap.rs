@@ -31,7 +31,7 @@ struct Queue {
 }
 
 /// Keeps its buffers from frame to frame.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Overlap {
     /// By call. It may be longer than the latest list.
     pub calls: Vec<Parent>,

@@ -24,6 +24,8 @@ pub(super) struct Tree {
     stale_listed_in: u64,
     /// The latest arrival that made a node.
     pub grew_in: u64,
+    /// How often a path has made room for another, or found none.
+    pub dropped: u64,
 }
 
 impl Tree {
@@ -36,6 +38,7 @@ impl Tree {
             stale: Vec::new(),
             stale_listed_in: 0,
             grew_in: 0,
+            dropped: 0,
         }
     }
 
@@ -119,6 +122,7 @@ impl Tree {
 
     fn add(&mut self, key: Key, name: &str, window: &Window, spared: u64) -> Option<u32> {
         let id = if self.nodes.len() > self.max_nodes {
+            self.dropped += 1;
             self.remove_stalest(window.arrival, spared, key.parent)?
         } else {
             self.nodes.push(Node::default());

@@ -22,6 +22,7 @@ use crate::report::units::ShortTime;
 
 /// A submit that is unfinished at the end is named if it had been so for this long.
 const STALL: u64 = 1_000_000_000;
+const MAX_NOTES: usize = 32;
 
 pub struct FrameMaker {
     ordering: Ordering,
@@ -59,6 +60,7 @@ impl FrameMaker {
             setup: Setup {
                 frame_end: rule.end,
                 cycle: rule.cycle.len().max(1),
+                notes: Vec::from_iter(survey.note()),
                 ..Setup::default()
             },
             limit: survey.limit_for(&rule),
@@ -121,11 +123,10 @@ impl FrameMaker {
         match record {
             Record::Setup(setup) => {
                 let own = &mut self.setup;
-                (own.device, own.driver, own.notes) = (
-                    setup.device.clone(),
-                    setup.driver.clone(),
-                    setup.notes.clone(),
-                );
+                (own.device, own.driver) = (setup.device.clone(), setup.driver.clone());
+                own.notes.retain(|note| !setup.notes.contains(note));
+                own.notes.extend(setup.notes.iter().cloned());
+                own.notes.truncate(MAX_NOTES);
                 self.send_setup();
             }
             Record::Losses(totals) => self.layer_losses = *totals,

@@ -15,6 +15,7 @@ mod outlet;
 mod rules;
 mod sign;
 mod survey;
+mod switches;
 #[cfg(test)]
 mod tests;
 mod track;

@@ -4,6 +4,7 @@ use super::cutter::Rule;
 use super::numbering::Numbering;
 use super::rules::Rules;
 use super::sign::signs_of;
+use super::switches::note_on_no_labels;
 use super::windows::Windows;
 use crate::activity::{Decoder, Event, Scope, Step};
 use crate::model::FrameEnd;
@@ -29,6 +30,10 @@ pub struct Survey {
     period: f32,
     gpu_time: u64,
     has_ended_program: bool,
+    has_labels: bool,
+    /// Some pass or shader has no name of the program's.
+    has_nameless: bool,
+    engine: String,
 }
 
 impl Survey {
@@ -41,12 +46,20 @@ impl Survey {
             Event::Device(device) => {
                 self.given = device.frame_end.as_deref().and_then(FrameEnd::sign_named);
                 self.limit = device.frame_limit;
+                self.engine.clone_from(&device.engine);
             }
             Event::Submit(submit) => {
                 self.first_submit.get_or_insert(time);
                 for step in submit.scripts().flat_map(|script| &script.steps) {
-                    if let Step::Begin(Scope::Label, name, _) = step {
-                        self.numbering.add(name, submit.number);
+                    match step {
+                        Step::Begin(Scope::Label, name, _) => {
+                            self.has_labels = true;
+                            self.numbering.add(name, submit.number);
+                        }
+                        Step::Begin(Scope::Pass | Scope::Shader, name, _) if !self.has_nameless => {
+                            self.has_nameless = is_nameless(&name.text);
+                        }
+                        _ => {}
                     }
                 }
             }
@@ -105,8 +118,12 @@ impl Survey {
     }
 
     /// A decoder for the second reading, which gives labels the names of their rows.
-    pub fn decoder(&self) -> Decoder {
-        Decoder::renaming_labels(self.numbering.renamer())
+    pub fn decoder(&self, first: &Decoder) -> Decoder {
+        Decoder::after(first, self.numbering.renamer())
+    }
+
+    pub(super) fn note(&self) -> Option<String> {
+        (self.has_nameless && !self.has_labels).then(|| note_on_no_labels(&self.engine))
     }
 
     pub(super) fn rule(&self, wanted: Option<FrameEnd>) -> Rule {
@@ -118,4 +135,10 @@ impl Survey {
         let limit = self.limit.filter(|_| *rule == self.rule(None));
         limit.unwrap_or(u64::MAX)
     }
+}
+
+/// As `dispatch #93868c` and `pass 500x500 D16_UNORM` are.
+fn is_nameless(row: &str) -> bool {
+    let name = row.split_once(' ').map_or("", |(_, name)| name);
+    name.starts_with(|it: char| it == '#' || it.is_ascii_digit())
 }

@@ -134,6 +134,17 @@ impl Calls {
         str::from_utf8(self.name_bytes(call)).unwrap_or("\u{fffd}")
     }
 
+    /// The calls that the next one is not nested in.
+    pub fn leaves(&self) -> impl Iterator<Item = &Call> {
+        let is_leaf = |index: usize| {
+            self.list
+                .get(index + 1)
+                .is_none_or(|next| next.parent as usize != index)
+        };
+        let calls = self.list.iter().enumerate();
+        calls.filter_map(move |(index, call)| is_leaf(index).then_some(call))
+    }
+
     pub fn queue_times(&self, queue: u8) -> Option<&QueueTimes> {
         self.queues.iter().find(|times| times.queue == queue)
     }

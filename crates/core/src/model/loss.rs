@@ -188,6 +188,60 @@ impl LossCause {
     }
 }
 
+impl LossCause {
+    /// For those who can't call the library.
+    pub(crate) fn explanation_under_the_layer(self) -> &'static str {
+        match self {
+            Self::SectionLimit => {
+                "A frame had over 100,000 labels, passes and commands, so the rows of those past \
+                 the limit have no sample for it. Leave out `--draws`, or make frames shorter \
+                 with `--frame-end wait` or `submit`."
+            }
+            Self::DepthLimit => {
+                "Labels were nested too deeply, as when a program never ends them. The deepest \
+                 have no row, and their time is in the rows above."
+            }
+            Self::NodeLimit => {
+                "The program has more different labels than the tree has room for. Choose fewer \
+                 frames with `--range`."
+            }
+            Self::NameCut => "A name was too long, and was cut short. Its time stands.",
+            Self::BadTimestamps => {
+                "Work ended before it began on the GPU's clock. If this is frequent, update the driver."
+            }
+            Self::OutOfQueries => {
+                "The driver had no memory for the layer's queries. Free some memory, or leave out \
+                 `--draws`."
+            }
+            Self::DeviceLost => "The device was lost, so GPU timing stopped there.",
+            Self::NoTimestamps => {
+                "The queue family has no timestamps. For GPU times, use another device or driver."
+            }
+            Self::NoStatistics => "A pass or dispatch has no pipeline statistics. Its time stands.",
+            Self::NeverRan => "A command buffer's timestamps never arrived.",
+            Self::UntimedQueue => {
+                "The layer cannot read timestamps back from a transfer-only or video queue, from \
+                 protected work or from a group of GPUs, so that work is in no GPU time."
+            }
+            Self::SimultaneousUse => {
+                "A command buffer with `SIMULTANEOUS_USE` had no place to reset its queries, so its \
+                 passes have no rows."
+            }
+            Self::NoPlaceForTimestamp => {
+                "A label began or ended where Vulkan allows no timestamp, as in a subpass for \
+                 secondaries. The time of the pass around it stands."
+            }
+            Self::UnbalancedLabel => {
+                "Labels that the program never ended piled up, so the oldest were closed. All times stand."
+            }
+            Self::Unfinished => {
+                "The GPU had not finished a submit when the program ended, or stalled on it for long."
+            }
+            _ => self.explanation(),
+        }
+    }
+}
+
 impl fmt::Display for LossCause {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(self.name())

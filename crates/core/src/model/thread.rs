@@ -10,6 +10,14 @@ pub struct ThreadInfo {
 }
 
 impl ThreadInfo {
+    /// Its name, or else its number.
+    pub fn label(&self) -> String {
+        match &self.name {
+            Some(name) => name.to_string(),
+            None => format!("thread {}", self.id),
+        }
+    }
+
     pub fn current() -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(1);
         thread_local! {

@@ -77,3 +77,11 @@ pub struct Usage {
     /// It is the same for all frames that run the same passes and kernels.
     pub kind: u64,
 }
+
+impl Usage {
+    /// That of the busiest thread.
+    pub fn cpu_work(&self) -> Option<u64> {
+        let threads = self.threads.as_ref()?.iter();
+        Some(threads.map(|&(_, work)| work).max().unwrap_or(0))
+    }
+}

@@ -94,18 +94,20 @@ pub(super) struct SecondReading {
 /// What the first reading found.
 pub(super) struct FirstReading {
     survey: Survey,
+    decoder: Decoder,
     entries: u64,
     pub is_cut: bool,
 }
 
 impl FirstReading {
     pub(super) fn of(entries: &mut EntryReader) -> io::Result<Self> {
-        let mut survey = Survey::default();
-        let count = survey_entries(entries, &mut Decoder::default(), &mut survey)?;
+        let (mut survey, mut decoder) = Default::default();
+        let count = survey_entries(entries, &mut decoder, &mut survey)?;
         survey.finish();
         let is_cut = entries.is_cut == Some(true);
         Ok(Self {
             survey,
+            decoder,
             entries: count,
             is_cut,
         })
@@ -113,7 +115,7 @@ impl FirstReading {
 
     pub(super) fn second(&self, frame_end: Option<FrameEnd>) -> SecondReading {
         SecondReading {
-            decoder: self.survey.decoder(),
+            decoder: self.survey.decoder(&self.decoder),
             maker: FrameMaker::new(&self.survey, frame_end),
             entries_left: self.entries,
         }

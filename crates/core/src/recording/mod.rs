@@ -24,7 +24,7 @@ pub use reader::{Reading, RecordReader, RunInfo};
 pub use sink::RecordingSink;
 pub use stream::RECORDING_MAGIC;
 
-use crate::analysis::Collector;
+use crate::analysis::{Collector, WarmUpFinder};
 use crate::report::Report;
 use crate::sink::{Feed, Sink};
 
@@ -35,6 +35,7 @@ use crate::sink::{Feed, Sink};
 pub struct Recording {
     reader: RecordReader,
     collector: Collector,
+    warm_up: WarmUpFinder,
 }
 
 impl Recording {
@@ -47,7 +48,11 @@ impl Recording {
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let reader = RecordReader::open(path.as_ref())?;
         let collector = reader.collector();
-        Ok(Self { reader, collector })
+        Ok(Self {
+            reader,
+            collector,
+            warm_up: WarmUpFinder::default(),
+        })
     }
 
     /// The program, device, date and tags.
@@ -62,10 +67,13 @@ impl Recording {
     /// `InvalidData` if the file is damaged.
     pub fn run_report(&mut self) -> io::Result<Report> {
         while let Some(record) = self.reader.next_record()? {
+            self.warm_up.take_in(record);
             self.collector.take_in(record);
         }
         let mut report = Report::default();
         self.collector.write_run_report(&mut report);
+        report.warm_up =
+            (report.frame.is_from_layer()).then(|| self.warm_up.clone().finish().summary);
         Ok(report)
     }
 
@@ -78,6 +86,7 @@ impl Recording {
     pub fn feed(&mut self, sink: &mut dyn Sink) -> io::Result<()> {
         let mut feed = Feed::start(sink, self.reader.settings())?;
         while let Some(record) = self.reader.next_record()? {
+            self.warm_up.take_in(record);
             self.collector.take_in(record);
             feed.write(record)?;
         }

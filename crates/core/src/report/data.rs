@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::section::find;
-use super::{ExperimentReport, Hitch, PipelineReport, SectionReport, Stats};
+use super::{
+    ExperimentReport, FrameStats, Hitch, IdleTime, Pacing, PipelineReport, QueueReport,
+    SectionReport, StepKind, ThreadWork, WarmUp,
+};
 use crate::model::LossCause;
 
 /// Everything that the profiler knows, as plain data.
@@ -28,6 +31,14 @@ pub struct Report {
     pub frame: FrameStats,
     /// The GPU frame times of the queues that `Profiler::add_queue` added.
     pub queues: Vec<QueueReport>,
+    /// Under the layer, the GPU's idle time by its causes.
+    pub idle: Vec<IdleTime>,
+    /// Under the layer, the few threads that work most, the busiest first.
+    pub threads: Vec<ThreadWork>,
+    /// A recording of the layer has it, and so does any that the command reads without it.
+    pub warm_up: Option<WarmUp>,
+    /// The kinds of steps, if there are several, with the one that took the most time first.
+    pub step_kinds: Vec<StepKind>,
     /// The top-level sections of frames, in recording order.
     pub sections: Vec<SectionReport>,
     /// The top-level single-shot sections, in recording order.
@@ -38,14 +49,27 @@ pub struct Report {
     pub pipelines: PipelineReport,
     /// The five worst hitches and the five latest, worst first.
     pub hitches: Vec<Hitch>,
+    /// Slow frames that come in a steady rhythm, and so are no hitches.
+    pub pacing: Option<Pacing>,
     /// The five worst frames by interval and the five worst by GPU time, worst first. Only a report
     /// of the whole run has them.
     pub worst_frames: Vec<WorstFrame>,
+    /// How often a path had to leave the full tree, with its samples, or could not enter it.
+    pub paths_dropped: u64,
     /// What was not measured since the start. It is empty when all is well.
     pub lost: Vec<Loss>,
 }
 
 impl Report {
+    /// What happened, and what this report's reader can do about it.
+    #[doc(hidden)]
+    pub fn explain(&self, cause: LossCause) -> &'static str {
+        match self.frame.is_from_layer() {
+            true => cause.explanation_under_the_layer(),
+            false => cause.explanation(),
+        }
+    }
+
     /// Finds a section of the frame tree by its path of names, such as `&["scene", "shadows"]`.
     /// Of a path that runs on several queues, it gives the row of the queue that was added first.
     pub fn section(&self, path: &[&str]) -> Option<&SectionReport> {
@@ -84,60 +108,6 @@ pub enum ProfilerState {
     Disabled,
     /// The crate was built without its feature `enabled`.
     CompiledOut,
-}
-
-/// The times of whole frames. Each is `None` if no frame in the window has it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FrameStats {
-    /// From `begin_frame` to `end_frame`.
-    pub cpu: Option<Stats>,
-    /// From one `end_frame` to the next. The frame rate is one over its mean.
-    pub interval: Option<Stats>,
-    /// From the timestamp of `begin_frame` to the frame's last, on the builder's queue.
-    pub gpu: Option<Stats>,
-    /// The time covered by at least one section, on the builder's queue.
-    pub gpu_busy: Option<Stats>,
-    /// What holds the frame back, judged by the two times below against the mean interval.
-    pub bound: Bound,
-    /// The mean GPU time a frame, on the queue that has the most.
-    pub gpu_work: Option<Duration>,
-    /// The mean of the interval less its wait sections. It is `None` if there were no wait sections.
-    pub cpu_work: Option<Duration>,
-}
-
-/// The mean GPU time of a frame that lies in no section, if there is any, and its share.
-pub fn outside_sections(gpu: Option<Stats>, busy: Option<Stats>) -> Option<(Duration, f64)> {
-    let (gpu, busy) = (gpu?.mean, busy?.mean);
-    (gpu > busy).then(|| (gpu - busy, (gpu - busy).div_duration_f64(gpu)))
-}
-
-/// What holds the frame back. A side does if its work fills at least 80% of the interval, and the
-/// fuller one if both do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Bound {
-    /// The GPU.
-    Gpu,
-    /// The CPU.
-    Cpu,
-    /// Both have time to spare, as under vsync or a frame limiter.
-    Neither,
-    /// The figures don't tell: usually because no waits are marked with `wait_section`.
-    #[default]
-    Unknown,
-}
-
-/// The GPU frame times of one added queue.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct QueueReport {
-    /// The name given to `Profiler::add_queue`.
-    pub name: String,
-    /// From a frame's first timestamp on this queue to its last.
-    pub gpu: Option<Stats>,
-    /// The time in a frame covered by at least one section on this queue.
-    pub gpu_busy: Option<Stats>,
 }
 
 /// One of the slowest frames of a run.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::model::LossCause;
+use crate::model::{FrameEnd, LossCause};
 
 pub fn micros(micros: u64) -> Duration {
     Duration::from_micros(micros)
@@ -143,6 +143,8 @@ pub fn full_report() -> Report {
             bound: Bound::Neither,
             gpu_work: Some(micros(8_000)),
             cpu_work: Some(micros(3_500)),
+            ends_at: Some(FrameEnd::Call),
+            ..FrameStats::default()
         },
         queues: vec![QueueReport {
             name: "compute".to_owned(),
@@ -173,6 +175,8 @@ pub fn full_report() -> Report {
                 median: micros(16_700),
                 sections: Vec::new(),
                 compiles: vec![compile("glass", 80_000)],
+                cause: HitchCause::Compiles,
+                ..Hitch::default()
             },
             Hitch {
                 frame: 90,
@@ -187,12 +191,15 @@ pub fn full_report() -> Report {
                     median: micros(2_000),
                 }],
                 compiles: Vec::new(),
+                cause: HitchCause::Gpu,
+                ..Hitch::default()
             },
         ],
         lost: vec![Loss {
             cause: LossCause::NeverRan,
             count: 2,
         }],
+        ..Report::default()
     }
 }
 

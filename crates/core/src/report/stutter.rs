@@ -45,6 +45,8 @@ pub struct Hitch {
     pub frames: u64,
     /// Which of the frame's times rose.
     pub side: Side,
+    /// What explains the most of the rise.
+    pub cause: HitchCause,
     /// That time in this frame.
     pub time: Duration,
     /// Its median over the frames before, plus any passes of this frame that run every Nth frame.
@@ -53,12 +55,41 @@ pub struct Hitch {
     pub sections: Vec<Growth>,
     /// The compiles that overlapped the frame most, largest first.
     pub compiles: Vec<CompileTime>,
+    /// Under the layer, how long the GPU was idle in this frame.
+    pub gpu_idle: Option<Duration>,
+    /// Under the layer, how long its busiest thread worked.
+    pub cpu_work: Option<Duration>,
 }
 
-/// Whether only wait sections grew. The CPU then did no more work than usual.
-pub fn is_a_wait(hitch: &Hitch) -> bool {
-    let waits = |growth: &Growth| growth.kind == SectionKind::Wait;
-    !hitch.sections.is_empty() && hitch.sections.iter().all(waits)
+/// Why a frame was slow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HitchCause {
+    /// The GPU worked for longer.
+    Gpu,
+    /// Pipelines were compiled.
+    Compiles,
+    /// The CPU worked for longer.
+    Cpu,
+    /// The CPU waited, and not for slow work on the GPU.
+    Wait,
+    /// Nothing that was measured explains it.
+    #[default]
+    Unknown,
+}
+
+/// Long frames at even gaps among short ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pacing {
+    /// One frame in this many is long.
+    pub period: u64,
+    /// Which of their times is uneven.
+    pub side: Side,
+    /// That time in the short ones.
+    pub short: Duration,
+    /// That time in the long ones.
+    pub long: Duration,
 }
 
 /// Where a hitch happened.
@@ -83,6 +114,6 @@ pub struct Growth {
     pub kind: SectionKind,
     /// Its time in the hitch.
     pub time: Duration,
-    /// Its median over the frames before, counting those in which it did not run as zero.
+    /// Its median over the frames before, which is zero if it usually doesn't run.
     pub median: Duration,
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use foldhash::HashSet;
+use smallvec::SmallVec;
 
 use crate::capture::{Buffers, Captured, Script};
 use crate::chain::{Rerouted, find, slice};
@@ -18,8 +19,15 @@ pub trait Batch: Copy + Default {
     fn buffer(entry: &Self::Entry) -> vk::CommandBuffer;
     fn entries(&mut self) -> (&mut *const Self::Entry, &mut u32);
     fn chain(&mut self) -> &mut *const c_void;
-    fn waits_for_semaphore(&self) -> bool;
+    /// Those that it waits for, and those that it signals.
+    ///
+    /// # Safety
+    /// It is valid.
+    unsafe fn semaphores(&self) -> [Semaphores; 2];
 }
+
+/// Each with its value, which for a binary one means nothing.
+pub type Semaphores = SmallVec<[(vk::Semaphore, u64); 4]>;
 
 impl Batch for vk::SubmitInfo<'_> {
     type Entry = vk::CommandBuffer;
@@ -40,8 +48,34 @@ impl Batch for vk::SubmitInfo<'_> {
         &mut self.p_next
     }
 
-    fn waits_for_semaphore(&self) -> bool {
-        self.wait_semaphore_count > 0
+    unsafe fn semaphores(&self) -> [Semaphores; 2] {
+        let paired = |handles: &[vk::Semaphore], values: &[u64]| {
+            let values = values.iter().copied().chain(std::iter::repeat(0));
+            handles.iter().copied().zip(values).collect()
+        };
+        // SAFETY: its chain is valid, and each list has as many as its count says.
+        unsafe {
+            let values = find::<vk::TimelineSemaphoreSubmitInfo<'_>>(self.p_next);
+            let [waited, signalled] = values.map_or([&[][..]; 2], |it| {
+                [
+                    slice(it.p_wait_semaphore_values, it.wait_semaphore_value_count),
+                    slice(
+                        it.p_signal_semaphore_values,
+                        it.signal_semaphore_value_count,
+                    ),
+                ]
+            });
+            [
+                paired(
+                    slice(self.p_wait_semaphores, self.wait_semaphore_count),
+                    waited,
+                ),
+                paired(
+                    slice(self.p_signal_semaphores, self.signal_semaphore_count),
+                    signalled,
+                ),
+            ]
+        }
     }
 }
 
@@ -65,8 +99,18 @@ impl<'a> Batch for vk::SubmitInfo2<'a> {
         &mut self.p_next
     }
 
-    fn waits_for_semaphore(&self) -> bool {
-        self.wait_semaphore_info_count > 0
+    unsafe fn semaphores(&self) -> [Semaphores; 2] {
+        // SAFETY: each list has as many as its count says.
+        let lists = unsafe {
+            [
+                slice(self.p_wait_semaphore_infos, self.wait_semaphore_info_count),
+                slice(
+                    self.p_signal_semaphore_infos,
+                    self.signal_semaphore_info_count,
+                ),
+            ]
+        };
+        lists.map(|list| list.iter().map(|it| (it.semaphore, it.value)).collect())
     }
 }
 
@@ -126,9 +170,21 @@ impl<B: Batch> Draft<B> {
         (self.entries.iter()).filter_map(|(_, captured)| Some(&captured.as_ref()?.script))
     }
 
-    /// How many scripts it has, and whether it waits for a semaphore.
-    pub fn outline(&self) -> (usize, bool) {
-        (self.scripts().count(), self.batch.waits_for_semaphore())
+    /// How many scripts it has, and whether it waits for a semaphore. One that the work before it
+    /// has `signalled` holds nothing up that the queue's order doesn't.
+    pub fn outline(&self, signalled: &mut Semaphores) -> (usize, bool) {
+        // SAFETY: a draft's batch is valid.
+        let [waits, signals] = unsafe { self.batch.semaphores() };
+        let is_signalled = |wait: &(vk::Semaphore, u64)| {
+            signalled.iter().any(|it| it.0 == wait.0 && it.1 >= wait.1)
+        };
+        let (scripts, waits) = (self.scripts().count(), !waits.iter().all(is_signalled));
+        *signalled = if scripts > 0 {
+            signals
+        } else {
+            Semaphores::new()
+        };
+        (scripts, waits)
     }
 
     /// Its reset goes into a batch of its own. Its copy can't, as the program's semaphores would

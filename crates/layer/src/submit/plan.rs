@@ -44,7 +44,7 @@ pub unsafe fn submit<B: Batch>(
             _ => vk::Result::ERROR_UNKNOWN,
         };
     };
-    let _one_at_a_time = lock(&queue.submitting);
+    let mut signalled = lock(&queue.submitting);
     let results = match words {
         0 => Some(Ok(Ok(None))),
         // SAFETY: the program is submitting to this queue, and we hold its lock.
@@ -59,7 +59,7 @@ pub unsafe fn submit<B: Batch>(
         let submit = Submit {
             queue: queue.info.clone(),
             scripts,
-            batches: drafts.iter().map(Draft::outline).collect(),
+            batches: drafts.iter().map(|it| it.outline(&mut signalled)).collect(),
             results,
         };
         device.keep(|| device.after_submit(submit, began));

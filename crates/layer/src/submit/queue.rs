@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
+use super::batches::Semaphores;
 use super::readback::{Chunks, Readback, WORD};
 use crate::capture::Captured;
 use crate::context::{Context, Family};
@@ -33,7 +34,8 @@ pub struct Queue {
     pub info: Arc<QueueInfo>,
     /// Threads may share a queue without a lock of their own. This one is held from planning a submit
     /// until the driver has it, or another thread's fence would seem to cover our buffers too soon.
-    pub submitting: Mutex<()>,
+    /// It holds what the latest batch signals.
+    pub submitting: Mutex<Semaphores>,
     pub additions: Mutex<Additions>,
 }
 
@@ -46,7 +48,7 @@ impl Queue {
         };
         Self {
             info: Arc::new(info),
-            submitting: Mutex::new(()),
+            submitting: Mutex::default(),
             additions: Mutex::new(additions),
         }
     }

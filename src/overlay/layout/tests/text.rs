@@ -213,6 +213,7 @@ fn a_wait_is_not_called_work_and_no_side_works_for_over_100_percent() {
     report.frame.gpu_work = Some(micros(17_200));
     report.hitches[0].sections = report.hitches[1].sections.clone();
     report.hitches[0].sections[0].kind = SectionKind::Wait;
+    report.hitches[0].cause = crate::HitchCause::Wait;
     let text = lines(&arranged(&report, Settings::default(), ROOMY)).join("\n");
     assert!(text.contains("GPU works 100%"), "{text}");
     assert!(text.contains("hitch 96.7 ms waiting in shadows"), "{text}");

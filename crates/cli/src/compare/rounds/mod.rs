@@ -21,7 +21,7 @@ use self::program::{Finished, Program};
 use self::turns::Turns;
 use super::privacy::without_quoted;
 use super::runs::{Design, Measured, Runs, SIDES};
-use crate::input::{FrameChoice, Playback};
+use crate::input::{FrameChoice, Playback, Purpose};
 use crate::run::{Folder, Layer};
 use crate::terminal::printable;
 
@@ -54,7 +54,7 @@ pub fn measure(lines: [&str; 2], flags: &Flags, choice: &FrameChoice) -> Result<
             .context(title.clone())?;
         let frames = common_frames(&finished, flags).context(title)?;
         for ((name, runs), finished) in SIDES.iter().zip(&mut sides).zip(finished) {
-            let mut playback = Playback::open(&finished.recording, choice.clone())?;
+            let mut playback = Playback::open(&finished.recording, choice.clone(), Purpose::Data)?;
             playback.warns_if_cut = false;
             (runs.read(&mut playback, frames)).with_context(|| format!("the {name} program"))?;
             for text in &finished.warnings {

@@ -26,7 +26,7 @@ use self::rows::Rows;
 use self::summary::{Heading, Summary};
 use self::timelines::{TimelineData, Timelines};
 use super::words::cannot_write;
-use crate::input::{Playback, Played, Source};
+use crate::input::{Playback, Source};
 
 const STYLE: &str = include_str!("../../../templates/style.css");
 const SCRIPT: &str = concat!(
@@ -98,14 +98,14 @@ struct SingleFrames {
 impl SingleFrames {
     fn play(playback: &mut Playback) -> Result<(Report, Self)> {
         let mut frames = Self::default();
-        let report = playback.play(|played| {
-            match played {
-                Played::Record(Record::Frame(frame)) if frame.number >= frames.first => {
+        let report = playback.play(|record| {
+            match record {
+                Record::Frame(frame) if frame.number >= frames.first => {
                     let times = FrameTimes::of(frame);
                     frames.graph.add(frame, times);
                     frames.timelines.add(frame, times);
                 }
-                Played::Record(&Record::Reset { first_frame }) => {
+                &Record::Reset { first_frame } => {
                     frames = Self::default();
                     frames.first = first_frame;
                 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ash_profiler::{Bound, Hitch, Report, Stats};
 use ash_profiler_core::report::FrameVerdict;
-use ash_profiler_core::report::text::{hitch_causes, hitch_headline};
+use ash_profiler_core::report::text::{hitch_causes, hitch_headline, warm_up_lines};
 use ash_profiler_core::report::units::ShortTime;
 
 use crate::input::{CUT, Playback};
@@ -40,7 +40,10 @@ impl Heading {
                 .then(|| format!("The recording {CUT}"));
             heading
                 .notices
-                .extend(cut.into_iter().chain(playback.choice.notice()));
+                .extend(cut.into_iter().chain(playback.choice.remark()));
+            heading.notices.extend(
+                warm_up_lines(report).map(|lines| capitalized(&(lines.join(" In it, ") + "."))),
+            );
         } else {
             let covers = if report.whole_run {
                 "the whole run"
@@ -87,7 +90,7 @@ pub struct HitchText {
 impl Summary {
     pub fn new(report: &Report) -> Self {
         let (verdict, reason) = match FrameVerdict::of(&report.frame) {
-            Some(verdict) => (verdict.title, verdict.reason()),
+            Some(verdict) => (verdict.title, verdict.reason(&report.threads)),
             None => (
                 "No verdict",
                 "that needs the times of at least two frames in a row.".to_owned(),
@@ -107,7 +110,11 @@ impl Summary {
             reason: capitalized(&reason),
             tiles: tiles(report),
             worst_frames: worst_frames.collect(),
-            hitches: report.hitches.iter().map(hitch_text).collect(),
+            hitches: report
+                .hitches
+                .iter()
+                .map(|hitch| hitch_text(hitch, report.frame.noun()))
+                .collect(),
         }
     }
 }
@@ -159,12 +166,12 @@ fn tiles(report: &Report) -> Vec<Tile> {
         .collect()
 }
 
-fn hitch_text(hitch: &Hitch) -> HitchText {
+fn hitch_text(hitch: &Hitch, noun: &str) -> HitchText {
     HitchText {
         frame: hitch.frame,
         time: ShortTime(hitch.time),
-        what: capitalized(&hitch_headline(hitch)),
-        why: hitch_causes(hitch).join(" "),
+        what: capitalized(&hitch_headline(hitch, noun)),
+        why: hitch_causes(hitch, noun).join(" "),
     }
 }
 

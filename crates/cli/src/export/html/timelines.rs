@@ -11,7 +11,6 @@ use serde::Serialize;
 
 use super::fitting::{Item, longest_that_fit};
 use super::frame_times::FrameTimes;
-use crate::export::words::thread_name;
 
 /// What one frame may take of the page. Past it, the frame keeps its longest calls.
 const FRAME_BYTES: usize = 64_000;
@@ -157,7 +156,7 @@ impl Kept {
         let call_data = |call: &Call| {
             let name = calls.name(call);
             let cpu = call.cpu.get().map(|length| {
-                let thread = thread_name(&calls.threads[call.thread as usize]);
+                let thread = calls.threads[call.thread as usize].label();
                 let (track, _) = tables
                     .tracks
                     .insert_full((Track::Thread(call.thread), thread));

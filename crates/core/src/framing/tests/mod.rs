@@ -2,12 +2,17 @@
 
 mod files;
 mod frames;
+mod hitches;
 mod program;
+mod steps;
 mod times;
 mod trees;
+mod verdicts;
+mod warm_up;
 
 use self::program::{GPU_ZERO, Program};
 use crate::activity::entries::{self, What};
+use crate::analysis::FoundWarmUp;
 use crate::model::{FrameEnd, FrameRecord, LossCause, Record};
 use crate::report::Report;
 
@@ -20,6 +25,7 @@ struct Read {
     single_shots: usize,
     end: FrameEnd,
     report: Report,
+    warm_up: FoundWarmUp,
 }
 
 impl Read {
@@ -39,6 +45,31 @@ impl Read {
             .unwrap_or_else(|| panic!("no {path:?} in\n{}", self.report))
             .gpu?;
         Some((stats.samples, stats.mean.as_nanos() as u64))
+    }
+
+    /// Checks that its text has these words, wherever the lines break.
+    #[track_caller]
+    fn says(&self, words: &str) -> &Self {
+        assert!(
+            self.words().contains(words),
+            "{words:?} is not in\n{}",
+            self.report
+        );
+        self
+    }
+
+    #[track_caller]
+    fn never_says(&self, words: &str) -> &Self {
+        assert!(
+            !self.words().contains(words),
+            "{words:?} is in\n{}",
+            self.report
+        );
+        self
+    }
+
+    fn words(&self) -> String {
+        Vec::from_iter(self.report.to_string().split_whitespace()).join(" ")
     }
 
     fn losses(&self) -> Vec<(LossCause, u64)> {

@@ -1,12 +1,14 @@
 //! A program and its GPU, with exact times.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use tempfile::{NamedTempFile, TempPath};
 
 use super::*;
 use crate::activity::{Scope, Step, Writer};
-use crate::model::Setup;
+use crate::analysis::WarmUpFinder;
+use crate::model::{CompileEnd, Setup};
 use crate::recording::{LayerEncoder, Reading, RecordReader};
 
 /// The tick at the CPU's time 0.
@@ -187,6 +189,28 @@ impl Program {
         }))
     }
 
+    pub fn compile(&mut self, name: &str, time: u64) -> &mut Self {
+        let (id, name, start) = (self.now, Arc::<str>::from(name), self.now);
+        self.add_record(&Record::CompileStart {
+            id,
+            name: name.clone(),
+            pipelines: 1,
+            time: start,
+        });
+        self.compute(time);
+        self.add_record(&Record::CompileEnd(Box::new(CompileEnd {
+            id,
+            name,
+            thread: Default::default(),
+            time: start..self.now,
+            pipelines: 1,
+            declined: 0,
+            cache_hits: 0,
+            cache_hit: None,
+        })));
+        self
+    }
+
     pub fn acquire(&mut self) -> &mut Self {
         self.note(What::Acquire(()))
     }
@@ -254,7 +278,9 @@ impl Read {
             },
         )?;
         let (mut collector, mut frames, mut single_shots) = (reader.collector(), Vec::new(), 0);
+        let mut finder = WarmUpFinder::default();
         while let Some(record) = reader.next_record()? {
+            finder.take_in(record);
             collector.take_in(record);
             match record {
                 Record::Frame(frame) => frames.push((**frame).clone()),
@@ -267,6 +293,7 @@ impl Read {
         Ok(Self {
             frames,
             single_shots,
+            warm_up: finder.finish(),
             end: collector.setup().frame_end,
             report,
         })

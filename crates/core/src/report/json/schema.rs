@@ -14,10 +14,12 @@ use serde_json::value::RawValue;
 #[cfg(feature = "json")]
 use super::read::{self, Context, Object, Outcome, Read};
 use super::write::{self, Write, WriteKeys};
+use crate::model::{FrameEnd, IdleCause};
 use crate::report::{
-    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, PipelineReport,
-    PipelineStatistics, ProfilerState, QueueReport, Ratio, Report, SectionKind, SectionReport,
-    Side, Stats, VariantReport, Verdict, WorstFrame,
+    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, HitchCause,
+    IdleTime, Pacing, PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio,
+    Report, SectionKind, SectionReport, Side, Slack, Stats, StepKind, ThreadWork, VariantReport,
+    Verdict, WarmUp, WorstFrame,
 };
 
 macro_rules! function {
@@ -102,6 +104,18 @@ fn default<Object, Field: Default>(_: &Object) -> Field {
     Field::default()
 }
 
+#[cfg(feature = "json")]
+fn cause_in_0_2_0(hitch: &Hitch) -> HitchCause {
+    let compiling = hitch.compiles.iter().map(|it| it.time).max();
+    match (hitch.side, hitch.sections.first().map(|it| it.kind)) {
+        (Side::Gpu, _) => HitchCause::Gpu,
+        _ if compiling > Some(hitch.time.saturating_sub(hitch.median) / 2) => HitchCause::Compiles,
+        (_, Some(SectionKind::Wait)) => HitchCause::Wait,
+        (_, Some(_)) => HitchCause::Cpu,
+        (_, None) => HitchCause::Unknown,
+    }
+}
+
 objects! {
     Report {
         "state": state or (default),
@@ -111,12 +125,18 @@ objects! {
         "frames": frames,
         "frame": frame,
         "queues": queues or (default),
+        "idle": idle or (default),
+        "threads": threads or (default),
+        "warm_up": warm_up,
+        "step_kinds": step_kinds or (default),
         "sections": sections,
         "single_shots": single_shots,
         "experiments": experiments or (default),
         "pipelines": pipelines,
         "hitches": hitches or (default),
+        "pacing": pacing,
         "worst_frames": worst_frames or (default),
+        "paths_dropped": paths_dropped or (default),
         "lost": lost as counts_by_cause,
     }
     DeviceInfo {
@@ -135,13 +155,53 @@ objects! {
         "total_ns": total or (|it| it.mean.saturating_mul(it.samples.try_into().unwrap_or(u32::MAX))),
     }
     FrameStats {
+        "ends_at": ends_at,
+        "cycle": cycle,
         "cpu": cpu,
         "interval": interval,
         "gpu": gpu,
         "gpu_busy": gpu_busy,
+        "gpu_all_queues": gpu_all_queues,
+        "gpu_idle": gpu_idle,
+        "slowest_percent_ns": slowest_percent,
+        "slowest_permille_ns": slowest_permille,
         "bound": bound or (default),
+        "slack": slack,
+        "gpu_work_ns": gpu_work,
+        "gpu_work_at_most_ns": gpu_work_at_most,
+        "cpu_work_ns": cpu_work,
+    }
+    IdleTime {
+        "cause": cause,
+        "time": time,
+    }
+    ThreadWork {
+        "name": name,
+        "work_ns": work,
+    }
+    WarmUp {
+        "frames": frames,
+        "left_out": is_left_out,
+        "time_ns": time,
         "gpu_work_ns": gpu_work,
         "cpu_work_ns": cpu_work,
+        "compiles": compiles,
+        "compile_ns": compile_time,
+        "uploads": uploads,
+        "upload_ns": upload_time,
+    }
+    StepKind {
+        "first": first,
+        "steps": steps,
+        "interval": interval,
+        "gpu": gpu,
+        "sections": sections,
+    }
+    Pacing {
+        "period": period,
+        "side": side,
+        "short_ns": short,
+        "long_ns": long,
     }
     QueueReport {
         "name": name,
@@ -210,10 +270,13 @@ objects! {
         "frame": frame,
         "frames": frames or (|_| 1),
         "side": side,
+        "cause": cause or (cause_in_0_2_0),
         "time_ns": time,
         "median_ns": median,
         "sections": sections or (default),
         "compiles": compiles or (default),
+        "gpu_idle_ns": gpu_idle,
+        "cpu_work_ns": cpu_work,
     }
     Growth {
         "path": path,
@@ -233,6 +296,10 @@ words! {
     ProfilerState { "enabled": Enabled, "disabled": Disabled, "compiled_out": CompiledOut, }
     Bound { "gpu": Gpu, "cpu": Cpu, "neither": Neither, "unknown": Unknown, }
     SectionKind { "gpu": Gpu, "cpu": Cpu, "wait": Wait, }
+    FrameEnd { "call": Call, "present": Present, "marker": Marker, "label": Label, "wait": Wait, "submit": Submit, }
+    Slack { "display": Display, "semaphore": Semaphore, "sleeping": Sleeping, "taking_turns": TakingTurns, "unknown": Unknown, }
+    IdleCause { "display": Display, "nothing_submitted": NothingSubmitted, "semaphore": Semaphore, "starting": Starting, }
+    HitchCause { "gpu": Gpu, "compiles": Compiles, "cpu": Cpu, "wait": Wait, "unknown": Unknown, }
     Side { "cpu": Cpu, "gpu": Gpu, }
     Verdict { "faster": Faster, "slower": Slower, "same": Same, "undecided": Undecided, }
 }

@@ -4,7 +4,7 @@
 
 mod columns;
 mod experiment;
-mod frame;
+mod head;
 mod parts;
 mod sections;
 mod stutter;
@@ -12,6 +12,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod warm_up;
 mod work;
 mod worst;
 
@@ -20,37 +21,34 @@ use std::fmt;
 use self::columns::PAGE_WIDTH;
 pub use self::columns::printable;
 pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
+pub use self::head::{costliest, lows, what_ends_a_frame};
 pub use self::parts::{Role, Text};
-pub use self::stutter::{hitch_causes, hitch_headline};
+pub use self::stutter::{hitch_causes, hitch_headline, pacing_line};
 pub use self::table::{Branch, Cell, Row, Table, branches};
 pub use self::tree::section_notes;
+pub use self::warm_up::warm_up_lines;
 pub use self::work::{other_facts, with_prefix};
-use super::{Loss, ProfilerState, Report};
+use super::{Loss, Report};
+use crate::model::LossCause;
 
 impl From<&Report> for Text {
     fn from(report: &Report) -> Self {
         let mut text = Self::default();
         let out = &mut text;
-        out.block(Role::Title, headline(report));
-        if report.frames > 0 {
-            frame::write(out, report);
-        }
+        head::write(out, report);
         sections::write(out, report);
         work::write(out, report);
         for experiment in &report.experiments {
             experiment::write(out, experiment);
         }
+        if let Some(lines) = warm_up_lines(report) {
+            out.block(Role::Title, &lines[0]);
+            out.wrap(Role::Plain, " ", "  ", lines[1].split(' '));
+        }
         write_device(out, report);
         worst::write(out, report);
-        if report.pipelines.total > 0 {
-            stutter::write_compiles(out, &report.pipelines);
-        }
-        if !report.hitches.is_empty() {
-            stutter::write_hitches(out, &report.hitches);
-        }
-        if !report.lost.is_empty() {
-            write_losses(out, &report.lost);
-        }
+        stutter::write(out, report);
+        write_losses(out, report);
         text
     }
 }
@@ -59,42 +57,6 @@ impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         Text::from(self).fmt(formatter)
     }
-}
-
-fn headline(report: &Report) -> String {
-    let state = match report.state {
-        ProfilerState::Enabled => "",
-        ProfilerState::Disabled => {
-            "Profiling is switched off; `set_enabled(true)` switches it on.\n"
-        }
-        ProfilerState::CompiledOut => {
-            return "Profiling is compiled out; build ash-profiler with its feature `enabled`."
-                .into();
-        }
-    };
-    let frames = report.frames;
-    let period = if report.whole_run && frames > 0 {
-        "The whole run: "
-    } else {
-        ""
-    };
-    let rate = match report.frame.interval {
-        _ if frames == 0 && report.single_shots.is_empty() => {
-            "No results yet: they come a few frames after `end_frame`, or with `flush`.".into()
-        }
-        _ if frames == 0 => "No frames so far.".into(),
-        Some(interval) if !interval.mean.is_zero() => {
-            let rate = interval.mean.as_secs_f64().recip();
-            let decimals = if rate < 1.0 { 3 } else { 1 };
-            let (samples, noun) = (
-                interval.samples,
-                if frames == 1 { "frame" } else { "frames" },
-            );
-            format!("{rate:.decimals$} fps over {samples} of {frames} {noun}")
-        }
-        _ => format!("- fps, frames so far: {frames}"),
-    };
-    format!("{state}{period}{rate}")
 }
 
 fn write_device(out: &mut Text, report: &Report) {
@@ -120,10 +82,23 @@ fn write_device(out: &mut Text, report: &Report) {
     }
 }
 
-fn write_losses(out: &mut Text, losses: &[Loss]) {
-    out.block(Role::Warning, "lost:");
-    for Loss { cause, count } in losses {
+fn write_losses(out: &mut Text, report: &Report) {
+    if !report.lost.is_empty() {
+        out.block(Role::Warning, "lost:");
+    }
+    for &Loss { cause, count } in &report.lost {
         let lead = format!("  {cause} ({count}):");
-        out.wrap(Role::Plain, &lead, "    ", cause.explanation().split(' '));
+        out.wrap(Role::Plain, &lead, "    ", report.explain(cause).split(' '));
+    }
+    // The library's window forgets old paths by design.
+    if report.paths_dropped > 0 && report.whole_run {
+        let lead = format!("{} rows were dropped:", report.paths_dropped);
+        writeln!(out);
+        out.wrap(
+            Role::Warning,
+            &lead,
+            "  ",
+            report.explain(LossCause::NodeLimit).split(' '),
+        );
     }
 }

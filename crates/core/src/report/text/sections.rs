@@ -1,13 +1,19 @@
-//! The tables of sections and of single-shots.
+//! The tables of sections, of kinds of steps, and of single-shots.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::columns::{PAGE_WIDTH, QUEUE_NAME_WIDTH, TIME_WIDTH, printable, time_or_dash};
-use super::parts::Text;
+use super::columns::{
+    PAGE_WIDTH, QUEUE_NAME_WIDTH, TIME_WIDTH, listed, per_second, printable, time_or_dash,
+};
+use super::parts::{Role, Text};
 use super::table::{Cell, Row, Table};
 use super::tree;
 use crate::report::units::ShortTime;
-use crate::report::{Report, SectionKind, SectionReport, Stats, outside_sections};
+use crate::report::{
+    FEW_STEPS, Report, SectionKind, SectionReport, Stats, StepKind, outside_sections,
+};
 
 const BAR_WIDTH: usize = 5;
 const SHARE_WIDTH: usize = BAR_WIDTH + 7;
@@ -73,6 +79,23 @@ const CALLS: Column = Column {
     cell: |it| calls_cell(it.calls).into(),
 };
 
+const ALL_CALLS: Column = Column {
+    title: "calls",
+    width: CALLS_WIDTH + 1,
+    needed_by: |_| true,
+    cell: |it| {
+        it.gpu
+            .map_or("-".to_owned(), |gpu| {
+                calls_cell((it.calls * gpu.samples as f64).round())
+            })
+            .into()
+    },
+};
+const ONE_CALL: Column = gpu_column("a call", |it| {
+    time_or_dash(it.gpu.map(|gpu| gpu.mean.div_f64(it.calls.max(1.0)))).into()
+});
+
+const OF_STEPS: [Column; 4] = [ALL_CALLS, TOTAL, ONE_CALL, SHARE];
 const OF_FRAMES: [Column; 8] = [MEAN, MEDIAN, P95, MAX, SHARE, SELF, CPU, CALLS];
 const OF_SINGLE_SHOTS: [Column; 8] = [MEAN, MEDIAN, MAX, TOTAL, SAMPLES, SELF, CPU, CALLS];
 
@@ -82,68 +105,224 @@ fn any(sections: &[SectionReport], holds: fn(&SectionReport) -> bool) -> bool {
         .any(|section| holds(section) || any(&section.children, holds))
 }
 
-/// Writes both tables, with their columns in line.
-pub(super) fn write(out: &mut Text, report: &Report) {
-    let rests = rests(report);
-    let tables = [
-        ("section", &report.sections, &OF_FRAMES, &rests[..]),
-        ("single-shot", &report.single_shots, &OF_SINGLE_SHOTS, &[]),
-    ]
-    .map(|(title, roots, columns, rests)| {
-        let has_rest = |column: &Column| {
-            !rests.is_empty() && [MEAN.title, SHARE.title].contains(&column.title)
-        };
-        let needed = columns
+/// One table before it is laid out.
+struct Plan<'a> {
+    /// A line above it.
+    heading: Option<String>,
+    title: &'static str,
+    roots: Cow<'a, [SectionReport]>,
+    columns: Vec<&'static Column>,
+    rests: Vec<Rest>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(
+        report: &Report,
+        title: &'static str,
+        roots: &'a [SectionReport],
+        columns: &'static [Column],
+        rests: Vec<Rest>,
+    ) -> Self {
+        let mut roots = Cow::Borrowed(roots);
+        // The layer's waits have a line of their own, as they would be rows of dashes.
+        if report.frame.is_from_layer() {
+            roots.to_mut().retain(|it| it.kind != SectionKind::Wait);
+        }
+        if report.frame.has_steps() {
+            sort_by_total(roots.to_mut());
+        }
+        let has_rest = |column: &Column| rests.iter().any(|rest| rest.cell(column).is_some());
+        let columns = columns
             .iter()
-            .filter(|column| any(roots, column.needed_by) || has_rest(column));
-        (title, roots, needed.collect::<Vec<_>>(), rests)
-    });
-    let widths = tables
-        .iter()
-        .map(|(_, _, columns, _)| columns.iter().map(|column| column.width).sum());
-    let room = PAGE_WIDTH - widths.max().unwrap_or(0);
-    let tables = tables.map(|(title, roots, columns, rests)| {
-        let mut table = Table::new(title, columns.iter().map(|it| (it.title, it.width)));
+            .filter(|it| any(&roots, it.needed_by) || has_rest(it))
+            .collect();
+        Self {
+            heading: None,
+            title,
+            roots,
+            columns,
+            rests,
+        }
+    }
+
+    fn table(&self, report: &Report, room: usize) -> Table {
+        let columns = &self.columns;
+        let mut table = Table::new(self.title, columns.iter().map(|it| (it.title, it.width)));
         let cells = |section: &SectionReport| columns.iter().map(|it| (it.cell)(section)).collect();
-        table.rows = tree::rows(report, roots, room, cells);
-        table.rows.extend(rests.iter().map(|rest| {
-            let cells = columns.iter().map(|column| match column.title {
-                title if title == MEAN.title => ShortTime(rest.time).to_string().into(),
-                title if title == SHARE.title => share_cell(Some(rest.share)),
-                _ => Cell::default(),
-            });
+        table.rows = tree::rows(report, &self.roots, room, cells);
+        table.rows.extend(self.rests.iter().map(|rest| {
+            let cells = columns.iter().map(|it| rest.cell(it).unwrap_or_default());
             Row::new(printable(&rest.label, room), cells)
         }));
         table
-    });
-    let label_width = tables.iter().map(Table::widest_label).fold(0, usize::max);
-    for mut table in tables.into_iter().filter(|table| !table.rows.is_empty()) {
-        table.label_width = label_width;
-        table.write(out);
     }
 }
 
-/// A queue's GPU time outside all its sections.
+/// Writes all the tables, with their columns in line.
+pub(super) fn write(out: &mut Text, report: &Report) {
+    let (frame, rests) = (&report.frame, rests(report));
+    let mut plans = Vec::new();
+    if !frame.has_steps() {
+        plans.push(Plan::new(
+            report,
+            "section",
+            &report.sections,
+            &OF_FRAMES,
+            rests,
+        ));
+    } else if report.frames < FEW_STEPS || report.step_kinds.is_empty() {
+        plans.push(Plan::new(
+            report,
+            "kernel",
+            &report.sections,
+            &OF_STEPS,
+            rests,
+        ));
+    } else {
+        plans.extend(report.step_kinds.iter().map(|kind| Plan {
+            heading: Some(describe(kind)),
+            ..Plan::new(report, "kernel", &kind.sections, &OF_STEPS, Vec::new())
+        }));
+        plans.push(Plan::new(report, "all steps", &[], &OF_STEPS, rests));
+    }
+    let title = match frame.is_from_layer() {
+        true if frame.has_steps() => "outside steps",
+        true => "outside frames",
+        false => "single-shot",
+    };
+    plans.push(Plan::new(
+        report,
+        title,
+        &report.single_shots,
+        &OF_SINGLE_SHOTS,
+        Vec::new(),
+    ));
+
+    let widths = plans
+        .iter()
+        .map(|plan| plan.columns.iter().map(|it| it.width).sum());
+    let room = PAGE_WIDTH - widths.max().unwrap_or(0);
+    let tables = Vec::from_iter(plans.iter().map(|plan| plan.table(report, room)));
+    let label_width = tables.iter().map(Table::widest_label).fold(0, usize::max);
+    for (index, (plan, mut table)) in plans.iter().zip(tables).enumerate() {
+        table.label_width = label_width;
+        match &plan.heading {
+            Some(heading) => out.block(Role::Title, heading),
+            None if !table.rows.is_empty() => writeln!(out),
+            None => {}
+        }
+        if !table.rows.is_empty() {
+            table.write_lines(out);
+        }
+        if index + 2 == plans.len() && frame.is_from_layer() {
+            write_waits(out, report);
+        }
+    }
+}
+
+fn sort_by_total(siblings: &mut [SectionReport]) {
+    siblings.sort_by_key(|it| Reverse(it.gpu.map(|gpu| gpu.total)));
+    siblings
+        .iter_mut()
+        .for_each(|it| sort_by_total(&mut it.children));
+}
+
+fn describe(kind: &StepKind) -> String {
+    let mut line = match kind.steps {
+        1 => format!("step {}", kind.first),
+        steps => format!("{steps} steps like step {}", kind.first),
+    };
+    if let Some(interval) = kind.interval {
+        line += &format!(": {}", ShortTime(interval.total));
+        if kind.steps > 1 {
+            let (each, rate) = (ShortTime(interval.mean), per_second(interval.mean));
+            line += &format!(", {each} each, {rate} a second");
+        }
+    }
+    line + &kind.gpu.map_or(String::new(), |gpu| {
+        format!("; {} of GPU work", ShortTime(gpu.total))
+    })
+}
+
+fn write_waits(out: &mut Text, report: &Report) {
+    let (frame, waits) = (&report.frame, report.sections.iter());
+    let phrases = listed(
+        waits
+            .filter(|it| it.kind == SectionKind::Wait)
+            .filter_map(|wait| {
+                let (total, name) = (wait.cpu?.total, printable(&wait.name, 40));
+                let time = if frame.has_steps() {
+                    total
+                } else {
+                    total.div_f64(report.frames.max(1) as f64)
+                };
+                Some(format!("{name} {}", ShortTime(time)))
+            }),
+    );
+    if !phrases.is_empty() {
+        let lead = if frame.has_steps() {
+            "CPU waits, in all:"
+        } else {
+            "CPU waits, in a frame:"
+        };
+        out.wrap(Role::Faint, lead, "  ", phrases);
+    }
+}
+
+/// Time of the GPU's that is in no section.
 struct Rest {
     label: String,
-    time: Duration,
-    share: f64,
+    mean: Duration,
+    total: Duration,
+    /// Idle time is no part of the GPU's time.
+    share: Option<f64>,
+}
+
+impl Rest {
+    fn cell(&self, column: &Column) -> Option<Cell> {
+        match column.title {
+            title if title == MEAN.title => Some(ShortTime(self.mean).to_string().into()),
+            title if title == TOTAL.title => Some(ShortTime(self.total).to_string().into()),
+            title if title == SHARE.title => self.share.map(|share| share_cell(Some(share))),
+            _ => None,
+        }
+    }
 }
 
 fn rests(report: &Report) -> Vec<Rest> {
-    let main = (
-        "(outside sections)".to_owned(),
-        report.frame.gpu,
-        report.frame.gpu_busy,
-    );
+    let frame = &report.frame;
+    let main = ("(outside sections)".to_owned(), frame.gpu, frame.gpu_busy);
     let added = report.queues.iter().map(|queue| {
         let label = format!("(outside, on {})", printable(&queue.name, QUEUE_NAME_WIDTH));
         (label, queue.gpu, queue.gpu_busy)
     });
-    let rest = |(label, gpu, busy)| {
-        outside_sections(gpu, busy).map(|(time, share)| Rest { label, time, share })
+    let outside = |(label, gpu, busy): (String, Option<Stats>, _)| {
+        let (mean, share) = outside_sections(gpu, busy)?;
+        let total = gpu?.total.mul_f64(share);
+        (share >= 0.005 || !frame.is_from_layer()).then_some(Rest {
+            label,
+            mean,
+            total,
+            share: Some(share),
+        })
     };
-    [main].into_iter().chain(added).filter_map(rest).collect()
+    let least = frame.interval.map_or(Duration::ZERO, |it| it.mean / 200);
+    let idle = report
+        .idle
+        .iter()
+        .filter(|it| it.time.mean >= least)
+        .map(|idle| Rest {
+            label: format!("(idle: {})", idle.cause.words()),
+            mean: idle.time.mean,
+            total: idle.time.total,
+            share: None,
+        });
+    [main]
+        .into_iter()
+        .chain(added)
+        .filter_map(outside)
+        .chain(idle)
+        .collect()
 }
 
 fn share_cell(share: Option<f64>) -> Cell {

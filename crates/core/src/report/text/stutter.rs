@@ -1,15 +1,49 @@
 //! Pipeline compiles and hitches in words.
 
 use std::fmt;
+use std::time::Duration;
 
 use super::columns::{listed, printable};
 use super::parts::{Role, Text};
 use crate::report::units::ShortTime;
-use crate::report::{CompileTime, Growth, Hitch, PipelineReport, Side, is_a_wait};
+use crate::report::{CompileTime, Growth, Hitch, HitchCause, Report, Side};
 
 const NAME_WIDTH: usize = 48;
 
-pub(super) fn write_compiles(out: &mut Text, pipelines: &PipelineReport) {
+pub(super) fn write(out: &mut Text, report: &Report) {
+    if report.pipelines.total > 0 {
+        write_compiles(out, report);
+    }
+    if !report.hitches.is_empty() {
+        out.block(Role::Warning, "hitches, worst first:");
+    }
+    for hitch in &report.hitches {
+        writeln!(out);
+        write_hitch(out, hitch, report.frame.noun(), "  ");
+    }
+    if let Some(line) = pacing_line(report) {
+        writeln!(out);
+        out.wrap(Role::Warning, "uneven pacing:", "  ", line.split(' '));
+    }
+}
+
+/// What is uneven, if the pacing is.
+pub fn pacing_line(report: &Report) -> Option<String> {
+    let (pacing, noun) = (report.pacing?, report.frame.noun());
+    let side = if pacing.side == Side::Gpu {
+        " on the GPU"
+    } else {
+        ""
+    };
+    let (long, short) = (ShortTime(pacing.long), ShortTime(pacing.short));
+    Some(format!(
+        "one {noun} in {} takes {long}{side}, and the others {short}.",
+        pacing.period
+    ))
+}
+
+fn write_compiles(out: &mut Text, report: &Report) {
+    let pipelines = &report.pipelines;
     let (total, time) = (pipelines.total, ShortTime(pipelines.total_time));
     out.block(
         Role::Title,
@@ -21,11 +55,13 @@ pub(super) fn write_compiles(out: &mut Text, pipelines: &PipelineReport) {
             format_args!(", {} from the cache", pipelines.cache_hits),
         );
     }
-    write!(
-        out,
-        "\n  last second: {:.0} started, {:.1} ms of compiling, {:.1}% busy",
-        pipelines.per_second, pipelines.ms_per_second, pipelines.busy_percent
-    );
+    if !report.frame.is_from_layer() {
+        write!(
+            out,
+            "\n  last second: {:.0} started, {:.1} ms of compiling, {:.1}% busy",
+            pipelines.per_second, pipelines.ms_per_second, pipelines.busy_percent
+        );
+    }
     if !pipelines.slowest.is_empty() {
         out.wrap(
             Role::Plain,
@@ -36,29 +72,28 @@ pub(super) fn write_compiles(out: &mut Text, pipelines: &PipelineReport) {
     }
 }
 
-pub(super) fn write_hitches(out: &mut Text, hitches: &[Hitch]) {
-    out.block(Role::Warning, "hitches, worst first:");
-    for hitch in hitches {
-        writeln!(out);
-        write_hitch(out, hitch, "  ");
-    }
-}
-
-fn write_hitch(out: &mut Text, hitch: &Hitch, indent: &str) {
-    write!(out, "{indent}{}", hitch_headline(hitch));
+fn write_hitch(out: &mut Text, hitch: &Hitch, noun: &str, indent: &str) {
+    write!(out, "{indent}{}", hitch_headline(hitch, noun));
     let lead = format!("{indent} ");
-    out.wrap(Role::Plain, &lead, &format!("{lead} "), hitch_causes(hitch));
+    out.wrap(
+        Role::Plain,
+        &lead,
+        &format!("{lead} "),
+        hitch_causes(hitch, noun),
+    );
 }
 
-/// Which frame was slow, by how much, and on which side.
-pub fn hitch_headline(hitch: &Hitch) -> String {
-    let side = match hitch.side {
-        Side::Cpu if is_a_wait(hitch) => "because of a wait",
-        Side::Cpu => "on the CPU",
-        Side::Gpu => "on the GPU",
+/// Which frame was slow, by how much, and why. `noun` is what the report calls a frame.
+pub fn hitch_headline(hitch: &Hitch, noun: &str) -> String {
+    let cause = match hitch.cause {
+        HitchCause::Gpu => " on the GPU",
+        HitchCause::Compiles => " because of compiles",
+        HitchCause::Cpu => " on the CPU",
+        HitchCause::Wait => " because of a wait",
+        HitchCause::Unknown => "",
     };
     format!(
-        "frame {} took {} {side}, {} more than the usual {}",
+        "{noun} {} took {}{cause}, {} more than the usual {}",
         hitch.frame,
         ShortTime(hitch.time),
         ShortTime(hitch.time.saturating_sub(hitch.median)),
@@ -66,33 +101,62 @@ pub fn hitch_headline(hitch: &Hitch) -> String {
     )
 }
 
-/// Why, in phrases that make a sentence with spaces between them.
-pub fn hitch_causes(hitch: &Hitch) -> Vec<String> {
-    let mut causes = listed(hitch.sections.iter().map(growth));
-    if causes.is_empty() {
-        causes.push("no section explains it".to_owned());
+/// The evidence, in phrases that make a sentence with spaces between them.
+pub fn hitch_causes(hitch: &Hitch, noun: &str) -> Vec<String> {
+    let one = |phrase: String| vec![phrase];
+    let in_a_row =
+        (hitch.frames > 1).then(|| format!("the worst of {} slow {noun}s in a row", hitch.frames));
+    let mut sections = listed(hitch.sections.iter().map(growth));
+    if sections.is_empty() {
+        sections.extend(match (hitch.cause, hitch.cpu_work) {
+            (HitchCause::Wait, Some(_)) => {
+                Some("the program slept, was blocked or was kept from running".into())
+            }
+            (HitchCause::Compiles, _) | (HitchCause::Cpu, Some(_)) => None,
+            _ => Some("no section explains it".into()),
+        });
     }
-    if let (Some(last), [_, ..]) = (causes.last_mut(), &*hitch.compiles) {
+    let mut compiling = compiles(&hitch.compiles);
+    if !compiling.is_empty() {
+        compiling.insert(0, "compiling".to_owned());
+    }
+    let mut parts = vec![Vec::from_iter(in_a_row), sections, compiling];
+    if hitch.cause == HitchCause::Compiles {
+        parts.swap(1, 2);
+    }
+    let is_large = |idle: &Duration| *idle > hitch.time / 5;
+    let idle = hitch.gpu_idle.filter(is_large).map(ShortTime);
+    parts.extend(idle.map(|idle| one(format!("the GPU was idle for {idle}"))));
+    let work = hitch
+        .cpu_work
+        .filter(|_| idle.is_some() || hitch.side == Side::Cpu);
+    parts.extend(work.map(|work| one(format!("the CPU worked for {}", ShortTime(work)))));
+
+    parts.retain(|part| !part.is_empty());
+    for last in parts
+        .iter_mut()
+        .rev()
+        .skip(1)
+        .filter_map(|part| part.last_mut())
+    {
         last.push(';');
-        causes.push("compiling".to_owned());
-        causes.extend(compiles(&hitch.compiles));
     }
-    if hitch.frames > 1 {
-        causes.insert(
-            0,
-            format!("the worst of {} slow frames in a row;", hitch.frames),
-        );
-    }
-    causes
+    parts.concat()
 }
 
 fn growth(growth: &Growth) -> String {
-    format!(
-        "{} rose from {} to {}",
-        printable(&growth.path.join(" > "), NAME_WIDTH),
-        ShortTime(growth.median),
-        ShortTime(growth.time)
-    )
+    // A long path keeps its last names, as those say the most.
+    let tails = (0..growth.path.len()).map(|first| growth.path[first..].join(" > "));
+    let tail = { tails }.find(|tail| tail.chars().count() <= NAME_WIDTH);
+    let path = printable(
+        &tail.or(growth.path.last().cloned()).unwrap_or_default(),
+        NAME_WIDTH,
+    );
+    let time = ShortTime(growth.time);
+    match growth.median {
+        Duration::ZERO => format!("{path}, which doesn't usually run, took {time}"),
+        usual => format!("{path} rose from {} to {time}", ShortTime(usual)),
+    }
 }
 
 fn compiles(compiles: &[CompileTime]) -> Vec<String> {
@@ -105,7 +169,7 @@ fn compiles(compiles: &[CompileTime]) -> Vec<String> {
 impl fmt::Display for Hitch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = Text::default();
-        write_hitch(&mut text, self, "");
+        write_hitch(&mut text, self, "frame", "");
         text.fmt(formatter)
     }
 }

@@ -74,6 +74,8 @@ pub fn section_notes(
     if section.kind == SectionKind::Wait {
         notes.push("waiting".to_owned());
     }
+    // A table of totals has the number of calls.
+    let rhythm = |section| rhythm(section).filter(|_| !report.frame.has_steps());
     notes.extend(rhythm(section).filter(|note| Some(note) != parent.and_then(rhythm).as_ref()));
     if section.lost != parent.and_then(|parent| parent.lost) {
         notes.extend(section.lost.map(|cause| cause.to_string()));

@@ -27,7 +27,11 @@ pub(super) fn write(out: &mut Text, report: &Report) {
     let lines = frames
         .iter()
         .map(|worst| (format!("  {}", worst.frame), [worst.interval, worst.gpu]));
-    let mut table = Table::new("worst frames", [("frame", TIME_WIDTH), ("GPU", TIME_WIDTH)]);
+    let noun = report.frame.noun();
+    let mut table = Table::new(
+        &format!("worst {noun}s"),
+        [(noun, TIME_WIDTH), ("GPU", TIME_WIDTH)],
+    );
     let row = |(label, times): (String, [_; 2])| Row::new(label, times.map(time_or_dash));
     table.rows.extend(lines.chain([usual]).map(row));
     table.write(out);
@@ -53,7 +57,7 @@ fn write_tree(out: &mut Text, report: &Report, worst: &WorstFrame) {
     let mut usual = Vec::new();
     let large = keep_large(&worst.sections, &report.sections, least, &mut usual);
     let columns = ["GPU", "usual", "CPU", "usual"].map(|title| (title, TIME_WIDTH));
-    let mut table = Table::new(&format!("frame {}", worst.frame), columns);
+    let mut table = Table::new(&format!("{} {}", report.frame.noun(), worst.frame), columns);
     let mut usual = usual.into_iter();
     table.rows = tree::rows(report, &large, PAGE_WIDTH - 4 * TIME_WIDTH, |own| {
         let usual = usual.next().flatten();

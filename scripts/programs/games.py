@@ -1,0 +1,37 @@
+"""Programs with a window."""
+
+import re
+
+from running import PROGRAMS, Run, assert_near, from_debian, profile, rate, rows
+
+ON_ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+
+
+def race(name: str, *flags: str, **variables: str) -> Run:
+    from_debian("supertuxkart", "libgl1-mesa-dri")
+    settings = PROGRAMS / "home/.config/supertuxkart/config-0.10/config.xml"
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text('<stkconfig version="8"><enable_internet value="2"/></stkconfig>\n')
+    words = ["/usr/games/supertuxkart", "--screensize=320x240", "-R", "--track=lighthouse"]
+    run = profile(name, [*words, "--numkarts=2", "--seed=1", "--profile-time=3", *flags], **variables)
+    assert run.report["frame"]["ends_at"] == "present"
+    warm_up = run.report["warm_up"]
+    assert warm_up["frames"] > 0 and warm_up["compiles"] > 0 and warm_up["uploads"] > 0, warm_up
+    assert re.search(r"warm-up: .*\n.*compiles.*uploads.*idle", run.text, re.DOTALL)
+    return run
+
+
+def try_game() -> None:
+    race("supertuxkart", "--render-driver=vulkan")
+
+
+def try_deferred_game() -> None:
+    effects = ["--enable-dynamic-lights", "--shadows=512", "--enable-bloom"]
+    textures = ["--disable-hd-textures", "--disable-texture-compression"]
+    race("supertuxkart-deferred", "--render-driver=gl", *effects, *textures, **ON_ZINK)
+
+
+def try_direct3d() -> None:
+    from_debian("vkd3d-demos")
+    run = profile("vkd3d-gears", ["vkd3d-gears"], "--frames", "200")
+    assert run.json()["frames"] == 200 and run.report["frame"]["ends_at"] == "present"

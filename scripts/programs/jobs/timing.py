@@ -1,0 +1,16 @@
+"""What the jobs share."""
+
+import sys
+import time
+from collections.abc import Callable
+
+
+def repeat(step: Callable[[], object]) -> None:
+    """Warms up, and then times as many steps as the first argument says."""
+    steps = int(sys.argv[1])
+    for _ in range(3):
+        step()
+    start = time.perf_counter()
+    for _ in range(steps):
+        step()
+    print(f"steps a second: {steps / (time.perf_counter() - start)}", flush=True)
