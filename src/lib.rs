@@ -98,7 +98,8 @@ pub use sink::PerfettoSink;
 #[cfg(feature = "tracy")]
 pub use sink::TracySink;
 pub use sink::{
-    AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, SinkId, Span, Start,
+    AsyncEvent, CompileEvent, CounterEvent, Event, Frame, Idle, SingleShot, Sink, SinkId, Span,
+    Start, Submit,
 };
 
 /// Without the feature, everything still compiles, and all behind a test of this is dead code.

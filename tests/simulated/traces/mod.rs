@@ -2,4 +2,5 @@
 
 mod content;
 mod files;
+mod submits;
 mod viewer;

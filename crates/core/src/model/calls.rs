@@ -1,8 +1,10 @@
 //! The calls of one frame or single-shot.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
-use super::{Batch, Facts, LossCause, ThreadInfo, Time, Trial};
+use super::{Batch, Facts, IdleCause, LossCause, ThreadInfo, Time, Trial};
 
 pub const NO_PARENT: u32 = u32::MAX;
 /// The `queue` of a call that has none.
@@ -88,6 +90,9 @@ pub struct QueueTimes {
     pub frame_end: Option<i64>,
     /// The part of the span in which the queue is known to have had nothing to do.
     pub idle: u64,
+    /// The part of the span that lies between command buffers, where the library can't tell work from
+    /// idle time.
+    pub unknown: u64,
     /// The time in which the queue worked on them, where that was measured. It stands for the span.
     pub work: Time,
     /// The counter jumped within the frame. Each call's own time stands, but nothing is known that
@@ -147,6 +152,22 @@ impl Calls {
 
     pub fn queue_times(&self, queue: u8) -> Option<&QueueTimes> {
         self.queues.iter().find(|times| times.queue == queue)
+    }
+
+    /// When no queue worked before its batches, and why, on the CPU's timeline.
+    pub fn idle_stretches(&self) -> impl Iterator<Item = (IdleCause, Range<i64>)> {
+        let before = |batch: &'_ Batch| {
+            Some(
+                self.queue_times(batch.queue)?
+                    .placement
+                    .place(batch.gpu_begin),
+            )
+        };
+        let placed = self
+            .batches
+            .iter()
+            .filter_map(move |batch| Some(batch.idle_stretches(before(batch)?)));
+        placed.flatten()
     }
 
     /// Empties it and keeps its allocations.

@@ -60,6 +60,25 @@ pub struct Batch {
     pub idle_before: IdleTimes,
 }
 
+impl Batch {
+    /// The idle time before it, by cause, if it began at `begin` on some timeline.
+    pub(super) fn idle_stretches(
+        &self,
+        begin: i64,
+    ) -> impl Iterator<Item = (IdleCause, Range<i64>)> {
+        let mut end =
+            (self.idle_before.iter()).fold(begin, |time, &it| time.saturating_sub_unsigned(it));
+        let times = IdleCause::ALL.into_iter().zip(self.idle_before);
+        times
+            .filter(|&(_, time)| time > 0)
+            .map(move |(cause, time)| {
+                let start = end;
+                end = start.saturating_add_unsigned(time);
+                (cause, start..end)
+            })
+    }
+}
+
 /// The work of one frame.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {

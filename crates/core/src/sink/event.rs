@@ -5,6 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use crate::model::IdleCause;
+
 /// Receives each finished frame and every other event, on a thread of its own.
 ///
 /// A sink that returns an error or panics is stopped, and the program runs on. One that is too
@@ -71,6 +73,10 @@ pub struct Frame<'a> {
     pub gpu: Option<Duration>,
     /// Every call of every section. A parent comes before its children.
     pub sections: &'a [Span<'a>],
+    /// Its submits. Only the layer sees them.
+    pub submits: &'a [Submit<'a>],
+    /// When the GPU was idle before their work, likewise.
+    pub idle: &'a [Idle],
     /// The pipeline compiles that started in its interval.
     pub compiles: u64,
     /// The time spent compiling in its interval, summed over all threads.
@@ -86,6 +92,36 @@ pub struct SingleShot<'a> {
     /// A parent comes before its children. Enclosing single-shots, which arrive as events of their
     /// own, are repeated here without times so that the path is whole.
     pub sections: &'a [Span<'a>],
+    /// As for a frame.
+    pub submits: &'a [Submit<'a>],
+    /// As for a frame.
+    pub idle: &'a [Idle],
+}
+
+/// One call that gave a queue work.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Submit<'a> {
+    /// The thread that made it, numbered as in [`Span::thread`].
+    pub thread: u32,
+    /// That thread's name, if it has one.
+    pub thread_name: Option<&'a str>,
+    /// The queue's name.
+    pub queue: &'a str,
+    /// How long the call took.
+    pub cpu: Range<Duration>,
+    /// The index of the first section that the GPU ran of it, if any has a time.
+    pub first_section: Option<usize>,
+}
+
+/// A time in which no queue worked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Idle {
+    /// Why.
+    pub cause: IdleCause,
+    /// When, placed as [`Span::gpu`] is.
+    pub time: Range<Duration>,
 }
 
 /// One call of a section.

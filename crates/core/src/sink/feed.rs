@@ -5,8 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start};
-use crate::model::{Call, Calls, FactsByCall, Losses, NO_PARENT, Record, Setup, color_of};
+use super::{
+    AsyncEvent, CompileEvent, CounterEvent, Event, Frame, Idle, SingleShot, Sink, Span, Start,
+    Submit,
+};
+use crate::model::{Batch, Call, Calls, FactsByCall, Losses, NO_PARENT, Record, Setup, color_of};
 use crate::settings::Settings;
 
 /// Gives records to one sink, on the caller's thread.
@@ -99,12 +102,16 @@ fn write_event(record: &Record, queues: &[Arc<str>], sink: &mut dyn Sink) -> io:
                 .and_then(|times| times.span)
                 .map(Duration::from_nanos),
             sections: &spans(&frame.calls, &FactsByCall::new(&frame.calls), queues),
+            submits: &submits(&frame.calls, queues),
+            idle: &idle(&frame.calls),
             compiles: frame.compiles.started,
             compile_time: Duration::from_nanos(frame.compiles.time),
             compile_busy: Duration::from_nanos(frame.compiles.busy),
         })),
         Record::SingleShot(calls) => sink.write(&Event::SingleShot(SingleShot {
             sections: &spans(calls, &FactsByCall::new(calls), queues),
+            submits: &submits(calls, queues),
+            idle: &idle(calls),
         })),
         Record::Async {
             track,
@@ -166,4 +173,45 @@ fn spans<'a>(
         }
     };
     calls.list.iter().enumerate().map(span).collect()
+}
+
+fn submits<'a>(calls: &'a Calls, queues: &'a [Arc<str>]) -> Vec<Submit<'a>> {
+    if calls.batches.is_empty() {
+        return Vec::new();
+    }
+    // A call has the time and the thread of its submit. Of those that begin together, a parent is first.
+    let timed = calls
+        .list
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.gpu.get().is_some());
+    let mut starts = Vec::from_iter(
+        timed.map(|(index, it)| ((it.queue, it.thread, it.cpu_begin), it.gpu_begin, index)),
+    );
+    starts.sort_unstable();
+    let source = |batch: &Batch| (batch.queue, batch.thread, batch.submit.start);
+    let submit = |batches: &[Batch]| {
+        let (batch, source) = (&batches[0], source(&batches[0]));
+        let first = starts.get(starts.partition_point(|it| it.0 < source));
+        let thread = calls.threads.get(batch.thread as usize)?;
+        Some(Submit {
+            thread: thread.id,
+            thread_name: thread.name.as_deref(),
+            queue: queues.get(usize::from(batch.queue))?,
+            cpu: durations(&batch.submit),
+            first_section: first.filter(|it| it.0 == source).map(|it| it.2),
+        })
+    };
+    let by_call = calls
+        .batches
+        .chunk_by(|one, other| source(one) == source(other));
+    by_call.filter_map(submit).collect()
+}
+
+fn idle(calls: &Calls) -> Vec<Idle> {
+    let idle = |(cause, time): (_, Range<i64>)| Idle {
+        cause,
+        time: durations(&(time.start.max(0) as u64..time.end.max(0) as u64)),
+    };
+    calls.idle_stretches().map(idle).collect()
 }

@@ -15,7 +15,8 @@ mod worker;
 
 pub(crate) use attached::Sinks;
 pub use event::{
-    AsyncEvent, CompileEvent, CounterEvent, Event, Frame, SingleShot, Sink, Span, Start, start_at,
+    AsyncEvent, CompileEvent, CounterEvent, Event, Frame, Idle, SingleShot, Sink, Span, Start,
+    Submit, start_at,
 };
 pub use feed::Feed;
 #[cfg(feature = "recording")]

@@ -82,7 +82,7 @@ impl Encoder for Lines {
         let rank = match track {
             Track::Frames => 0,
             Track::Thread(_) => 1,
-            Track::Queue(_) => 2,
+            Track::Queue(_) | Track::Idle => 2,
             Track::Compiles => 3,
             Track::Async(_) => 4,
             Track::Timeline => 5,

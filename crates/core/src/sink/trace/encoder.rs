@@ -12,6 +12,8 @@ pub(super) enum Track {
     /// All threads of this name.
     Thread(String),
     Queue(String),
+    /// The time in which no queue worked.
+    Idle,
     Compiles,
     Async(String),
     /// Says whether GPU times are placed by calibration or by estimate.
@@ -24,6 +26,7 @@ impl Track {
         let name = match self {
             Self::Frames => "Frames",
             Self::Queue(queue) => &queue_track_name(queue),
+            Self::Idle => "GPU idle",
             Self::Compiles => "Pipeline compiles",
             Self::Timeline => "Timeline",
             Self::Thread(name) | Self::Async(name) | Self::Counter(name) => name,

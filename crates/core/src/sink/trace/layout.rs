@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::encoder::{Encoder, Slice, Track};
 use super::tracks::Tracks;
 use crate::sink::rows::{Item, gpu_items, nanos, queue_track_name};
-use crate::sink::{CompileEvent, Event, Frame, Span};
+use crate::sink::{CompileEvent, Event, Frame, Idle, Span, Submit};
 
 /// Later threads without a name share a track.
 const MAX_UNNAMED_THREADS: usize = 64;
@@ -27,7 +27,10 @@ impl Layout {
         match event {
             Event::Start(_) => {}
             Event::Frame(frame) => self.frame(out, frame),
-            Event::SingleShot(shot) => self.sections(out, shot.sections, None),
+            Event::SingleShot(shot) => {
+                self.sections(out, shot.sections, shot.submits, None);
+                self.idle(out, shot.idle);
+            }
             Event::Async(event) => {
                 let track = Track::Async(event.track.to_owned());
                 let slice = Slice {
@@ -51,7 +54,15 @@ impl Layout {
             let (time, millis) = (nanos(frame.interval.start), nanos(gpu) as f64 / 1e6);
             self.tracks.counter(out, "GPU frame time", time, millis);
         }
-        self.sections(out, frame.sections, Some(frame.number));
+        self.sections(out, frame.sections, frame.submits, Some(frame.number));
+        self.idle(out, frame.idle);
+    }
+
+    fn idle(&mut self, out: &mut impl Encoder, idle: &[Idle]) {
+        let item = |(index, idle): (usize, &Idle)| Item::new(index, None, &idle.time);
+        let mut items = Vec::from_iter(idle.iter().enumerate().map(item));
+        let slice = |index: usize| named(idle[index].cause.words());
+        self.tracks.slices(out, Track::Idle, &mut items, slice);
     }
 
     fn compile(&mut self, out: &mut impl Encoder, compile: &CompileEvent<'_>) {
@@ -64,20 +75,50 @@ impl Layout {
         self.lone_slice(out, Track::Compiles, &compile.time, slice);
     }
 
-    fn sections(&mut self, out: &mut impl Encoder, spans: &[Span<'_>], frame: Option<u64>) {
+    fn sections(
+        &mut self,
+        out: &mut impl Encoder,
+        spans: &[Span<'_>],
+        submits: &[Submit<'_>],
+        frame: Option<u64>,
+    ) {
         let queues = gpu_items(spans);
         let mut links = vec![Link::default(); spans.len()];
         let outermost = queues.iter().flat_map(|(_, items)| items);
         for item in outermost.filter(|item| item.parent.is_none()) {
-            links[item.index] = self.link(&spans[item.index], item, frame);
+            let span = &spans[item.index];
+            let flow = span.cpu.as_ref().and_then(|cpu| self.flow(cpu, span));
+            links[item.index] = Link {
+                flow,
+                frame: frame.filter(|_| flow.is_none()),
+            };
+        }
+        let mut flows = vec![None; submits.len()];
+        for (submit, flow) in submits.iter().zip(&mut flows) {
+            if let Some(first) = submit
+                .first_section
+                .filter(|&it| links.get(it).is_some_and(|it| it.flow.is_none()))
+            {
+                *flow = self.flow(&submit.cpu, &spans[first]);
+                links[first].flow = *flow;
+            }
         }
 
-        for (thread, mut items) in cpu_items(spans) {
-            let track = self.thread_track(thread, spans[items[0].index].thread_name);
-            self.tracks.slices(out, track, &mut items, |index| Slice {
-                flow_out: links[index].flow,
-                facts: spans[index].facts,
-                ..named(spans[index].name)
+        let names = Vec::from_iter(submits.iter().map(|it| format!("submit to {}", it.queue)));
+        for ((thread, name), mut items) in cpu_items(spans, submits) {
+            let track = self.thread_track(thread, name);
+            self.tracks.slices(out, track, &mut items, |index| {
+                match index.checked_sub(spans.len()) {
+                    Some(submit) => Slice {
+                        flow_out: flows[submit],
+                        ..named(&names[submit])
+                    },
+                    None => Slice {
+                        flow_out: links[index].flow,
+                        facts: spans[index].facts,
+                        ..named(spans[index].name)
+                    },
+                }
             });
         }
         for (queue, mut items) in queues {
@@ -104,16 +145,13 @@ impl Layout {
         Track::Thread(thread_name(number, name))
     }
 
-    fn link(&mut self, span: &Span<'_>, gpu: &Item, frame: Option<u64>) -> Link {
+    /// The id of a new arrow from a time on the CPU to a section's run.
+    fn flow(&mut self, from: &Range<Duration>, to: &Span<'_>) -> Option<u64> {
         // Viewers can't draw an arrow back in time, as a small error of calibration would need.
-        let cpu_start = span.cpu.as_ref().map(|cpu| nanos(cpu.start));
-        if cpu_start.is_some_and(|start| start <= gpu.time.start) {
+        (from.start <= to.gpu.as_ref()?.start).then(|| {
             self.last_flow += 1;
-            let flow = Some(self.last_flow);
-            Link { flow, frame: None }
-        } else {
-            Link { flow: None, frame }
-        }
+            self.last_flow
+        })
     }
 
     /// Marks where a queue's times start to be calibrated, or estimated.
@@ -148,15 +186,24 @@ struct Link {
     frame: Option<u64>,
 }
 
-/// The sections with CPU times, by thread.
-fn cpu_items(spans: &[Span<'_>]) -> BTreeMap<u32, Vec<Item>> {
+/// The sections with CPU times and the submits, whose indices follow theirs, by thread.
+fn cpu_items<'a>(
+    spans: &[Span<'a>],
+    submits: &[Submit<'a>],
+) -> BTreeMap<(u32, Option<&'a str>), Vec<Item>> {
+    let of_spans = spans
+        .iter()
+        .map(|it| ((it.thread, it.thread_name), it.parent, it.cpu.as_ref()));
+    let of_submits = submits
+        .iter()
+        .map(|it| ((it.thread, it.thread_name), None, Some(&it.cpu)));
     let mut threads = BTreeMap::<_, Vec<_>>::new();
-    for (index, span) in spans.iter().enumerate() {
-        if let Some(time) = &span.cpu {
-            threads.entry(span.thread).or_default().push(Item {
+    for (index, (thread, parent, time)) in of_spans.chain(of_submits).enumerate() {
+        if let Some(time) = time {
+            threads.entry(thread).or_default().push(Item {
                 // A thread's track is its call stack, whichever parents its sections named.
                 nests_anywhere: true,
-                ..Item::new(index, span.parent, time)
+                ..Item::new(index, parent, time)
             });
         }
     }
