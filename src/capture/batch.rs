@@ -54,6 +54,8 @@ pub(crate) enum Detail {
     /// The number of its name, and its count.
     Fact(u8, Count),
     Trial(Trial),
+    /// It began in another buffer than its batch's.
+    Buffer(vk::CommandBuffer),
     /// The position of its first statistics query and the number of views, unless they are of no use.
     Statistics(Option<(u32, u8)>),
 }
@@ -73,8 +75,8 @@ pub(crate) struct Ended {
     pub single_shot: Option<Arc<SingleShot>>,
     pub call: CallKey,
     pub time: u64,
-    /// Its statistics, if it has any, stop where it left its first buffer.
-    pub moved: bool,
+    /// The buffer that it ended in, if it left its first. Its statistics stop where it did.
+    pub moved_to: Option<vk::CommandBuffer>,
 }
 
 pub(crate) struct BatchHeader {
@@ -87,6 +89,8 @@ pub(crate) struct BatchHeader {
     pub depth: u16,
     /// All its GPU sections are on this queue.
     pub queue: u8,
+    /// The buffer of its first GPU section, or null.
+    pub cmd: vk::CommandBuffer,
     /// Something else may refer to one of its calls.
     pub is_referred_to: bool,
     pub calls: u32,
@@ -126,6 +130,7 @@ pub(super) struct Batch {
     pub id: u64,
     pub owner: Owner,
     pub queue: u8,
+    pub cmd: vk::CommandBuffer,
     pub is_referred_to: bool,
     pub calls: Vec<RawCall>,
     /// The first `name_bytes` are in use. The rest is room, which then needs no clearing.
@@ -153,6 +158,7 @@ impl Batch {
             id,
             owner: Owner::Frame(0),
             queue: CPU_ONLY,
+            cmd: vk::CommandBuffer::null(),
             is_referred_to: false,
             calls: Vec::new(),
             names: Vec::new(),
@@ -186,6 +192,16 @@ impl Batch {
             name.as_bytes(),
             &mut room[..name.len()],
         ))
+    }
+
+    /// Notes the buffer of the next call, which is a GPU section under a CPU-only one.
+    pub(super) fn note_buffer(&mut self, cmd: vk::CommandBuffer) {
+        if self.cmd == vk::CommandBuffer::null() {
+            self.cmd = cmd;
+        } else if self.cmd != cmd {
+            let (index, detail) = (self.calls.len() as u32, Detail::Buffer(cmd));
+            self.extras.push(Extra { index, detail });
+        }
     }
 
     pub(super) fn place_of(&self, open: &Open) -> Place {
@@ -249,6 +265,7 @@ impl Batch {
             parent: start.parent,
             depth: start.depth,
             queue: self.queue,
+            cmd: self.cmd,
             is_referred_to: std::mem::take(&mut self.is_referred_to)
                 || !self.open.is_empty()
                 || !self.extras.is_empty(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Release, SeqCst};
 
+use ash::vk;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::batch::{Batch, BatchHeader, Ended, Extra, RawCall};
@@ -27,6 +28,7 @@ pub(crate) enum Message {
     FrameQueries {
         frame: u64,
         queue: u8,
+        cmd: vk::CommandBuffer,
         queries: Arc<Queries>,
     },
     FrameEnd(FrameEnd),
@@ -37,6 +39,7 @@ pub(crate) struct PlainRoot {
     id: u64,
     frame: u64,
     name_bytes: usize,
+    cmd: vk::CommandBuffer,
     calls: u32,
     queue: u8,
 }
@@ -189,6 +192,7 @@ impl Outbox {
             name_bytes: batch.name_bytes,
             calls: batch.calls.len() as u32,
             queue: batch.queue,
+            cmd: batch.cmd,
         });
         queue.messages.push(header).ok()
     }
@@ -269,7 +273,7 @@ impl Inbox {
         }
     }
 
-    /// The next message. Plain roots that follow each other come as one batch.
+    /// The next message. Plain roots that follow each other in one buffer come as one batch.
     #[inline]
     fn next_message(&mut self) -> Option<Message> {
         let Message::PlainRoot(mut all) = *self.messages.peek().ok()? else {
@@ -284,7 +288,8 @@ impl Inbox {
             let Message::PlainRoot(next) = message else {
                 break;
             };
-            if next.frame != all.frame || (next.queue != all.queue && next.queue != CPU_ONLY) {
+            let is_elsewhere = next.cmd != all.cmd || next.queue != all.queue;
+            if next.frame != all.frame || (is_elsewhere && next.queue != CPU_ONLY) {
                 break;
             }
             all.calls += next.calls;
@@ -300,6 +305,7 @@ impl Inbox {
             parent: None,
             depth: 0,
             queue: all.queue,
+            cmd: all.cmd,
             is_referred_to: false,
             calls: all.calls,
             open_calls: 0,

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use ash::vk;
+
 use super::limit::{DroppedNames, SectionLimit};
 use super::mode::{SharedMode, Switch};
 use crate::clock::Clock;
@@ -25,8 +27,8 @@ pub(crate) struct FrameEnd {
     /// The time that its own threads spent in long read-backs.
     pub reading: u64,
     pub clock_jumped: bool,
-    /// The queue on which it has a closing timestamp.
-    pub closed_on: Option<u8>,
+    /// The queue and the buffer of its closing timestamp.
+    pub closed_on: Option<(u8, vk::CommandBuffer)>,
     pub dropped: Option<Box<DroppedNames>>,
 }
 

@@ -68,7 +68,9 @@ impl ThreadCapture {
                 parent.index,
             ),
             Some(_) => return None,
-            None => (self.start_root(request.queue(), scan)).then_some((Level::ROOT, index))?,
+            None => {
+                (self.start_root(request.queue(), cmd, scan)).then_some((Level::ROOT, index))?
+            }
         };
         // A root is announced before this look at the mode.
         let mode = shared.mode.get();
@@ -129,9 +131,10 @@ impl ThreadCapture {
     /// Readies the empty batch for a root of the frame and announces it, if nothing else is open and
     /// the quota is this frame's.
     #[inline(always)]
-    fn start_root(&mut self, queue: u8, name: NameScan) -> bool {
+    fn start_root(&mut self, queue: u8, cmd: vk::CommandBuffer, name: NameScan) -> bool {
         let frame = self.mode.frame();
         (self.batch.owner, self.batch.queue) = (Owner::Frame(frame), queue);
+        self.batch.cmd = cmd;
         self.stack.is_empty()
             && self.mode.has(Switch::Measuring)
             && self.quota.is_for(Owner::Frame(frame), queue)
@@ -227,14 +230,20 @@ impl ThreadCapture {
             return None;
         }
         if request.target.is_some() && parent.cmd != request.cmd() {
-            self.join_cpu_parent(shared, request.queue())?;
+            let joined = self.join_cpu_parent(shared, request.queue(), request.cmd());
+            return joined.map(|()| level);
         }
         (self.quota.take_section(shared, &self.batch)).then_some(level)
     }
 
     /// Lets a GPU section into the batch, if the innermost section is CPU-only and must be its parent.
     #[inline(never)]
-    fn join_cpu_parent(&mut self, shared: &Shared, queue: u8) -> Option<()> {
+    fn join_cpu_parent(
+        &mut self,
+        shared: &Shared,
+        queue: u8,
+        cmd: vk::CommandBuffer,
+    ) -> Option<()> {
         let Owner::Frame(frame) = self.batch.owner else {
             return None;
         };
@@ -246,7 +255,8 @@ impl ThreadCapture {
             self.outbox.announce_gpu();
             (shared.mode.get().frame() == frame).then(|| self.batch.queue = queue)?;
         }
-        (self.batch.queue == queue).then_some(())
+        (self.batch.queue == queue && self.quota.take_section(shared, &self.batch))
+            .then(|| self.batch.note_buffer(cmd))
     }
 
     /// Starts a batch for the section. If it gets no call, gives its serial on the stack instead.
@@ -322,6 +332,7 @@ impl ThreadCapture {
     ) -> Result<bool, LossCause> {
         let queue = request.queue();
         (self.batch.owner, self.batch.queue) = (owner, queue);
+        self.batch.cmd = request.cmd();
         self.quota.turn_to(owner);
         if !self.quota.take_section(shared, &self.batch) {
             return Err(LossCause::SectionLimit);
@@ -536,7 +547,7 @@ impl ThreadCapture {
                     .map(|it| it.single_shot.clone()),
                 call,
                 time,
-                moved: guard.moved,
+                moved_to: guard.moved.then_some(guard.cmd),
             }));
         }
         // SAFETY: `guard.cmd` follows `continue_in`, so it is the buffer that the section ends in.

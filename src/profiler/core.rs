@@ -108,6 +108,7 @@ impl Core {
                 let message = Message::FrameQueries {
                     frame,
                     queue,
+                    cmd,
                     queries,
                 };
                 with_capture(shared, |capture| capture.send_message(message));
@@ -118,8 +119,8 @@ impl Core {
         }
     }
 
-    /// `closed_on` is the queue on which the frame has a closing timestamp.
-    pub(super) fn end_frame(&self, closed_on: Option<u8>) {
+    /// `closed_on` is the queue and the buffer of the frame's closing timestamp.
+    pub(super) fn end_frame(&self, closed_on: Option<(u8, vk::CommandBuffer)>) {
         let shared = &self.shared;
         let ended = shared.frame.0.end(&shared.mode, &shared.clock);
         let time = ended.as_ref().map(|frame| frame.end);

@@ -100,11 +100,11 @@ impl Profiler {
             // frame ends straight after this.
             let closed =
                 unsafe { queue.close_frame(&shared.device, cmd, shared.mode.get().frame()) };
-            closed.then_some(queue.index)
+            closed.then_some((queue.index, cmd))
         });
     }
 
-    fn end_frame_after(&self, close: impl FnOnce() -> Option<u8>) {
+    fn end_frame_after(&self, close: impl FnOnce() -> Option<(u8, vk::CommandBuffer)>) {
         self.unless_over(|core| {
             if !self.shared.frame.0.is_begun() {
                 core.note_misuse(LossCause::FrameNotBegun);

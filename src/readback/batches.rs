@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ash::vk;
 use foldhash::HashMap;
 
 use crate::capture::{BatchHeader, CallKey, Detail, Ended, Extra, Inbox, OPEN, RawCall};
@@ -12,6 +13,7 @@ pub(super) struct Received {
     pub parent: Option<CallKey>,
     pub depth: u16,
     pub queue: u8,
+    pub cmd: vk::CommandBuffer,
     pub is_referred_to: bool,
     /// These index the lists of [`Batches`].
     pub thread: u32,
@@ -28,6 +30,8 @@ pub(super) struct Batches {
     pub extras: Vec<Extra>,
     pub threads: Vec<ThreadInfo>,
     pub open_calls: usize,
+    /// The calls that ended in another buffer than their first, and that buffer.
+    pub moved: Vec<(usize, vk::CommandBuffer)>,
     /// The place in `list` of each batch that was handed over with open calls.
     with_open_calls: HashMap<u64, usize>,
     /// A guard that moved to another thread can get its end here before its batch.
@@ -52,6 +56,7 @@ impl Batches {
             parent: header.parent,
             depth: header.depth,
             queue: header.queue,
+            cmd: header.cmd,
             is_referred_to: header.is_referred_to,
             thread: self.threads.len() as u32 - 1,
             calls: first_call..self.calls.len(),
@@ -65,7 +70,9 @@ impl Batches {
             return self.early_ends.push(ended);
         };
         let (batch, index) = (&self.list[place], ended.call.index);
-        self.calls[batch.calls.start + index as usize].cpu_end = ended.time.min(OPEN - 1);
+        let call = batch.calls.start + index as usize;
+        self.calls[call].cpu_end = ended.time.min(OPEN - 1);
+        self.moved.extend(ended.moved_to.map(|cmd| (call, cmd)));
         self.open_calls -= 1;
         let extras = &mut self.extras[batch.extras.clone()];
         let first = extras.partition_point(|extra| extra.index < index);
@@ -74,7 +81,7 @@ impl Batches {
             .take_while(|it| it.index == index)
         {
             if let Detail::Statistics(queries) = &mut extra.detail {
-                queries.take_if(|_| ended.moved);
+                queries.take_if(|_| ended.moved_to.is_some());
             }
         }
     }
@@ -94,6 +101,12 @@ impl Batches {
             .sort_unstable_by_key(|batch| (batch.depth, batch.id));
     }
 
+    /// Whether each call both began and ended in its batch's buffer or its parent's.
+    pub(super) fn keep_to_their_buffers(&self) -> bool {
+        let is_elsewhere = |extra: &Extra| matches!(extra.detail, Detail::Buffer(_));
+        self.moved.is_empty() && !self.extras.iter().any(is_elsewhere)
+    }
+
     /// Each call with its name, in the order of arrival.
     pub(super) fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.calls.iter().scan(0, |next, call| {
@@ -109,6 +122,7 @@ impl Batches {
         self.extras.clear();
         self.threads.clear();
         self.open_calls = 0;
+        self.moved.clear();
         self.with_open_calls.clear();
         self.early_ends.clear();
     }

@@ -1,10 +1,12 @@
 //! Turning batches and the values read for them into the plain calls of a record.
 
+use ash::vk;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::batches::{Batches, Received};
 use super::calls::{BLANK, add_calls};
+use super::gaps::Gaps;
 use super::progress::Progress;
 use super::reading::{Reading, State, Values, View};
 use crate::capture::{Detail, OPEN, Path, Shared};
@@ -40,8 +42,8 @@ impl CpuTimes {
 struct QueueScale {
     queue: u8,
     scale: Scale,
-    /// The times of `begin_frame` and `end_frame_in`.
-    marks: [Option<i64>; 2],
+    /// The times and buffers of `begin_frame` and `end_frame_in`.
+    marks: [Option<(i64, vk::CommandBuffer)>; 2],
 }
 
 /// Fills in the calls of one frame or single-shot.
@@ -56,6 +58,10 @@ pub(super) struct Converter<'a> {
     scales: SmallVec<[QueueScale; 1]>,
     /// The parent of the batches that name none.
     root: u32,
+    /// Only a frame with several buffers on a queue needs it.
+    gaps: Option<&'a mut Gaps>,
+    /// How often [`Self::add`] has been called.
+    runs: u32,
 }
 
 impl<'a> Converter<'a> {
@@ -77,7 +83,15 @@ impl<'a> Converter<'a> {
             recorded,
             scales: SmallVec::new(),
             root: NO_PARENT,
+            gaps: None,
+            runs: 0,
         }
+    }
+
+    /// Has the time between buffers worked out. The frame's own batches must be added first.
+    pub(super) fn look_for_gaps(&mut self, gaps: &'a mut Gaps) {
+        gaps.clear();
+        self.gaps = Some(gaps);
     }
 
     /// Repeats the sections that a single-shot began in, without times, so that its path is whole.
@@ -99,13 +113,21 @@ impl<'a> Converter<'a> {
     }
 
     /// Takes the timestamp of `begin_frame` (0) or `end_frame_in` (1) from each reading that has it.
-    pub(super) fn add_frame_mark(&mut self, readings: &[Reading], mark: u32) {
+    pub(super) fn add_frame_mark(
+        &mut self,
+        readings: &[Reading],
+        mark: u32,
+        buffer: impl Fn(&Reading) -> vk::CommandBuffer,
+    ) {
         for reading in readings.iter().filter(|reading| reading.marks > Some(mark)) {
             let view = view_of(reading, self.values);
             if let Some(tick) = view.ok().and_then(|view| view.tick(mark)) {
                 let index = self.scale_of(reading.queue);
                 let QueueScale { scale, marks, .. } = &mut self.scales[index];
-                marks[mark as usize] = scale.time(tick, tick).ok().map(|(time, _)| time);
+                marks[mark as usize] = scale
+                    .time(tick, tick)
+                    .ok()
+                    .map(|(time, _)| (time, buffer(reading)));
             }
         }
     }
@@ -135,6 +157,10 @@ impl<'a> Converter<'a> {
         let first_call = self.out.list.len();
         self.out.list.reserve(batches.calls.len());
         self.starts.clear();
+        if let Some(gaps) = &mut self.gaps {
+            gaps.start_run(self.runs, batches);
+        }
+        self.runs += 1;
         let (shared, values) = (self.shared, self.values);
         for batch in &batches.list {
             let (calls, first) = (
@@ -167,6 +193,9 @@ impl<'a> Converter<'a> {
             let gpu = view.map(|view| (view, self.scale_of(batch.queue)));
             let gpu = gpu.map(|(view, index)| (view, &mut self.scales[index].scale));
             add_calls(&mut self.out.list, calls, common, gpu, &shared.losses);
+            if let Some(gaps) = &mut self.gaps {
+                gaps.add_batch(batches, batch, &self.out.list[first as usize..]);
+            }
             if !batch.extras.is_empty() {
                 self.add_extras(batches, batch, view.ok(), first);
             }
@@ -222,7 +251,7 @@ impl<'a> Converter<'a> {
                         }
                     }
                 }
-                Detail::Statistics(_) => {}
+                Detail::Statistics(_) | Detail::Buffer(_) => {}
             }
         }
     }
@@ -274,13 +303,14 @@ impl<'a> Converter<'a> {
             queues,
             out,
             scales,
+            mut gaps,
             ..
         } = self;
         let mut earlier_were_wrong = false;
         for QueueScale {
             queue,
             scale,
-            marks: [begin, end],
+            marks,
         } in scales
         {
             let Progress {
@@ -290,7 +320,10 @@ impl<'a> Converter<'a> {
             } = &mut queues[usize::from(queue)];
             earlier_were_wrong |= clock_check.finish(scale, out, queue, &shared.losses);
             if let Some(times) = out.queues.last_mut().filter(|times| times.queue == queue) {
-                (times.frame_begin, times.frame_end) = (begin, end);
+                [times.frame_begin, times.frame_end] = marks.map(|mark| Some(mark?.0));
+                times.unknown = gaps
+                    .as_mut()
+                    .map_or(0, |gaps| gaps.unknown_time(queue, marks));
             }
             if let Some(stream) = stream {
                 let current_tick = || shared.device.current_tick();

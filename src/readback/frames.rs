@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::batches::Batches;
 use super::convert::{Converter, CpuTimes, Starts};
+use super::gaps::Gaps;
 use super::progress::Progress;
 use super::reading::{Reading, Values};
 use super::submit::Submit;
@@ -54,7 +55,8 @@ impl PendingFrame {
         for reading in &mut self.readings {
             let progress = &mut queues[usize::from(reading.queue)];
             let overdue = completed || progress.is_past(shared, end.epoch);
-            reading.marks = Some(1 + u32::from(end.closed_on == Some(reading.queue)));
+            reading.marks =
+                Some(1 + u32::from(end.closed_on.is_some_and(|it| it.0 == reading.queue)));
             let attempt = reading.attempt(&shared.device, &self.batches, &mut self.values, overdue);
             if attempt.ran {
                 progress.note_ran(end.epoch);
@@ -76,12 +78,21 @@ impl PendingFrame {
         is_whole
     }
 
+    fn has_one_buffer_a_queue(&self, end: &FrameEnd) -> bool {
+        let of_batches = self.batches.list.iter().map(|it| (it.queue, it.cmd));
+        let is_the_first =
+            |(queue, cmd)| (self.readings.iter()).all(|it| it.queue != queue || it.begun_in == cmd);
+        self.submits.is_empty()
+            && self.batches.keep_to_their_buffers()
+            && of_batches.chain(end.closed_on).all(is_the_first)
+    }
+
     /// Sends it as `record`, once it is whole.
     pub(super) fn pass_on(
         &mut self,
         shared: &Shared,
         results: &Results,
-        starts: &mut Starts,
+        (starts, gaps): (&mut Starts, &mut Gaps),
         queues: &mut [Progress],
         unsent: &[UnsentBatch],
         record: &mut Box<FrameRecord>,
@@ -101,7 +112,10 @@ impl PendingFrame {
             &mut record.calls,
             end.recorded,
         );
-        calls.add_frame_mark(&self.readings, 0);
+        if !self.has_one_buffer_a_queue(end) {
+            calls.look_for_gaps(gaps);
+        }
+        calls.add_frame_mark(&self.readings, 0, |it| it.begun_in);
         calls.add(
             &self.batches,
             &self.readings,
@@ -125,7 +139,7 @@ impl PendingFrame {
                 CpuTimes::Unused(time),
             );
         }
-        calls.add_frame_mark(&self.readings, 1);
+        calls.add_frame_mark(&self.readings, 1, |_| end.closed_on.unwrap_or_default().1);
         calls.keep_waits_of(self.own_threads);
 
         let in_submits = self.submits.iter().map(|submit| &submit.contents.dropped);

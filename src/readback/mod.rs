@@ -5,6 +5,7 @@ mod batches;
 mod calls;
 mod convert;
 mod frames;
+mod gaps;
 mod prerecorded;
 mod progress;
 mod reader;

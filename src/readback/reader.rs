@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::batches::Batches;
 use super::convert::Starts;
 use super::frames::PendingFrames;
+use super::gaps::Gaps;
 use super::prerecorded::Buffers;
 use super::progress::Progress;
 use super::reading::{Reading, State, Values};
@@ -49,6 +50,7 @@ pub(crate) struct Readback {
     record: Box<FrameRecord>,
     values: Values,
     starts: Starts,
+    gaps: Gaps,
 }
 
 impl Readback {
@@ -168,6 +170,7 @@ impl Readback {
                 frame,
                 queue,
                 queries,
+                ..
             } if self.frames.is_gone(frame) => {
                 let progress = &mut self.queues[usize::from(queue)];
                 progress.queue.pending_frames.fetch_sub(1, Relaxed);
@@ -177,10 +180,12 @@ impl Readback {
             Message::FrameQueries {
                 frame,
                 queue,
+                cmd,
                 queries,
             } => {
                 let reading = Reading {
                     marks: Some(1),
+                    begun_in: cmd,
                     ..Reading::new(queue, Ok(queries))
                 };
                 let frame = self.frames.get_or_add(frame);
@@ -260,7 +265,7 @@ impl Readback {
             frame.pass_on(
                 shared,
                 results,
-                &mut self.starts,
+                (&mut self.starts, &mut self.gaps),
                 &mut self.queues,
                 &self.unsent,
                 &mut self.record,
@@ -354,7 +359,7 @@ impl Readback {
                 .capacity()
                 .max(self.values.ticks.capacity() / 2),
         ) {
-            (self.record, self.values, self.starts) = Default::default();
+            (self.record, self.values, self.starts, self.gaps) = Default::default();
         }
         self.inboxes.shrink_to(4 * self.inboxes.len() + 16);
     }

@@ -120,6 +120,8 @@ pub(super) struct Reading {
     pub queue: u8,
     /// How many of a frame's own timestamps are to come: 1 or 2. `None` if it is not a frame's.
     pub marks: Option<u32>,
+    /// The buffer of the first of them.
+    pub begun_in: vk::CommandBuffer,
     pub state: State,
 }
 
@@ -142,6 +144,7 @@ impl Reading {
         Self {
             queue,
             marks: None,
+            begun_in: vk::CommandBuffer::null(),
             state,
         }
     }

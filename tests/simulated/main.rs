@@ -9,6 +9,7 @@ mod killed;
 mod logs;
 mod rig;
 
+mod between_buffers;
 mod building;
 mod callbacks;
 mod cheap_device;

@@ -29,6 +29,8 @@ pub(super) struct FrameTimes {
     pub frame: Series,
     /// By queue. Each has a sample for the frames that used it.
     pub queues: Vec<Series>,
+    /// By queue, the time between command buffers, for the frames that have any.
+    unknown: Vec<Series>,
     pub usage: UsageTimes,
     waits: Vec<(u64, u64)>,
 }
@@ -64,6 +66,12 @@ impl FrameTimes {
             let is_first = record.number == 0 && record.start.is_none();
             let work = times.span.filter(|_| !is_first);
             let work = work.map(|span| span.saturating_sub(times.idle));
+            let unknown = times.unknown.min(work.unwrap_or(0));
+            if unknown > 0 {
+                let times_of_sample = [Time::of(unknown), Time::UNUSED, Time::UNUSED];
+                of_queue(&mut self.unknown, times.queue).push(times_of_sample, 1, window);
+            }
+            let work = work.map(|work| work - unknown);
             self.add_to_queue(
                 times.queue,
                 [times.span.into(), times.busy.into(), work.into()],
@@ -77,11 +85,7 @@ impl FrameTimes {
 
     /// It does nothing if the queue has a sample of this frame.
     fn add_to_queue(&mut self, queue: u8, times: [Time; 3], window: &mut Window) {
-        if self.queues.len() <= usize::from(queue) {
-            self.queues
-                .resize_with(usize::from(queue) + 1, Series::default);
-        }
-        let series = &mut self.queues[usize::from(queue)];
+        let series = of_queue(&mut self.queues, queue);
         if series.arrival != window.arrival {
             series.push(times, 1, window);
         }
@@ -138,6 +142,7 @@ impl FrameTimes {
             ..FrameStats::default()
         };
         totals.clear();
+        let mut most = None;
         for (index, series) in self.queues.iter_mut().enumerate() {
             let sums = series.sums(period, window);
             let stats = series.stats(&sums, window);
@@ -149,9 +154,16 @@ impl FrameTimes {
             let total = |which| sums.mean(which).map(|mean| mean as f64 * sums.runs as f64);
             totals.push(QueueTotals(total(SPAN).unwrap_or(0.0)));
             let per_frame =
-                total(GPU_WORK).map(|total| (total / window.frames(period) as f64) as u64);
-            frame.gpu_work = frame.gpu_work.max(per_frame.map(Duration::from_nanos));
+                |total: f64| Duration::from_nanos((total / window.frames(period) as f64) as u64);
+            let unknown = self
+                .unknown
+                .get_mut(index)
+                .map_or(0, |it| it.sums(period, window).totals[0]);
+            let unknown = unknown as f64 * sums.runs as f64 / sums.count(GPU_WORK) as f64;
+            frame.gpu_work = frame.gpu_work.max(total(GPU_WORK).map(per_frame));
+            most = most.max(total(GPU_WORK).map(|known| per_frame(known + unknown)));
         }
+        frame.gpu_work_at_most = most.filter(|_| most > frame.gpu_work);
         self.usage.write_frame(frame, period, window);
         frame.bound = bound(frame);
         if frame.bound == Bound::Neither {
@@ -164,6 +176,13 @@ impl FrameTimes {
                 [100, 1000].map(|part| mean_of_first(&intervals, sums.count(INTERVAL) / part));
         }
     }
+}
+
+fn of_queue(all: &mut Vec<Series>, queue: u8) -> &mut Series {
+    if all.len() <= usize::from(queue) {
+        all.resize_with(usize::from(queue) + 1, Series::default);
+    }
+    &mut all[usize::from(queue)]
 }
 
 fn mean_of_first(times: &Distribution, count: u64) -> Option<Duration> {

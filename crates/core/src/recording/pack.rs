@@ -134,6 +134,7 @@ fn queue(times: &QueueTimes) -> schema::Queue {
         frame_begin: times.frame_begin,
         frame_end: times.frame_end,
         idle: times.idle,
+        unknown: times.unknown,
         broken: times.broken,
         origin: times.placement.origin,
         first: times.placement.first,

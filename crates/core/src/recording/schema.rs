@@ -252,6 +252,8 @@ pub(super) struct Queue {
     pub calibrated: bool,
     #[prost(uint64, tag = "10")]
     pub idle: u64,
+    #[prost(uint64, tag = "11")]
+    pub unknown: u64,
 }
 
 #[derive(Message)]

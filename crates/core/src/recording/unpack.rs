@@ -148,6 +148,7 @@ impl Unpacker {
                 frame_begin: times.frame_begin,
                 frame_end: times.frame_end,
                 idle: times.idle,
+                unknown: times.unknown,
                 broken: times.broken,
                 work: Time::UNUSED,
                 span: None,

@@ -199,6 +199,7 @@ impl Random {
             frame_begin: self.maybe(|it| it.number() as i64),
             frame_end: self.maybe(|it| it.number() as i64),
             idle: self.number(),
+            unknown: self.number(),
             broken: self.0.u8(..4) == 0,
             placement: Placement {
                 origin: self.number() as i64,
