@@ -3,6 +3,10 @@
 
 const $ = (selector, within = document) => within.querySelector(selector);
 
+const data = JSON.parse($("#data").textContent);
+/** What the run is cut into, within a sentence and at its start. */
+const [noun, Noun] = [data.noun, data.noun[0].toUpperCase() + data.noun.slice(1)];
+
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value != null) element.setAttribute(name, value);

@@ -127,7 +127,7 @@ class Graph {
     );
     const first = Math.ceil(this.view[0]);
     $(".range", this.card).textContent =
-      `Frames ${count(Math.abs(first))} to ${count(Math.floor(this.view[1]))}`;
+      `${Noun}s ${count(Math.abs(first))} to ${count(Math.floor(this.view[1]))}`;
   }
 
   /** For each column its lowest and highest time, or `null` if it has none. */
@@ -198,7 +198,7 @@ class Graph {
     const index = this.pointAt(clientX);
     const start = slowest[index] - (slowest[index] % size);
     const [from, to] = [start, start + size - 1].map((number) => count(clamp(number, first, last)));
-    const title = size > 1 ? `Slowest of frames ${from} to ${to}` : `Frame ${from}`;
+    const title = size > 1 ? `Slowest of ${noun}s ${from} to ${to}` : `${Noun} ${from}`;
     const row = ({ name, kind, high }) =>
       html("div", { class: kind }, nameText(name), html("b", {}, time(high[index])));
     this.tip.replaceChildren(html("strong", {}, title), ...this.shown.map(row));

@@ -1,15 +1,17 @@
 // Builds the parts that the run has data for, and ties them together.
 
-const data = JSON.parse($("#data").textContent);
-const sections = $("#sections") && new Tree($("#sections"), data.sections.list);
-if ($("#single-shots")) new Tree($("#single-shots"), data.single_shots.list);
+const columns = noun === "step" ? STEP_COLUMNS : COLUMNS;
+const sections = $("#sections") && new Tree($("#sections"), data.sections.list, columns);
+data.kinds.forEach(([, { list }], index) => list.length && new Tree($(`#kind-${index}`), list, columns));
+if ($("#single-shots")) new Tree($("#single-shots"), data.single_shots.list, COLUMNS);
 if ($("#graph")) showFrames(data.graph, data.timelines);
 
 function showFrames(points, timelines) {
   const { frames } = timelines;
   const kept = frames.map((frame) => frame.number);
   const graph = new Graph($("#graph"), points, kept, pick);
-  const usual = (path, side) => sections?.find(path)?.[side]?.p50;
+  // A median over unlike steps says nothing of one of them.
+  const usual = (path, side) => (data.kinds.length ? null : sections?.find(path)?.[side]?.p50);
   const timeline = new Timeline($("#timeline"), timelines, usual);
   const input = $("#frame-number");
   const links = document.querySelectorAll("[data-frame]");
@@ -21,12 +23,12 @@ function showFrames(points, timelines) {
     picked = wanted - kept[after - 1] < kept[after] - wanted ? after - 1 : after;
     const frame = frames[picked];
     input.value = frame.number;
-    const times = [["Frame", frame.interval], ["GPU", frame.gpu], ["CPU", frame.cpu]];
+    const times = [[Noun, frame.interval], ["GPU", frame.gpu], ["CPU", frame.cpu]];
     $("#frame-times").replaceChildren(
       facts(times.map(([name, nanos]) => [name, time(nanos)])),
       frame.number === wanted
         ? ""
-        : html("p", {}, `The page has no timeline of frame ${count(wanted)}; this is the nearest.`),
+        : html("p", {}, `The page has no timeline of ${noun} ${count(wanted)}; this is the nearest.`),
     );
     for (const link of links) link.setAttribute("aria-current", link.dataset.frame === input.value);
     timeline.show(frame);

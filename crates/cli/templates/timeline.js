@@ -32,14 +32,14 @@ class Timeline {
     this.length = Math.max(1, frame.interval ?? 0, frame.gpu ?? 0, ...ends);
     this.chosen = null;
     const drawn = tracks.map((track, order) => this.drawTrack(track, order, frame));
-    if (!drawn.length) drawn.push(html("p", { class: "empty" }, "This frame has no timed sections."));
+    if (!drawn.length) drawn.push(html("p", { class: "empty" }, `This ${noun} has no timed sections.`));
     this.sheet.replaceChildren(this.ruler, ...drawn);
     const leftOut = frame.left_out ? ` Its ${count(frame.left_out)} shortest calls are left out.` : "";
     $(".detail", this.card).textContent = `Point at a section for its times.${leftOut}`;
     this.setZoom(1, 0, 0);
   }
 
-  /** The queues first, and then the threads. */
+  /** The queues first, then the GPU's idle time, and then the threads. */
   tracksOf(frame) {
     const calls = [];
     const slices = { GPU: new Map(), CPU: new Map() };
@@ -55,8 +55,13 @@ class Timeline {
         slices[side].get(track).push(call.slices[side]);
       }
     }
+    const idle = frame.idle.map(([label, begin, length]) => {
+      const [name, color] = this.labels[label];
+      return { call: { name, color, isIdle: true }, side: "GPU", begin, length };
+    });
+    if (idle.length) slices.GPU.set("idle", idle);
     return [...slices.GPU, ...slices.CPU].map(([track, slices]) => ({
-      name: this.trackNames[track],
+      name: this.trackNames[track] ?? track,
       slices: slices.sort((a, b) => a.begin - b.begin),
     }));
   }
@@ -97,7 +102,7 @@ class Timeline {
       `left:min(${this.percent(begin)},100% - 3px);width:${this.percent(length)};` +
       `top:${row * Timeline.ROW}px;--color:${rgb(call.color)}`;
     const label = html("span", {}, nameText(call.name), html("small", {}, time(length)));
-    const element = html("div", { class: "slice", style }, label);
+    const element = html("div", { class: call.isIdle ? "slice idle" : "slice", style }, label);
     element.onpointerenter = () => this.describe(slice);
     element.onpointerleave = () => this.chosen && this.describe(this.chosen);
     element.onclick = () => this.choose(slice);
@@ -106,13 +111,17 @@ class Timeline {
   }
 
   describe({ call, side, begin, length }) {
+    const detail = $(".detail", this.card);
+    if (call.isIdle) {
+      return detail.replaceChildren(`The GPU was idle for ${time(length)}, from ${time(begin)}: ${call.name}.`);
+    }
     const path = [];
     for (let step = call; step; step = step.parent) path.unshift(step.name);
     const usual = this.usual(path, side.toLowerCase());
-    $(".detail", this.card).replaceChildren(
+    detail.replaceChildren(
       html("b", {}, path.flatMap((name, depth) => [depth ? " / " : null, nameText(name)])),
       ` took ${time(length)} on the ${side}, from ${time(begin)}.`,
-      usual == null ? "" : ` Its median for a frame is ${time(usual)}.`,
+      usual == null ? "" : ` Its median for a ${noun} is ${time(usual)}.`,
     );
   }
 

@@ -23,6 +23,13 @@ const COLUMNS = [
   { title: "CPU mean", value: (row) => row.cpu?.mean, cell: time, room: "small" },
   { title: "Calls", value: (row) => row.calls, cell: count, room: "wide" },
 ];
+const STEP_COLUMNS = [
+  { title: "Share", value: (row) => row.share, cell: shareBar, room: "medium" },
+  { title: "Total", value: (row) => row.total, cell: time, sortsAtFirst: true },
+  { title: "A call", value: (row) => row.one_call, cell: time, room: "small" },
+  { title: "Calls", value: (row) => row.all_calls, cell: count, room: "medium" },
+  { title: "CPU total", value: (row) => row.cpu_total, cell: time, room: "wide" },
+];
 const NAME_COLUMN = { title: "Section", value: (row) => row.name };
 
 class Tree {
@@ -31,7 +38,7 @@ class Tree {
   static MOST_INDENTS = 10;
 
   /** `rows` has each section before its children. */
-  constructor(card, rows) {
+  constructor(card, rows, columns) {
     Object.assign(this, { card, rows, body: $("tbody", card), search: $("[type=search]", card) });
     this.top = { children: [], path: "" };
     const ancestors = [this.top];
@@ -42,7 +49,7 @@ class Tree {
       parent.children.push(row);
       ancestors[row.depth + 1] = row;
     }
-    this.columns = COLUMNS.filter((column) => rows.some((row) => column.value(row) != null));
+    this.columns = columns.filter((column) => rows.some((row) => column.value(row) != null));
     // Without GPU times, a narrow window has room for the CPU's.
     if (!rows.some((row) => row.gpu)) this.columns = this.columns.map((column) => ({ ...column, room: null }));
     $("thead", card).append(this.drawTitles());
@@ -73,6 +80,7 @@ class Tree {
       const button = html("button", { type: "button" }, column.title);
       const cell = html("th", { scope: "col", class: column.room }, button);
       button.onclick = () => this.sortBy(column, cell);
+      if (column.sortsAtFirst) this.sortBy(column, cell);
       return cell;
     };
     const spread = html("th", { scope: "col", class: "spread" }, "Distribution");

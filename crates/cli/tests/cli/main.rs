@@ -4,6 +4,7 @@ mod browser;
 mod check;
 mod doctor;
 mod export;
+mod layer_page;
 mod page;
 mod reading;
 mod real_programs;

@@ -75,13 +75,13 @@ impl Graph {
         }
     }
 
-    /// `None` if no frame has a time.
-    pub fn finish(&self, queues: &[Arc<str>]) -> Option<GraphData> {
+    /// `noun` is the name of the intervals' series. It gives `None` if no frame has a time.
+    pub fn finish(&self, noun: &str, queues: &[Arc<str>]) -> Option<GraphData> {
         let added = queues
             .iter()
             .skip(1)
             .map(|name| (format!("GPU {name}"), "queue"));
-        let usual = [("Frame", "frame"), ("CPU", "cpu"), ("GPU", "gpu")];
+        let usual = [(noun, "frame"), ("CPU", "cpu"), ("GPU", "gpu")];
         let names = usual
             .map(|(name, kind)| (name.to_owned(), kind))
             .into_iter()

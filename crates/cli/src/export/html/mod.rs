@@ -15,7 +15,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use ash_profiler::Report;
 use ash_profiler_core::model::Record;
-use ash_profiler_core::report::text::{EXPERIMENT_COLUMNS, conclusion, printable, variant_cells};
+use ash_profiler_core::report::FEW_STEPS;
+use ash_profiler_core::report::text::{
+    EXPERIMENT_COLUMNS, conclusion, describe_kind, printable, variant_cells,
+};
 use ash_profiler_core::report::units::ShortTime;
 use askama::Template;
 use serde::Serialize;
@@ -23,7 +26,7 @@ use serde::Serialize;
 use self::frame_times::FrameTimes;
 use self::graph::{Graph, GraphData};
 use self::rows::Rows;
-use self::summary::{Heading, Summary};
+use self::summary::{Heading, Summary, Titles, capitalized};
 use self::timelines::{TimelineData, Timelines};
 use super::words::cannot_write;
 use crate::input::{Playback, Source};
@@ -43,18 +46,24 @@ const SCRIPT: &str = concat!(
 struct Page<'a> {
     report: &'a Report,
     heading: Heading,
+    titles: Titles,
     summary: Summary,
     data: Data<'a>,
 }
 
 impl Page<'_> {
     const MOST_EXPERIMENTS: usize = 32;
+    const MOST_KINDS: usize = 6;
 }
 
 /// What the script draws. Times are in nanoseconds.
 #[derive(Serialize)]
 struct Data<'a> {
+    /// `frame` or `step`.
+    noun: &'static str,
     sections: Rows<'a>,
+    /// The kinds of steps that take the most time, each with its title.
+    kinds: Vec<(String, Rows<'a>)>,
     single_shots: Rows<'a>,
     graph: Option<GraphData>,
     timelines: TimelineData,
@@ -73,14 +82,29 @@ pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
     let (setup, [of_sections, of_single_shots]) = collector
         .map(|collector| (collector.setup().clone(), collector.distributions()))
         .unwrap_or_default();
+    let noun = report.frame.noun();
+    let kinds = report
+        .step_kinds
+        .iter()
+        .filter(|_| report.frames >= FEW_STEPS)
+        .take(Page::MOST_KINDS);
+    let kinds = kinds.map(|kind| {
+        (
+            capitalized(&describe_kind(kind)),
+            Rows::of_kind(&report, kind),
+        )
+    });
     let page = Page {
         report: &report,
         heading,
+        titles: Titles::new(&report.frame),
         summary: Summary::new(&report),
         data: Data {
+            noun,
+            kinds: kinds.collect(),
             sections: Rows::of_sections(&report, &of_sections),
             single_shots: Rows::of_single_shots(&report, &of_single_shots),
-            graph: frames.graph.finish(&setup.queues),
+            graph: frames.graph.finish(&capitalized(noun), &setup.queues),
             timelines: frames.timelines.finish(&setup.queues),
         },
     };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ash_profiler::{LossCause, Report, SectionReport, Stats};
+use ash_profiler::{Report, SectionReport, Stats, StepKind};
 use ash_profiler_core::analysis::Distribution;
 use ash_profiler_core::model::nanos;
 use ash_profiler_core::report::outside_sections;
@@ -15,6 +15,7 @@ use crate::tree::nodes;
 
 const SECTION_BYTES: usize = 1_000_000;
 const SINGLE_SHOT_BYTES: usize = 250_000;
+const KIND_BYTES: usize = 50_000;
 const MOST_BINS: usize = 40;
 /// The least ratio of a bin's ends, as a logarithm. A bin that is no wider than the collector's
 /// buckets would show their pattern and not the section's.
@@ -40,9 +41,13 @@ pub struct Row<'a> {
     calls: Option<f64>,
     gpu_mean: Option<u64>,
     gpu_self: Option<u64>,
-    /// A single-shot's GPU time over all its runs, and their number.
+    /// The GPU time of all the runs of a single-shot or a step's kernel.
     total: Option<u64>,
     runs: Option<usize>,
+    /// Only the rows of steps have these.
+    all_calls: Option<f64>,
+    one_call: Option<u64>,
+    cpu_total: Option<u64>,
     /// What only the opened row shows.
     facts: Vec<(&'a str, String)>,
     gpu: Option<Times>,
@@ -66,25 +71,41 @@ impl<'a> Rows<'a> {
     /// `distributions` has those on the CPU and on the GPU for each section in turn, or nothing.
     pub fn of_sections(report: &'a Report, distributions: &[[Distribution; 2]]) -> Self {
         let mut rows = Self::new(report, &report.sections, distributions, SECTION_BYTES);
+        let frame = &report.frame;
+        let total = |time: Duration| frame.has_steps().then(|| nanos(time));
         let added = report
             .queues
             .iter()
             .map(|queue| (Some(&queue.name), queue.gpu, queue.gpu_busy));
-        for (queue, gpu, busy) in [(None, report.frame.gpu, report.frame.gpu_busy)]
-            .into_iter()
-            .chain(added)
-        {
-            rows.list
-                .extend(outside_sections(gpu, busy).map(|(time, share)| Row {
-                    name: "outside sections",
-                    notes: Vec::from_iter(queue.map(|name| format!("on {name}"))),
-                    about: Some("The part of the frame's GPU time that no section covers."),
-                    share: Some(share),
-                    gpu_mean: Some(nanos(time)),
-                    ..Row::default()
-                }));
+        for (queue, gpu, busy) in [(None, frame.gpu, frame.gpu_busy)].into_iter().chain(added) {
+            let outside = outside_sections(gpu, busy)
+                .filter(|&(_, share)| share >= 0.005 || !frame.is_from_layer());
+            rows.list.extend(outside.map(|(time, share)| Row {
+                name: "outside sections",
+                notes: Vec::from_iter(queue.map(|name| format!("on {name}"))),
+                about: Some("The part of the GPU's time that no section covers."),
+                share: Some(share),
+                gpu_mean: Some(nanos(time)),
+                total: gpu.and_then(|gpu| total(gpu.total.mul_f64(share))),
+                ..Row::default()
+            }));
         }
+        rows.list.extend(report.idle.iter().map(|idle| Row {
+            name: "idle",
+            notes: vec![idle.cause.words().to_owned()],
+            about: Some(
+                "No queue had work to do. It is no part of the GPU's time, and has no share.",
+            ),
+            gpu_mean: Some(nanos(idle.time.mean)),
+            total: total(idle.time.total),
+            gpu: Some(Times::new(idle.time, &Vec::new())),
+            ..Row::default()
+        }));
         rows
+    }
+
+    pub fn of_kind(report: &'a Report, kind: &'a StepKind) -> Self {
+        Self::new(report, &kind.sections, &[], KIND_BYTES)
     }
 
     pub fn of_single_shots(report: &'a Report, distributions: &[[Distribution; 2]]) -> Self {
@@ -116,6 +137,9 @@ impl<'a> Rows<'a> {
             let (node, [on_cpu, on_gpu]) =
                 (&nodes[index], distributions.get(index).unwrap_or(NONE));
             let section = node.section;
+            let in_steps = |stats: Option<Stats>| {
+                stats.filter(|_| report.frame.has_steps() && section.frequency > 0.0)
+            };
             Row {
                 name: &section.name,
                 depth: node.path.len() - 1,
@@ -125,16 +149,21 @@ impl<'a> Rows<'a> {
                     section,
                     node.parent.map(|parent| nodes[parent].section),
                 ),
-                about: section.lost.map(LossCause::explanation),
+                about: section.lost.map(|cause| report.explain(cause)),
                 share: section.share,
                 calls: Some(section.calls),
                 gpu_mean: section.gpu.map(|gpu| nanos(gpu.mean)),
                 gpu_self: section.gpu_self.map(nanos),
                 total: section
                     .gpu
-                    .filter(|_| section.frequency == 0.0)
+                    .filter(|_| section.frequency == 0.0 || report.frame.has_steps())
                     .map(|gpu| nanos(gpu.total)),
                 runs: None,
+                all_calls: in_steps(section.gpu)
+                    .map(|gpu| (section.calls * gpu.samples as f64).round()),
+                one_call: in_steps(section.gpu)
+                    .map(|gpu| nanos(gpu.mean.div_f64(section.calls.max(1.0)))),
+                cpu_total: in_steps(section.cpu).map(|cpu| nanos(cpu.total)),
                 facts: facts(section),
                 gpu: section.gpu.map(|stats| Times::new(stats, on_gpu)),
                 cpu: section.cpu.map(|stats| Times::new(stats, on_cpu)),

@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ash_profiler_core::model::{Call, Calls, FrameRecord, NO_PARENT, color_of};
+use ash_profiler_core::model::{Call, Calls, FrameRecord, IdleCause, NO_PARENT, color_of};
 use indexmap::IndexSet;
 use serde::Serialize;
 
@@ -17,6 +18,10 @@ const FRAME_BYTES: usize = 64_000;
 /// Roughly what a call takes of the page without its name, and likewise a frame without its calls.
 const CALL_BYTES: usize = 60;
 const HEADING_BYTES: usize = 100;
+/// A frame keeps the longest of its idle times. They take their room from its calls.
+const MOST_IDLE: usize = 256;
+const IDLE_BYTES: usize = 32;
+const IDLE_COLOR: [u8; 3] = [128, 128, 128];
 
 pub struct Timelines {
     by_interval: Shelf,
@@ -38,6 +43,7 @@ struct Kept {
     /// Where its CPU tracks start.
     start: u64,
     calls: Calls,
+    idle: Vec<(IdleCause, Range<i64>)>,
     left_out: usize,
     bytes: usize,
 }
@@ -116,7 +122,15 @@ impl Kept {
             time: call.gpu.get().max(call.cpu.get()),
             bytes: CALL_BYTES + usize::from(call.name_len),
         };
-        let (chosen, bytes) = longest_that_fit(all.list.iter().map(item).collect(), FRAME_BYTES);
+        let mut idle = Vec::from_iter(all.idle_stretches());
+        idle.sort_by_key(|(_, time)| Reverse(time.end.abs_diff(time.start)));
+        let idle_left_out = idle.drain(MOST_IDLE.min(idle.len())..).count();
+        idle.shrink_to_fit();
+        let idle_bytes = idle.len() * IDLE_BYTES;
+        let (chosen, bytes) = longest_that_fit(
+            all.list.iter().map(item).collect(),
+            FRAME_BYTES - idle_bytes,
+        );
         let mut calls = Calls::default();
         calls.threads.clone_from(&all.threads);
         calls.queues.clone_from(&all.queues);
@@ -139,9 +153,10 @@ impl Kept {
             number: frame.number,
             times,
             start: begins.min().unwrap_or(frame.end),
-            left_out: all.list.len() - chosen.len(),
+            left_out: all.list.len() - chosen.len() + idle_left_out,
+            idle,
             calls,
-            bytes: HEADING_BYTES + bytes,
+            bytes: HEADING_BYTES + bytes + idle_bytes,
         }
     }
 
@@ -152,7 +167,19 @@ impl Kept {
         let frame_begins = calls.queues.iter().filter(|queue| queue.span.is_some());
         let gpu_start = (frame_begins.filter_map(|times| place(times.queue, times.frame_begin?)))
             .chain(timed.filter_map(|call| place(call.queue, call.gpu_begin)))
+            .chain(self.idle.iter().map(|(_, time)| time.start))
             .min();
+        let idle_data = |(cause, time): &(IdleCause, Range<i64>)| {
+            let (label, _) = tables
+                .labels
+                .insert_full((cause.words().to_owned(), IDLE_COLOR));
+            Some((
+                label,
+                time.start.abs_diff(gpu_start?),
+                time.end.abs_diff(time.start),
+            ))
+        };
+        let idle = self.idle.iter().filter_map(idle_data).collect();
         let call_data = |call: &Call| {
             let name = calls.name(call);
             let cpu = call.cpu.get().map(|length| {
@@ -177,6 +204,7 @@ impl Kept {
             number: self.number,
             times: self.times,
             left_out: self.left_out,
+            idle,
             calls: calls.list.iter().map(call_data).collect(),
         }
     }
@@ -198,6 +226,8 @@ pub struct FrameData {
     left_out: usize,
     /// The label, the parent or -1, and the slices on the CPU and on the GPU.
     calls: Vec<(usize, i32, Option<Slice>, Option<Slice>)>,
+    /// When no queue worked: the label of the cause, a start and a length.
+    idle: Vec<(usize, u64, u64)>,
 }
 
 /// A name and a colour.

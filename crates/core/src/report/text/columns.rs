@@ -81,12 +81,12 @@ pub(super) fn listed(phrases: impl IntoIterator<Item = String>) -> Vec<String> {
 }
 
 /// Such as `1 frame` and `2 frames`.
-pub(super) fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// How many of this time make a second.
-pub(super) fn per_second(time: Duration) -> String {
+pub fn per_second(time: Duration) -> String {
     let rate = time.max(Duration::from_nanos(1)).as_secs_f64().recip();
     format!("{rate:.*}", if rate < 1.0 { 3 } else { 1 })
 }

@@ -19,10 +19,11 @@ mod worst;
 use std::fmt;
 
 use self::columns::PAGE_WIDTH;
-pub use self::columns::printable;
+pub use self::columns::{counted, per_second, printable};
 pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
 pub use self::head::{costliest, lows, what_ends_a_frame};
 pub use self::parts::{Role, Text};
+pub use self::sections::describe_kind;
 pub use self::stutter::{hitch_causes, hitch_headline, pacing_line};
 pub use self::table::{Branch, Cell, Row, Table, branches};
 pub use self::tree::section_notes;

@@ -180,7 +180,7 @@ pub(super) fn write(out: &mut Text, report: &Report) {
         ));
     } else {
         plans.extend(report.step_kinds.iter().map(|kind| Plan {
-            heading: Some(describe(kind)),
+            heading: Some(describe_kind(kind)),
             ..Plan::new(report, "kernel", &kind.sections, &OF_STEPS, Vec::new())
         }));
         plans.push(Plan::new(report, "all steps", &[], &OF_STEPS, rests));
@@ -227,7 +227,8 @@ fn sort_by_total(siblings: &mut [SectionReport]) {
         .for_each(|it| sort_by_total(&mut it.children));
 }
 
-fn describe(kind: &StepKind) -> String {
+/// Which steps are of this kind, and their totals.
+pub fn describe_kind(kind: &StepKind) -> String {
     let mut line = match kind.steps {
         1 => format!("step {}", kind.first),
         steps => format!("{steps} steps like step {}", kind.first),
