@@ -1,6 +1,7 @@
 //! A table with a row for each call.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Seek;
 use std::path::Path;
@@ -44,7 +45,7 @@ pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
     let (mut rows, mut fact_names) = (builder.from_writer(rows), Vec::new());
 
     let mut setup = Arc::default();
-    playback.play(|record| {
+    let report = playback.play(|record| {
         let (frame, calls) = match record {
             Record::Frame(frame) => (Some(frame.number), &frame.calls),
             Record::SingleShot(calls) => (None, &**calls),
@@ -56,14 +57,31 @@ pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
         };
         write_calls(&mut rows, &mut fact_names, frame, calls, &setup).with_context(failed)
     })?;
-    write_table(&mut table, &fact_names, rows).with_context(failed)
+    write_table(&mut table, &fact_names, &report.tags, rows).with_context(failed)
 }
 
-/// Writes the titles, and each row with empty cells for the facts that came after it.
-fn write_table(table: &mut Writer<File>, fact_names: &[String], rows: Writer<File>) -> Result<()> {
-    let title = |name: &String| as_text(&key_among(name, &COLUMNS)).into_owned();
+/// Writes the titles, and each row with empty cells for the facts that came after it. The tags are
+/// in every row, so that the tables of several runs can be put together.
+fn write_table(
+    table: &mut Writer<File>,
+    fact_names: &[String],
+    tags: &BTreeMap<String, String>,
+    rows: Writer<File>,
+) -> Result<()> {
+    let of_tags = Vec::from_iter(tags.keys().map(|key| format!("tag:{key}")));
+    let taken = Vec::from_iter(
+        COLUMNS
+            .into_iter()
+            .chain(of_tags.iter().map(String::as_str)),
+    );
+    let title = |name: &String| as_text(&key_among(name, &taken)).into_owned();
     let titles = COLUMNS.map(String::from).into_iter();
-    table.write_record(titles.chain(fact_names.iter().map(title)))?;
+    table.write_record(
+        titles
+            .chain(fact_names.iter().map(title))
+            .chain(of_tags.iter().cloned()),
+    )?;
+    let values = Vec::from_iter(tags.values().map(|value| as_text(value)));
     let mut rows = rows.into_inner()?;
     rows.rewind()?;
     let mut rows = ReaderBuilder::new()
@@ -73,7 +91,8 @@ fn write_table(table: &mut Writer<File>, fact_names: &[String], rows: Writer<Fil
     for row in rows.byte_records() {
         let row = row?;
         let cells = row.iter().chain(std::iter::repeat(&b""[..]));
-        table.write_record(cells.take(COLUMNS.len() + fact_names.len()))?;
+        let cells = cells.take(COLUMNS.len() + fact_names.len());
+        table.write_record(cells.chain(values.iter().map(|value| value.as_bytes())))?;
     }
     Ok(table.flush()?)
 }

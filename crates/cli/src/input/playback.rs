@@ -143,6 +143,7 @@ impl Playback {
         }
         let mut report = Report::default();
         collector.write_run_report(&mut report);
+        report.tags.extend(self.reader.info().tags.iter().cloned());
         if !takes_all {
             events.write_compiles(&mut report.pipelines);
         }

@@ -15,8 +15,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
-use ash_profiler_core::activity::LayerOptions;
+use anyhow::{Context, Result, ensure};
+use ash_profiler_core::activity::{LayerOptions, Tag};
 
 pub use self::child::cannot_run;
 pub use self::family::Family;
@@ -48,6 +48,9 @@ pub struct Args {
     /// Count vertex, fragment and compute invocations
     #[arg(long)]
     statistics: bool,
+    /// Note something about the run in its recording, such as the commit or the scene
+    #[arg(long = "tag", value_name = "KEY=VALUE")]
+    tags: Vec<Tag>,
     /// Print no status line and no report, and leave standard output to the program
     #[arg(short, long)]
     quiet: bool,
@@ -71,6 +74,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if std::env::var_os(layer::PROBE).is_some() {
         return Ok(layer::probe());
     }
+    check_tags(&args.tags)?;
     if let Some(folder) = &args.print_env {
         return print_environment(&args, folder);
     }
@@ -106,9 +110,25 @@ impl Args {
             frames: self.frames,
             frame_end: self.ends.frame_end,
             statistics: self.statistics,
+            tags: self.tags.clone(),
             ..self.timing.options(folder)
         }
     }
+}
+
+fn check_tags(tags: &[Tag]) -> Result<()> {
+    ensure!(
+        tags.len() <= Tag::MOST,
+        "a run has up to {} tags; leave some out",
+        Tag::MOST
+    );
+    for (index, Tag { key, .. }) in tags.iter().enumerate() {
+        ensure!(
+            tags[..index].iter().all(|it| it.key != *key),
+            "the tag {key:?} is given twice; give it once"
+        );
+    }
+    Ok(())
 }
 
 fn print_environment(args: &Args, folder: &Path) -> Result<ExitCode> {

@@ -45,7 +45,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     })?;
     let (heading, is_narrowed) = match &source {
         Source::Recording(playback) => (heading(playback), playback.choice.remark().is_some()),
-        Source::Saved(_) => (String::new(), false),
+        Source::Saved(report) if report.tags.is_empty() => (String::new(), false),
+        Source::Saved(report) => (
+            format!(
+                "{FAINT}{}{FAINT:#}\n",
+                Vec::from_iter(report.tags.iter().map(tag)).join(", ")
+            ),
+            false,
+        ),
     };
     let mut report = source.report()?;
     args.view.apply(&mut report);
@@ -81,11 +88,14 @@ fn heading(playback: &Playback) -> String {
     let info = playback.reader.info();
     let mut facts = vec![printable(&info.program)];
     facts.extend(playback.date());
-    let tags = info.tags.iter();
-    facts.extend(tags.map(|(key, value)| format!("{}={}", printable(key), printable(value))));
+    facts.extend(info.tags.iter().map(|(key, value)| tag((key, value))));
     let mut lines = facts.join(", ");
     if let Some(remark) = playback.choice.remark() {
         lines += &format!("\n{remark}");
     }
     format!("{FAINT}{lines}{FAINT:#}\n")
+}
+
+fn tag((key, value): (&String, &String)) -> String {
+    format!("{}={}", printable(key), printable(value))
 }

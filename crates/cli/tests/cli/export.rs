@@ -30,7 +30,9 @@ fn a_table_has_a_row_for_each_call() {
 0,scene/a\/b,a/b,2,render,main,920000,10000,520000,20000,
 0,picking,picking,1,render,main,930000,10000,,,never_ran
 ";
-    assert_eq!(fs::read_to_string(out).unwrap().replace('"', ""), expected);
+    let tagged = expected.replace('\n', &format!(",{DEVICE}\n"));
+    let tagged = tagged.replacen(DEVICE, "tag:machine", 1);
+    assert_eq!(fs::read_to_string(out).unwrap().replace('"', ""), tagged);
 }
 
 #[test]
@@ -160,7 +162,8 @@ fn facts_reach_every_export() {
     let table = export("calls.csv").replace('"', "");
     let cells = table
         .lines()
-        .map(|line| line.splitn(12, ',').last().unwrap());
+        .map(|line| line.splitn(12, ',').last().unwrap())
+        .map(|cells| cells.rsplit_once(',').unwrap().0);
     assert_eq!(
         Vec::from_iter(cells),
         ["'=tris,fact:frame", ",", "9001,3", "7001,", "2000,3"]

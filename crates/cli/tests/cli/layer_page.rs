@@ -12,7 +12,7 @@ const MS: u64 = 1_000_000;
 
 /// Each round sleeps for 6 ms, submits one kernel, and waits for it.
 fn page_of(presents: bool, rounds: impl Iterator<Item = (&'static str, u64)>) -> Browser {
-    let (mut writer, mut encoder) = (Writer::default(), LayerEncoder::new().unwrap());
+    let (mut writer, mut encoder) = (Writer::default(), LayerEncoder::new(&[]).unwrap());
     encoder
         .add_record(&Record::Setup(Setup::default().into()))
         .unwrap();

@@ -13,7 +13,8 @@ use crate::support::{BINARY, Folder, RENDER_LOOP, ash_profiler, assert_has, outp
 fn show_prints_the_librarys_report_of_the_whole_run() {
     let folder = Folder::new();
     let file = folder.game();
-    let report = Recording::open(&file).unwrap().run_report().unwrap();
+    let mut report = Recording::open(&file).unwrap().run_report().unwrap();
+    report.tags.insert("machine".into(), DEVICE.into());
 
     let output = ash_profiler(&["show", &file, "--skip", "0", "--all"]);
     assert_eq!(output.stderr, "");

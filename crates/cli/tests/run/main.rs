@@ -16,6 +16,7 @@ mod process;
 mod programs;
 mod statistics;
 mod support;
+mod tags;
 mod tree;
 
 use testkit::{fake, real};

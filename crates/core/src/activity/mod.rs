@@ -8,10 +8,12 @@ pub mod entries;
 mod event;
 mod options;
 mod script;
+mod tag;
 mod writer;
 
 pub use decoder::Decoder;
 pub use event::{Batch, Event, Submit, Wait};
 pub use options::LayerOptions;
 pub use script::{Contents, Name, Scope, Script, Step};
+pub use tag::Tag;
 pub use writer::Writer;

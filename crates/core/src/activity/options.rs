@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::tag::Tag;
 use crate::model::FrameEnd;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,10 +19,12 @@ pub struct LayerOptions {
     pub draws: bool,
     pub isolate: bool,
     pub statistics: bool,
+    /// What the user says of the run.
+    pub tags: Vec<Tag>,
 }
 
 impl LayerOptions {
-    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 8] {
+    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 9] {
         [
             ("ASH_PROFILER_FOLDER", &mut self.folder),
             ("ASH_PROFILER_WATCHED", &mut self.watched),
@@ -31,11 +34,12 @@ impl LayerOptions {
             ("ASH_PROFILER_DRAWS", &mut self.draws),
             ("ASH_PROFILER_ISOLATE", &mut self.isolate),
             ("ASH_PROFILER_STATISTICS", &mut self.statistics),
+            ("ASH_PROFILER_TAGS", &mut self.tags),
         ]
     }
 
     /// An empty one counts as unset, whatever the program would inherit.
-    pub fn variables(mut self) -> [(&'static str, OsString); 8] {
+    pub fn variables(mut self) -> [(&'static str, OsString); 9] {
         self.by_variable()
             .map(|(name, value)| (name, value.get().unwrap_or_default()))
     }
@@ -109,6 +113,29 @@ impl Value for Option<FrameEnd> {
     }
 }
 
+/// Commas lie between them, so a comma or a percent sign within one is escaped as in a URL.
+impl Value for Vec<Tag> {
+    fn get(&self) -> Option<OsString> {
+        let escaped = |tag: &Tag| {
+            format!("{}={}", tag.key, tag.value)
+                .replace('%', "%25")
+                .replace(',', "%2C")
+        };
+        Some(Vec::from_iter(self.iter().map(escaped)).join(",").into())
+    }
+
+    fn set(&mut self, text: OsString) -> Result<(), &'static str> {
+        let tag = |text: &str| text.replace("%2C", ",").replace("%25", "%").parse().ok();
+        let tags: Option<Self> = text
+            .to_str()
+            .and_then(|text| text.split(',').map(tag).collect());
+        *self = tags
+            .filter(|tags| tags.len() <= Tag::MOST)
+            .ok_or("up to 32 of KEY=VALUE, each of up to 1,024 bytes, with commas between them")?;
+        Ok(())
+    }
+}
+
 #[test]
 fn options_come_back_from_their_variables_and_a_bad_one_is_named() {
     let options = LayerOptions {
@@ -116,6 +143,9 @@ fn options_come_back_from_their_variables_and_a_bad_one_is_named() {
         frames: Some(7),
         frame_end: Some(FrameEnd::Marker),
         isolate: true,
+        tags: ["a=1,2", "b=%2C=", "c="]
+            .map(|it| it.parse().unwrap())
+            .into(),
         ..LayerOptions::default()
     };
     let mut variables = std::collections::HashMap::from(options.clone().variables());

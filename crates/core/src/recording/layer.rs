@@ -4,11 +4,11 @@ use std::io::{self, Read};
 
 use prost::Message;
 
-use super::schema::Entry;
+use super::schema::{self, Entry};
 use super::sink::{new_run, simple_entry};
 use super::stream::{EntryEncoder, EntryReader, Fault, Format};
-use crate::activity::Decoder;
 use crate::activity::entries::{Activities, Activity};
+use crate::activity::{Decoder, Tag};
 use crate::framing::{FrameMaker, Survey};
 use crate::model::{FrameEnd, Record};
 
@@ -20,9 +20,11 @@ pub struct LayerEncoder(EntryEncoder);
 
 impl LayerEncoder {
     /// Starts with what is known of the running program.
-    pub fn new() -> io::Result<Self> {
+    pub fn new(tags: &[Tag]) -> io::Result<Self> {
         let mut encoder = EntryEncoder::new(Format::Activities);
-        encoder.push(Entry::Run(new_run()))?;
+        let tag = |Tag { key, value }| schema::Tag { key, value };
+        let tags = tags.iter().cloned().map(tag).collect();
+        encoder.push(Entry::Run(schema::Run { tags, ..new_run() }))?;
         Ok(Self(encoder))
     }
 

@@ -1,5 +1,6 @@
 //! The averaged tree, and the frame times around it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::section::find;
@@ -23,6 +24,8 @@ pub struct Report {
     pub whole_run: bool,
     /// Where it was measured.
     pub device: DeviceInfo,
+    /// What the user said of the run. Only the command fills it in, from a recording's tags.
+    pub tags: BTreeMap<String, String>,
     /// Sentences on what to distrust on this device, and what to do about it.
     pub notes: Vec<String>,
     /// The frames taken in since the start.

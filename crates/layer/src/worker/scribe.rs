@@ -46,7 +46,7 @@ impl<'a> Scribe<'a> {
             shared,
             file: RecordingFile::create(options.folder())?,
             writer: Writer::default(),
-            encoder: LayerEncoder::new()?,
+            encoder: LayerEncoder::new(&options.tags)?,
             queues: Vec::new(),
             running: Vec::new(),
             loss_changes: 0,

@@ -28,7 +28,7 @@ impl Heading {
         let mut heading = Self {
             title: file.into_owned(),
             facts: vec![report.device.name.clone(), report.device.driver.clone()],
-            tags: Vec::new(),
+            tags: report.tags.clone().into_iter().collect(),
             notices: Vec::new(),
         };
         if let Some(playback) = playback {
@@ -37,7 +37,6 @@ impl Heading {
                 heading.title.clone_from(&info.program);
             }
             heading.facts.extend(playback.date());
-            heading.tags.clone_from(&info.tags);
             let cut = playback
                 .reader
                 .is_cut()

@@ -35,7 +35,7 @@ impl Program {
     }
 
     pub fn asked_for(frame_end: Option<FrameEnd>, frame_limit: Option<u64>) -> Self {
-        let (mut writer, mut encoder) = (Writer::default(), LayerEncoder::new().unwrap());
+        let (mut writer, mut encoder) = (Writer::default(), LayerEncoder::new(&[]).unwrap());
         let setup = Setup {
             device: "Made-up GPU".into(),
             ..Setup::default()

@@ -70,7 +70,7 @@ macro_rules! as_serde_does {
         }
     )*};
 }
-as_serde_does!(bool, u64, usize, f64, String, [u8; 3], BTreeMap<String, f64>);
+as_serde_does!(bool, u64, usize, f64, String, [u8; 3], BTreeMap<String, f64>, BTreeMap<String, String>);
 
 impl Read for Duration {
     fn read(&mut self, json: &RawValue, _: &mut Context) -> Outcome {

@@ -121,6 +121,7 @@ objects! {
         "state": state or (default),
         "whole_run": whole_run or (default),
         "device": device or (default),
+        "tags": tags or (default),
         "notes": notes or (default),
         "frames": frames,
         "frame": frame,

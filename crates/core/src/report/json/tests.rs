@@ -25,7 +25,7 @@ fn an_empty_report_has_every_key_and_every_cause() {
     let lost: Value = LossCause::ALL.iter().map(|it| (it.name(), 0)).collect();
     let expected = json!({
         "format": 1, "state": "enabled", "frames": 0,
-        "whole_run": false, "device": { "name": "", "driver": "" }, "notes": [], "worst_frames": [],
+        "whole_run": false, "device": { "name": "", "driver": "" }, "tags": {}, "notes": [], "worst_frames": [],
         "frame": {
             "cpu": null, "interval": null, "gpu": null, "gpu_busy": null,
             "bound": "unknown", "gpu_work_ns": null, "cpu_work_ns": null, "ends_at": null,

@@ -53,7 +53,7 @@ macro_rules! as_serde_does {
         }
     )*};
 }
-as_serde_does!(bool, u64, usize, f64, String, [u8; 3], BTreeMap<String, f64>);
+as_serde_does!(bool, u64, usize, f64, String, [u8; 3], BTreeMap<String, f64>, BTreeMap<String, String>);
 
 impl Write for Duration {
     fn write<S: Serializer>(&self, _: &[QueueReport], out: S) -> Result<S::Ok, S::Error> {
