@@ -80,15 +80,16 @@ pub use ash_profiler_core::recording::{Recording, RecordingSink, RunInfo};
 use ash_profiler_core::{analysis, clock, lock, mailbox, model, report, results, settings, sink};
 pub use capture::{Section, SectionId, SendSection};
 pub use error::Error;
-pub use model::{FrameEnd, IdleCause, LossCause};
+pub use model::{Allocations, FrameEnd, HeapReport, IdleCause, LossCause, ResourceReport};
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Experiment, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};
 pub use report::{
     Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, HitchCause,
-    IdleTime, Loss, Pacing, PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio,
-    RecentFrame, RecentSection, Report, SectionKind, SectionReport, SectionSummary, Side, Slack,
-    Stats, StepKind, Summary, ThreadWork, Timing, VariantReport, Verdict, WarmUp, WorstFrame,
+    IdleTime, Loss, MemoryReport, Pacing, PipelineReport, PipelineStatistics, ProfilerState,
+    QueueReport, Ratio, RecentFrame, RecentSection, Report, SectionKind, SectionReport,
+    SectionSummary, Side, Slack, Stats, StepKind, Summary, ThreadWork, Timing, VariantReport,
+    Verdict, WarmUp, WorstFrame,
 };
 pub use settings::FRAME_DELAY;
 #[cfg(feature = "chrome")]

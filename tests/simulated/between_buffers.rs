@@ -33,7 +33,7 @@ const RECORDINGS: [Recording; 5] = [
     },
     |rig, buffers, time| {
         std::thread::scope(|scope| {
-            buffers.map(|cmd| scope.spawn(move || rig.pass(cmd, "pass", time)));
+            _ = buffers.map(|cmd| scope.spawn(move || rig.pass(cmd, "pass", time)));
         });
     },
     // Work outside sections is known, if its buffer has a timestamp on either side of it.

@@ -13,6 +13,7 @@ use foldhash::HashMap;
 
 use crate::capture::Buffers;
 use crate::context::Context;
+use crate::memory::Budgets;
 use crate::process::{contained, lock};
 use crate::submit::Queue;
 use crate::turns::Turns;
@@ -39,6 +40,7 @@ pub struct Device {
     pub turns: Option<Turns>,
     pub waits: Waits,
     pub worker: Worker,
+    pub budgets: Option<Budgets>,
     /// Asks for `timestampPeriod`, on a driver that keeps changing it, and when that is next due.
     pub period: Option<(Box<dyn Fn() -> f32 + Send + Sync>, AtomicU64)>,
 }
@@ -102,6 +104,19 @@ impl Device {
         }
     }
 
+    /// # Safety
+    /// The program is making a call on the device.
+    pub unsafe fn ask_for_budgets(&self, now: u64) {
+        // SAFETY: so its instance is live.
+        if let Some(told) = self
+            .budgets
+            .as_ref()
+            .and_then(|it| unsafe { it.ask_if_due(now) })
+        {
+            lock(&self.worker.heaps).note_budgets(&told, self.worker.now());
+        }
+    }
+
     pub fn after_submit(&self, submit: Submit, began: u64) {
         if let Some((ask, due)) = self
             .period
@@ -116,6 +131,8 @@ impl Device {
         }
         let ends_frame = submit.scripts.iter().any(|script| script.ends_frame);
         self.worker.submitted(submit, began);
+        // SAFETY: the submit is the program's call.
+        unsafe { self.ask_for_budgets(began) };
         if ends_frame {
             self.mark_frame();
         }

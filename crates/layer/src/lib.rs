@@ -9,11 +9,13 @@
 //! Results arrive in mapped memory, so no thread ever waits for the GPU on our account. Only
 //! `compare` makes one wait, for its turn.
 
+mod abilities;
 mod capture;
 mod chain;
 mod context;
 mod device;
 mod hooks;
+mod memory;
 mod objects;
 mod options;
 mod process;

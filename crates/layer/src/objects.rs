@@ -99,6 +99,13 @@ impl Object {
         }
     }
 
+    pub fn image_size(&self) -> Option<vk::Extent2D> {
+        match self.detail {
+            Detail::Image(size) => Some(size),
+            _ => None,
+        }
+    }
+
     /// The size of a view, if its image is known.
     pub fn view_size(&self) -> Option<vk::Extent2D> {
         let Detail::View { image, level, .. } = &self.detail else {

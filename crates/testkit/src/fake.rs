@@ -102,11 +102,23 @@ impl Fake {
         top: vk::PFN_vkGetInstanceProcAddr,
         wanted: vk::DeviceCreateInfo<'_>,
     ) -> Self {
+        Self::extended(config, top, wanted, &[], 0)
+    }
+
+    /// The same, with extensions of the instance, and a number that the layer is to add to the device's.
+    pub fn extended(
+        config: Config,
+        top: vk::PFN_vkGetInstanceProcAddr,
+        wanted: vk::DeviceCreateInfo<'_>,
+        of_instance: &[&CStr],
+        added: u32,
+    ) -> Self {
+        let names = Vec::from_iter(of_instance.iter().map(|name| name.as_ptr()));
         let driver = Gpu::new(config);
         let asked = Asked {
             api_version: vk::API_VERSION_1_0,
-            instance_extensions: 0,
-            device_extensions: wanted.enabled_extension_count,
+            instance_extensions: names.len() as u32,
+            device_extensions: wanted.enabled_extension_count + added,
             has_features: !wanted.p_enabled_features.is_null(),
         };
         let mut link = LayerInstanceLink {
@@ -117,7 +129,9 @@ impl Fake {
         let mut links = LayerInstanceCreateInfo::default();
         links.u.p_layer_info = &raw mut link;
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_0);
-        let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+        let mut info = vk::InstanceCreateInfo::default()
+            .application_info(&application)
+            .enabled_extension_names(&names);
         info.p_next = (&raw mut links).cast();
 
         let mut device_link = LayerDeviceLink {
@@ -277,6 +291,31 @@ impl Drop for Fake {
             self.instance.destroy_instance(None);
         }
     }
+}
+
+/// A `vkEnumerateDeviceExtensionProperties` that lists those which the layer looks for.
+///
+/// # Safety
+/// `out` is null or has room for `count`, which an earlier call has given.
+pub unsafe extern "system" fn list_extensions(
+    _: usize,
+    _: usize,
+    count: &mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    let names = [
+        ext::memory_budget::NAME,
+        khr::pipeline_executable_properties::NAME,
+    ];
+    *count = names.len() as u32;
+    for (index, name) in names.into_iter().enumerate().filter(|_| !out.is_null()) {
+        let extension = vk::ExtensionProperties::default()
+            .extension_name(name)
+            .unwrap();
+        // SAFETY: it has room for them all.
+        unsafe { out.add(index).write(extension) };
+    }
+    vk::Result::SUCCESS
 }
 
 /// The driver's own function, for one that takes its place to call.

@@ -74,6 +74,7 @@ pub fn time_of(record: &Record) -> Option<u64> {
                 .max()
         }
         Record::CompileEnd(compile) => Some(compile.time.end),
+        Record::Memory(change) => Some(change.time),
         Record::Async { time, .. } => Some(time.end),
         Record::Counter { time, .. } => Some(*time),
         _ => None,

@@ -11,6 +11,7 @@ mod files;
 mod frames;
 mod harm;
 mod manual;
+mod memory;
 mod pipelines;
 mod process;
 mod programs;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use prost::Message;
 
 use super::entries::{self, Activity, What};
 use super::event::{Batch, Event, Submit, Wait};
@@ -15,6 +16,8 @@ use crate::model::{LossCause, ThreadInfo};
 /// Times stay far from the end of their type, so that sums of a few can't overflow.
 const LATEST_TIME: u64 = 1 << 58;
 const MAX_QUEUES: usize = 4096;
+const MAX_HEAPS: usize = 16;
+const MAX_RESOURCE_BYTES: usize = 64 << 10;
 const MAX_NAME_BYTES: usize = u16::MAX as usize;
 /// With this many, the names of threads are forgotten.
 const MAX_THREADS: usize = 65_536;
@@ -105,7 +108,18 @@ impl Decoder {
                         .collect::<Checked<_>>()?,
                 )
             }
+            What::Device(device) if device.heaps.len() > MAX_HEAPS => {
+                return Err("it has too many heaps");
+            }
             What::Device(device) => Event::Device(device),
+            What::Memory(memory) if memory.heap as usize >= MAX_HEAPS => {
+                return Err("it has too many heaps");
+            }
+            What::Memory(memory) => Event::Memory(memory),
+            What::Resources(resources) if resources.encoded_len() > MAX_RESOURCE_BYTES => {
+                return Err("its list of resources is too long");
+            }
+            What::Resources(resources) => Event::Resources(resources.list),
             What::Period(period) => Event::Period(period),
             What::Acquire(()) => Event::Acquire,
             What::Present(present) => Event::Present(present.swapchains),

@@ -4,6 +4,8 @@
 
 use prost::{Message, Oneof};
 
+pub use super::memory::{Heap, Memory, Resource, Resources};
+
 #[derive(Message)]
 pub struct Activities {
     #[prost(message, repeated, tag = "1")]
@@ -18,7 +20,7 @@ pub struct Activity {
     /// `None` for one that only a later release knows.
     #[prost(
         oneof = "What",
-        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22"
+        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,40,41"
     )]
     pub what: Option<What>,
 }
@@ -74,6 +76,10 @@ pub enum What {
     /// The frames that were asked for are there, so the layer ends the program.
     #[prost(message, tag = "22")]
     Enough(()),
+    #[prost(message, tag = "40")]
+    Memory(Memory),
+    #[prost(message, tag = "41")]
+    Resources(Resources),
 }
 
 #[derive(Clone, Message)]
@@ -90,6 +96,8 @@ pub struct Device {
     /// The name that the program gave Vulkan for its engine or, without one, for itself.
     #[prost(string, tag = "5")]
     pub engine: String,
+    #[prost(message, repeated, tag = "10")]
+    pub heaps: Vec<Heap>,
 }
 
 /// Queues are numbered from 0, in the order of these entries.

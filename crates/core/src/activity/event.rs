@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::entries::{Device, Queue, Swapchain, Work};
+use super::entries::{Device, Memory, Queue, Resource, Swapchain, Work};
 use super::script::{Contents, Name, Script};
 use crate::model::{LossCause, ThreadInfo};
 
@@ -38,6 +38,8 @@ pub enum Event {
     Parked(u64),
     LeftOut,
     Enough,
+    Memory(Memory),
+    Resources(Vec<Resource>),
 }
 
 #[derive(Clone, Debug, Default)]

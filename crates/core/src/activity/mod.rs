@@ -6,6 +6,7 @@
 mod decoder;
 pub mod entries;
 mod event;
+mod memory;
 mod options;
 mod script;
 mod tag;

@@ -16,7 +16,9 @@ use super::sections::{Buffers, Reader, RowLimit};
 use super::step_kinds::StepKinds;
 use super::window::Period;
 use crate::model::{ExperimentSetup, FrameRecord, LossTotals, Record, Setup, nanos};
-use crate::report::{FrameStats, Loss, QueueReport, RecentFrame, Report, StepKind, Summary};
+use crate::report::{
+    FrameStats, Loss, MemoryReport, QueueReport, RecentFrame, Report, StepKind, Summary,
+};
 use crate::settings::Settings;
 
 const MAX_NODES_OF_KIND: usize = 8192;
@@ -32,6 +34,7 @@ pub struct Collector {
     step_kinds: StepKinds,
     single_shots: History,
     compiles: Compiles,
+    memory: Option<MemoryReport>,
     experiments: Experiments,
     taken_in: u64,
     /// When the latest single-shot was recorded. Without frames, nothing else tells the time.
@@ -55,6 +58,7 @@ impl Collector {
             step_kinds: StepKinds::default(),
             single_shots: History::new(settings, false),
             compiles: Compiles::default(),
+            memory: None,
             experiments: Experiments::default(),
             taken_in: 0,
             latest_single_shot: 0,
@@ -88,6 +92,8 @@ impl Collector {
                 self.compiles.start(*id, name.clone(), *pipelines, *time);
             }
             Record::CompileEnd(end) => self.compiles.finish(end),
+            Record::Memory(change) => self.memory.get_or_insert_default().take_in(change),
+            Record::Resources(list) => self.memory.get_or_insert_default().largest.clone_from(list),
             Record::Losses(totals) => self.take_in_losses(totals),
             Record::Reset { first_frame } => {
                 (self.frames, self.first_frame) = (FrameHistory::new(&self.settings), *first_frame);
@@ -263,6 +269,7 @@ impl Collector {
 
     fn write(&mut self, out: &mut Report, period: Period, now: u64) {
         (out.frames, out.whole_run) = (self.taken_in, period == Period::WholeRun);
+        out.memory.clone_from(&self.memory);
         out.device.name.clone_from(&self.setup.device);
         out.device.driver.clone_from(&self.setup.driver);
         overwrite(&mut out.notes, &self.setup.notes, String::clone_from);

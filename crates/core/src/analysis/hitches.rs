@@ -24,6 +24,8 @@ use crate::settings::Settings;
 const KEPT: usize = 5;
 /// A program with this many frames in flight waits for a slow frame's GPU work that much later.
 const ECHO_FRAMES: u64 = 4;
+/// A frame's allocations stand out if they are four times those of the frame before, and four times this.
+const LITTLE_MEMORY: u64 = 256 << 10;
 const STEADY_BEATS: u64 = 6;
 
 /// A frame that is measured on its own has no interval.
@@ -56,6 +58,8 @@ pub(super) struct Hitches {
     slow_gpu_frame: u64,
     /// That frame was slow only by its rhythm.
     was_rhythm: bool,
+    /// The bytes that the frame before the newest allocated, and the newest.
+    allocated: [u64; 2],
     /// The latest that was seen, and the arrival at which it last was.
     pacing: Option<(Pacing, u64)>,
     beats_in_a_row: u64,
@@ -72,6 +76,7 @@ impl Hitches {
             not_waited_for: 0,
             slow_gpu_frame: 0,
             was_rhythm: false,
+            allocated: [0; 2],
             pacing: None,
             beats_in_a_row: 0,
             steady_pacing: None,
@@ -82,6 +87,9 @@ impl Hitches {
     pub(super) fn examine(&mut self, record: &FrameRecord, times: &FrameTimes, history: &History) {
         if record.number > self.slow_gpu_frame.saturating_add(ECHO_FRAMES) {
             self.not_waited_for = 0;
+        }
+        if let Some(usage) = &record.usage {
+            self.allocated = [self.allocated[1], usage.allocations.bytes];
         }
         // Nearly all frames are plainly usual, and need no medians.
         let arrival = history.window.arrival;
@@ -281,6 +289,10 @@ impl Hitches {
             sections,
             gpu_idle: idle.map(Duration::from_nanos),
             cpu_work: usage.and_then(|it| it.cpu_work()).map(Duration::from_nanos),
+            allocations: usage.map(|it| it.allocations).filter(|it| {
+                nanos(it.time) > rise.excess() / 10
+                    || it.bytes / 4 > self.allocated[0].max(LITTLE_MEMORY)
+            }),
             ..Hitch::default()
         };
         write_compiles(&mut hitch.compiles, &record.compiles.largest);

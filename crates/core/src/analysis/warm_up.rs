@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::overlap::Overlap;
 use super::stats::median;
 use super::step_kinds::{MAX_KINDS, StepKinds};
-use crate::model::{Calls, FrameEnd, FrameRecord, Record};
+use crate::model::{Allocations, Calls, FrameEnd, FrameRecord, Record};
 use crate::report::{FEW_STEPS, WarmUp};
 
 /// It looks at no more than this many frames, compiles or calls.
@@ -53,6 +53,7 @@ struct Work {
     upload_time: u64,
     compiles: u64,
     compile_time: u64,
+    allocations: Allocations,
 }
 
 /// What a [`WarmUpFinder`] has found.
@@ -76,6 +77,10 @@ impl WarmUpFinder {
                 let mut times = calls.queues.iter().map(|times| times.work.get());
                 let gpu = times.try_fold(0_u64, |sum, time| sum.checked_add(time?));
                 self.loading.add(&Work::of(gpu, Some(calls)));
+            }
+            // Each comes just before its frame, which counts those that are its own.
+            Record::Memory(change) if self.frames.is_empty() => {
+                self.loading.allocations.add(change.allocations)
             }
             Record::CompileEnd(end) => self.compiles.push((
                 end.time.end,
@@ -107,6 +112,7 @@ impl WarmUpFinder {
             Some(usage) => Work {
                 is_partial: usage.gpu_work_at_most != Some(usage.gpu_work),
                 cpu: usage.cpu_work(),
+                allocations: usage.allocations,
                 ..Work::of(Some(usage.gpu_work), Some(&frame.calls))
             },
             None => {
@@ -118,6 +124,9 @@ impl WarmUpFinder {
                 )
             }
         };
+        if self.frames.is_empty() {
+            self.loading.allocations.take_away(work.allocations);
+        }
         self.frames.push(Frame {
             number: frame.number,
             start: frame
@@ -188,6 +197,7 @@ impl WarmUpFinder {
                 compile_time: Duration::from_nanos(work.compile_time),
                 uploads: work.uploads,
                 upload_time: Duration::from_nanos(work.upload_time),
+                allocations: work.allocations,
             },
         }
     }
@@ -274,6 +284,7 @@ impl Work {
 
     fn add(&mut self, other: &Self) {
         self.is_partial |= other.is_partial;
+        self.allocations.add(other.allocations);
         self.cpu = self
             .cpu
             .into_iter()

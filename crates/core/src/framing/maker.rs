@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::cutter::{Cut, Cutter};
 use super::draft::Draft;
 use super::gpu::{Gpu, QueueClock};
+use super::memory;
 use super::ordering::{Item, Ordering, Results};
 use super::outlet::Outlet;
 use super::sign::signs_of;
@@ -110,6 +111,12 @@ impl FrameMaker {
                 Some((Item::Record(record), _)) => self.take_in_record(record),
                 Some((Item::Event(time, Event::ThreadTimes(list)), _)) => {
                     self.outlet.add_thread_times(time, list)
+                }
+                Some((Item::Event(time, Event::Memory(entry)), _)) => self
+                    .outlet
+                    .add_memory_change(memory::change(time, entry, &self.device.heaps)),
+                Some((Item::Event(_, Event::Resources(list)), _)) => {
+                    self.outlet.send(memory::largest(list))
                 }
                 Some(_) if self.frames == self.limit => {}
                 Some((Item::Event(time, event), results)) => self.take_in(time, event, results),

@@ -9,6 +9,7 @@ mod cycles;
 mod draft;
 mod gpu;
 mod maker;
+mod memory;
 mod numbering;
 mod ordering;
 mod outlet;

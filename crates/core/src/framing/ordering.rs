@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use prost::Message;
+
 use crate::activity::{Event, Submit};
 use crate::model::{LossCause, Record};
 
@@ -89,6 +91,9 @@ fn weight(item: &Item) -> usize {
             Item::Event(_, Event::Submit(submit)) => steps(submit),
             Item::Event(_, Event::ThreadTimes(list)) => list.len(),
             Item::Event(_, Event::Present(swapchains)) => swapchains.len(),
+            Item::Event(_, Event::Resources(list)) => {
+                list.iter().map(|it| 8 + it.encoded_len() / 8).sum()
+            }
             Item::Event(..) => 0,
             Item::Record(record) => record.bytes() / 8,
         }

@@ -7,11 +7,12 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::activity::entries::Work;
-use crate::model::{FrameRecord, Record, ThreadInfo};
+use crate::model::{FrameRecord, MemoryChange, Record, ThreadInfo};
 
 /// The layer samples threads several times a second, so only a damaged file comes near these.
 const MAX_HELD_BYTES: usize = 256 << 20;
 const MAX_HELD: usize = 1 << 18;
+const MAX_HELD_CHANGES: usize = 1 << 16;
 
 struct Share {
     thread: ThreadInfo,
@@ -29,6 +30,8 @@ pub(super) struct Outlet {
     begun: Vec<Share>,
     later: VecDeque<Share>,
     sampled_until: u64,
+    /// The layer writes these with its threads' times. Each goes out just before its frame.
+    memory: VecDeque<MemoryChange>,
     pub is_over: bool,
 }
 
@@ -80,7 +83,31 @@ impl Outlet {
         self.sampled_until = self.sampled_until.max(time);
     }
 
+    pub(super) fn add_memory_change(&mut self, change: MemoryChange) {
+        self.memory.push_back(change);
+    }
+
+    /// The next change, if it is before the end of the frame that is next, which then counts it.
+    fn take_memory_change(&mut self) -> Option<Record> {
+        let change = self.memory.front()?;
+        match self.records.front_mut() {
+            Some(Record::Frame(frame)) if change.time <= frame.end => {
+                let is_in_it = frame.start.is_some_and(|start| start < change.time);
+                if let Some(usage) = frame.usage.as_mut().filter(|_| is_in_it) {
+                    usage.allocations.add(change.allocations);
+                }
+            }
+            None if self.is_over => {}
+            _ if self.memory.len() > MAX_HELD_CHANGES => {}
+            _ => return None,
+        }
+        Some(Record::Memory(self.memory.pop_front()?.into()))
+    }
+
     pub(super) fn take(&mut self) -> Option<Record> {
+        if let Some(change) = self.take_memory_change() {
+            return Some(change);
+        }
         if let Record::Frame(frame) = self.records.front()?
             && frame.end > self.sampled_until
             && !self.is_over

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Calls, ExperimentSetup, FrameEnd, LossTotals, ThreadInfo, Usage};
+use super::{
+    Calls, ExperimentSetup, FrameEnd, LossTotals, MemoryChange, ResourceReport, ThreadInfo, Usage,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
@@ -37,6 +39,9 @@ pub enum Record {
     },
     /// The statistics of single-shots start afresh.
     ClearSingleShots,
+    Memory(Box<MemoryChange>),
+    /// The largest so far, the largest first.
+    Resources(Vec<ResourceReport>),
     Async {
         track: String,
         category: String,
@@ -58,6 +63,13 @@ impl Record {
             Self::SingleShot(calls) => size_of::<Calls>() + calls.bytes(),
             Self::CompileStart { name, .. } => name.len(),
             Self::CompileEnd(end) => size_of::<CompileEnd>() + end.name.len(),
+            Self::Memory(_) => size_of::<MemoryChange>(),
+            Self::Resources(list) => list
+                .iter()
+                .map(|it| {
+                    size_of_val(it) + it.about.len() + it.name.as_ref().map_or(0, String::len)
+                })
+                .sum(),
             Self::Losses(_) => size_of::<LossTotals>(),
             Self::Async {
                 track,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{ThreadInfo, Time};
+use super::{Allocations, ThreadInfo, Time};
 
 /// Why the GPU had nothing to do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -93,6 +93,8 @@ pub struct Usage {
     pub threads: Option<SmallVec<[(ThreadInfo, u64); 2]>>,
     /// The part of the interval in which some thread waited for the GPU or the display.
     pub waited: u64,
+    /// Those that ended in its interval.
+    pub allocations: Allocations,
     /// It is the same for all frames that run the same passes and kernels.
     pub kind: u64,
 }

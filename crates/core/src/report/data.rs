@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::section::find;
 use super::{
-    ExperimentReport, FrameStats, Hitch, IdleTime, Pacing, PipelineReport, QueueReport,
-    SectionReport, StepKind, ThreadWork, WarmUp,
+    ExperimentReport, FrameStats, Hitch, IdleTime, MemoryReport, Pacing, PipelineReport,
+    QueueReport, SectionReport, StepKind, ThreadWork, WarmUp,
 };
 use crate::model::LossCause;
 
@@ -50,6 +50,8 @@ pub struct Report {
     pub experiments: Vec<ExperimentReport>,
     /// Pipeline compiles.
     pub pipelines: PipelineReport,
+    /// Under the layer, the program's device memory, if it allocated any.
+    pub memory: Option<MemoryReport>,
     /// The five worst hitches and the five latest, worst first.
     pub hitches: Vec<Hitch>,
     /// Slow frames that come in a steady rhythm, and so are no hitches.

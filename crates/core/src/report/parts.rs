@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{SectionReport, Stats};
+use crate::model::Allocations;
 
 /// A run with fewer steps than this has only totals.
 pub const FEW_STEPS: u64 = 5;
@@ -29,6 +30,8 @@ pub struct WarmUp {
     pub uploads: u64,
     /// Their GPU time.
     pub upload_time: Duration,
+    /// Its allocations of device memory, under the layer.
+    pub allocations: Allocations,
 }
 
 /// The steps that run the same kernels, or nearly so.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::SectionKind;
+use crate::model::Allocations;
 
 /// Pipeline compiles on all threads.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,6 +60,9 @@ pub struct Hitch {
     pub gpu_idle: Option<Duration>,
     /// Under the layer, how long its busiest thread worked.
     pub cpu_work: Option<Duration>,
+    /// Under the layer, its allocations of device memory, if they may have to do with it: they took a
+    /// tenth of the rise, or are far more than in the frame before.
+    pub allocations: Option<Allocations>,
 }
 
 /// Why a frame was slow.

@@ -45,6 +45,24 @@ impl fmt::Display for ShortTime {
     }
 }
 
+/// Displays a size to three digits or so, such as `512 B`, `4 KiB` or `1.25 GiB`.
+#[derive(Clone, Copy, Debug)]
+pub struct ShortBytes(pub u64);
+
+impl fmt::Display for ShortBytes {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let power = self.0.max(1).ilog(1024);
+        let value = self.0 as f64 / 1024_f64.powi(power as i32);
+        let decimals = match value {
+            ..9.995 if value.fract() != 0.0 => 2,
+            ..99.95 if value.fract() != 0.0 => 1,
+            _ => 0,
+        };
+        let unit = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power as usize];
+        write!(formatter, "{value:.decimals$} {unit}")
+    }
+}
+
 /// Displays a ratio as a change, such as `-3.0%`, `+250%` or `×12.5`, in at most 7 characters.
 #[derive(Clone, Copy, Debug)]
 pub struct Change(pub f64);

@@ -83,6 +83,7 @@ pub(super) fn is_event(record: &Record) -> bool {
     match record {
         Record::Frame(_)
         | Record::SingleShot(_)
+        | Record::Memory(_)
         | Record::Async { .. }
         | Record::Counter { .. } => true,
         Record::CompileEnd(end) => end.declined < end.pipelines,
@@ -129,6 +130,21 @@ fn write_event(record: &Record, queues: &[Arc<str>], sink: &mut dyn Sink) -> io:
             time: Duration::from_nanos(*time),
             value: *value,
         })),
+        Record::Memory(change) => {
+            let name = &format!("Memory in heap {}, MiB", change.heap.index);
+            // A peak that is over by the change's end would not show otherwise.
+            let peak = (change.heap.peak_bytes > change.bytes && change.allocations.count > 0)
+                .then_some((change.time.saturating_sub(1), change.heap.peak_bytes));
+            peak.into_iter()
+                .chain([(change.time, change.bytes)])
+                .try_for_each(|(time, bytes)| {
+                    let (time, value) = (
+                        Duration::from_nanos(time),
+                        bytes as f64 / f64::from(1 << 20),
+                    );
+                    sink.write(&Event::Counter(CounterEvent { name, time, value }))
+                })
+        }
         Record::CompileEnd(end) if is_event(record) => sink.write(&Event::Compile(CompileEvent {
             name: &end.name,
             thread: end.thread.id,

@@ -7,14 +7,17 @@ use std::sync::{Arc, Once, OnceLock};
 
 use ash::vk;
 use ash_layer::{LayerFunction, get_device_chain_info, get_instance_chain_info};
+use ash_profiler_core::activity::entries::Heap;
 use ash_profiler_core::clock::Ticks;
 use ash_profiler_core::model::LossCause;
 use ash_profiler_core::quirks::Quirks;
 
 use super::features::with_statistics;
+use crate::abilities::Abilities;
 use crate::chain::{bytes, find, slice};
 use crate::context::{Context, Family};
 use crate::device::{DEVICES, Device, Registry, UNKNOWN_COMMANDS};
+use crate::memory::Budgets;
 use crate::options::Options;
 use crate::process::{self, contained};
 use crate::queries::Pools;
@@ -40,6 +43,7 @@ pub struct Instance {
     pub next_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     options: Options,
     engine: String,
+    abilities: Abilities,
 }
 
 /// # Safety
@@ -87,6 +91,7 @@ pub unsafe extern "system" fn create_instance(
             next_proc_addr,
             options: options.unwrap_or_default(),
             engine: engine_of(&*info),
+            abilities: Abilities::of(&*info),
         };
         INSTANCES.insert(*instance, kept);
     }
@@ -296,7 +301,20 @@ impl Instance {
                 objects: Default::default(),
                 pools: Pools::new(quirks.max_pools).into(),
             };
+            let heaps = context
+                .memory
+                .memory_heaps_as_slice()
+                .iter()
+                .map(|heap| Heap {
+                    size: heap.size,
+                    is_device_local: heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL),
+                });
+            let heaps = heaps.collect();
             Device {
+                budgets: self
+                    .abilities
+                    .on(&self.raw, self.next_proc_addr, physical_device)
+                    .and_then(|it| Budgets::new(&it)),
                 context: Arc::new(context),
                 instance: self.raw.handle(),
                 next: load_slots(&|name| {
@@ -321,6 +339,7 @@ impl Instance {
                     quirks,
                     period: at_first.limits.timestamp_period,
                     can_present,
+                    heaps,
                 }),
             }
         }

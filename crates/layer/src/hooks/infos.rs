@@ -22,6 +22,12 @@ impl Info for vk::ImageCreateInfo<'_> {
     }
 }
 
+impl Info for vk::BufferCreateInfo<'_> {
+    unsafe fn detail(&self, _: &Device) -> Option<Detail> {
+        Some(Detail::Plain)
+    }
+}
+
 impl Info for vk::ImageViewCreateInfo<'_> {
     unsafe fn detail(&self, device: &Device) -> Option<Detail> {
         Some(Detail::View {

@@ -10,6 +10,7 @@ mod follow;
 mod hook;
 mod infos;
 mod look_up;
+mod memory;
 mod objects;
 mod passes;
 mod pipelines;

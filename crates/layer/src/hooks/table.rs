@@ -9,7 +9,7 @@ use ash::vk::{AllocationCallbacks as Callbacks, CommandBuffer as Cmd, *};
 
 use super::hook::hooks;
 use super::work::{self, Work};
-use super::{commands, creation, objects, passes, queues, waits, windows};
+use super::{commands, creation, memory, objects, passes, queues, waits, windows};
 
 const FIRST_SLOT: usize = 0;
 
@@ -124,6 +124,22 @@ hooks! {
     PFN_vkDebugMarkerSetObjectNameEXT(device: Device,
         it: *const DebugMarkerObjectNameInfoEXT) -> Result
         => objects::set_name[marked(&*it), (*it).p_object_name];
+
+    // Memory
+    PFN_vkAllocateMemory(device: Device, info: *const MemoryAllocateInfo, b: *const Callbacks,
+        out: *mut DeviceMemory) -> Result => memory::allocate[info, out];
+    PFN_vkFreeMemory(device: Device, it: DeviceMemory, b: *const Callbacks) => memory::free[it];
+    PFN_vkCreateBuffer(device: Device, info: *const BufferCreateInfo, b: *const Callbacks,
+        out: *mut Buffer) -> Result => objects::create[info, out];
+    PFN_vkDestroyBuffer(device: Device, it: Buffer, b: *const Callbacks) => objects::destroy[it];
+    PFN_vkBindBufferMemory(device: Device, it: Buffer, to: DeviceMemory, c: DeviceSize) -> Result
+        => memory::bind[1, &BindBufferMemoryInfo::default().buffer(it).memory(to)];
+    PFN_vkBindImageMemory(device: Device, it: Image, to: DeviceMemory, c: DeviceSize) -> Result
+        => memory::bind[1, &BindImageMemoryInfo::default().image(it).memory(to)];
+    PFN_vkBindBufferMemory2 + KHR(device: Device, count: u32,
+        infos: *const BindBufferMemoryInfo) -> Result => memory::bind[count, infos];
+    PFN_vkBindImageMemory2 + KHR(device: Device, count: u32,
+        infos: *const BindImageMemoryInfo) -> Result => memory::bind[count, infos];
 
     // Command buffers
     PFN_vkCreateCommandPool(device: Device, info: *const CommandPoolCreateInfo, b: *const Callbacks,

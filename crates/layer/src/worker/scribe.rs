@@ -19,6 +19,7 @@ use super::file::RecordingFile;
 use super::message::{Compile, Message, Submit};
 use super::scripts::{sort_results, write_steps};
 use super::shared::{MAX_BACKLOG, Shared};
+use crate::process::lock;
 use crate::submit::QueueInfo;
 
 /// It looks for work this often, because waking it would cost the program a system call.
@@ -35,6 +36,8 @@ pub struct Scribe<'a> {
     /// The submits whose results have not arrived, each with its number.
     running: Vec<(u64, Submit)>,
     loss_changes: u64,
+    /// As they were last written.
+    largest: entries::Resources,
     /// It counts the frames, if the user has set a limit.
     survey: Option<(Decoder, Survey)>,
 }
@@ -50,6 +53,7 @@ impl<'a> Scribe<'a> {
             queues: Vec::new(),
             running: Vec::new(),
             loss_changes: 0,
+            largest: Default::default(),
             survey: options.frames.map(|_| Default::default()),
         };
         scribe.add_record(&Record::Setup(Arc::new(Setup {
@@ -64,6 +68,7 @@ impl<'a> Scribe<'a> {
             frame_end: options.frame_end.map(|end| end.name().into()),
             frame_limit: options.frames,
             engine: about.engine.clone(),
+            heaps: about.heaps.clone(),
         };
         scribe.writer.push(0, What::Device(device));
         scribe.writer.push(0, What::Period(about.period));
@@ -260,6 +265,8 @@ impl<'a> Scribe<'a> {
         names
             .into_iter()
             .for_each(|name| self.writer.push(time, What::Thread(name)));
+        // A reader holds frames back until it has their threads' times, so these come first.
+        self.add_memory(time);
         self.writer.push(time, What::ThreadTimes(times));
         self.encode()?;
         let changes = self.shared.losses.changes();
@@ -267,6 +274,18 @@ impl<'a> Scribe<'a> {
             self.add_record(&Record::Losses(Box::new(self.shared.losses.totals())))?;
         }
         self.file.append(&self.encoder.take_bytes(is_last)?)
+    }
+
+    fn add_memory(&mut self, now: u64) {
+        let changes = lock(&self.shared.heaps).take_changes();
+        for (time, change) in changes {
+            self.writer.push(time, What::Memory(change));
+        }
+        let largest = lock(&self.shared.largest).entry();
+        if largest != self.largest {
+            self.largest.clone_from(&largest);
+            self.writer.push(now, What::Resources(largest));
+        }
     }
 
     fn add_record(&mut self, record: &Record) -> io::Result<()> {

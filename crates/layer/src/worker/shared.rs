@@ -1,11 +1,14 @@
 //! What the program's threads and the worker both use.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Instant;
 
+use ash_profiler_core::activity::entries::Heap;
 use ash_profiler_core::model::{LossCause, Losses, nanos};
 use ash_profiler_core::quirks::Quirks;
 
+use crate::memory::{Heaps, Largest};
 use crate::options::Options;
 use crate::threads::Threads;
 
@@ -20,6 +23,7 @@ pub struct About {
     pub period: f32,
     pub can_present: bool,
     pub engine: String,
+    pub heaps: Vec<Heap>,
 }
 
 pub struct Shared {
@@ -27,6 +31,8 @@ pub struct Shared {
     zero: Instant,
     pub losses: Losses,
     pub threads: Threads,
+    pub heaps: Mutex<Heaps>,
+    pub largest: Mutex<Largest>,
     pub backlog: AtomicUsize,
     /// No more messages are wanted.
     pub is_closed: AtomicBool,
@@ -43,6 +49,8 @@ impl Shared {
             zero: Instant::now(),
             losses: Losses::default(),
             threads: Threads::new(),
+            heaps: Mutex::default(),
+            largest: Mutex::default(),
             backlog: 0.into(),
             is_closed: false.into(),
             must_finish: false.into(),

@@ -17,9 +17,10 @@ use ash_profiler::Report;
 use ash_profiler_core::model::Record;
 use ash_profiler_core::report::FEW_STEPS;
 use ash_profiler_core::report::text::{
-    EXPERIMENT_COLUMNS, conclusion, describe_kind, printable, variant_cells,
+    EXPERIMENT_COLUMNS, conclusion, describe_kind, heap_phrase, memory_headline, printable,
+    variant_cells,
 };
-use ash_profiler_core::report::units::ShortTime;
+use ash_profiler_core::report::units::{ShortBytes, ShortTime};
 use askama::Template;
 use serde::Serialize;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use ash_profiler::{Bound, FrameStats, Hitch, Report, Stats};
 use ash_profiler_core::report::text::{
-    costliest, counted, hitch_causes, hitch_headline, lows, pacing_line, per_second, warm_up_lines,
-    what_ends_a_frame,
+    costliest, counted, hitch_causes, hitch_headline, lows, over_budget_lines, pacing_line,
+    per_second, warm_up_lines, what_ends_a_frame,
 };
 use ash_profiler_core::report::units::ShortTime;
 use ash_profiler_core::report::{FEW_STEPS, FrameVerdict};
@@ -29,7 +29,9 @@ impl Heading {
             title: file.into_owned(),
             facts: vec![report.device.name.clone(), report.device.driver.clone()],
             tags: report.tags.clone().into_iter().collect(),
-            notices: Vec::new(),
+            notices: Vec::from_iter(
+                over_budget_lines(report).map(|line| format!("Over its memory budget: {line}")),
+            ),
         };
         if let Some(playback) = playback {
             let info = playback.reader.info();

@@ -3,6 +3,7 @@
 mod files;
 mod frames;
 mod hitches;
+mod memory;
 mod program;
 mod steps;
 mod times;

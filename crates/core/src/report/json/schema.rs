@@ -14,12 +14,12 @@ use serde_json::value::RawValue;
 #[cfg(feature = "json")]
 use super::read::{self, Context, Object, Outcome, Read};
 use super::write::{self, Write, WriteKeys};
-use crate::model::{FrameEnd, IdleCause};
+use crate::model::{Allocations, FrameEnd, HeapReport, IdleCause, ResourceReport};
 use crate::report::{
     Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, HitchCause,
-    IdleTime, Pacing, PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio,
-    Report, SectionKind, SectionReport, Side, Slack, Stats, StepKind, ThreadWork, VariantReport,
-    Verdict, WarmUp, WorstFrame,
+    IdleTime, MemoryReport, Pacing, PipelineReport, PipelineStatistics, ProfilerState, QueueReport,
+    Ratio, Report, SectionKind, SectionReport, Side, Slack, Stats, StepKind, ThreadWork,
+    VariantReport, Verdict, WarmUp, WorstFrame,
 };
 
 macro_rules! function {
@@ -134,6 +134,7 @@ objects! {
         "single_shots": single_shots,
         "experiments": experiments or (default),
         "pipelines": pipelines,
+        "memory": memory,
         "hitches": hitches or (default),
         "pacing": pacing,
         "worst_frames": worst_frames or (default),
@@ -190,6 +191,35 @@ objects! {
         "compile_ns": compile_time,
         "uploads": uploads,
         "upload_ns": upload_time,
+        "allocations": allocations or (default),
+    }
+    MemoryReport {
+        "peak_bytes": peak_bytes,
+        "allocations": allocations,
+        "allocated_bytes": allocated_bytes or (default),
+        "time_ns": time or (default),
+        "heaps": heaps or (default),
+        "largest": largest or (default),
+    }
+    HeapReport {
+        "index": index,
+        "device_local": is_device_local,
+        "size_bytes": size_bytes,
+        "peak_bytes": peak_bytes,
+        "allocations": allocations,
+        "budget_bytes": budget_bytes,
+        "used_bytes": used_bytes,
+    }
+    ResourceReport {
+        "name": name,
+        "about": about,
+        "bytes": bytes,
+        "heap": heap,
+    }
+    Allocations {
+        "count": count,
+        "bytes": bytes,
+        "time_ns": time,
     }
     StepKind {
         "first": first,
@@ -278,6 +308,7 @@ objects! {
         "compiles": compiles or (default),
         "gpu_idle_ns": gpu_idle,
         "cpu_work_ns": cpu_work,
+        "allocations": allocations,
     }
     Growth {
         "path": path,

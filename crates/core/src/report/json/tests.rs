@@ -32,7 +32,7 @@ fn an_empty_report_has_every_key_and_every_cause() {
             "cycle": null, "gpu_all_queues": null, "gpu_idle": null, "slack": null,
             "slowest_percent_ns": null, "slowest_permille_ns": null, "gpu_work_at_most_ns": null,
         },
-        "idle": [], "threads": [], "warm_up": null, "step_kinds": [], "pacing": null, "paths_dropped": 0,
+        "idle": [], "threads": [], "warm_up": null, "step_kinds": [], "memory": null, "pacing": null, "paths_dropped": 0,
         "queues": [], "sections": [], "single_shots": [], "experiments": [], "hitches": [],
         "pipelines": {
             "total": 0, "total_ns": 0, "cache_hits": 0, "slowest": [],
@@ -99,9 +99,9 @@ fn compiles_and_hitches_are_all_there() {
     let shadows = json!({ "path": ["scene", "shadows"], "kind": "gpu", "time_ns": 33_000_000, "median_ns": 2_000_000 });
     let hitches = json!([
         { "frame": 812, "frames": 3, "side": "cpu", "time_ns": 96_700_000, "median_ns": 16_700_000,
-          "sections": [], "compiles": [glass], "cause": "compiles", "gpu_idle_ns": null, "cpu_work_ns": null },
+          "sections": [], "compiles": [glass], "cause": "compiles", "allocations": null, "gpu_idle_ns": null, "cpu_work_ns": null },
         { "frame": 90, "frames": 1, "side": "gpu", "time_ns": 40_000_000, "median_ns": 8_000_000,
-          "sections": [shadows], "compiles": [], "cause": "gpu", "gpu_idle_ns": null, "cpu_work_ns": null },
+          "sections": [shadows], "compiles": [], "cause": "gpu", "allocations": null, "gpu_idle_ns": null, "cpu_work_ns": null },
     ]);
     assert_eq!(report["hitches"], hitches);
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use unicode_width::UnicodeWidthStr;
 
 use super::columns::{QUEUE_NAME_WIDTH, counted, listed, per_second, printable, time_or_dash};
+use super::memory::over_budget_lines;
 use super::parts::{Role, Text};
 use crate::model::FrameEnd;
 use crate::report::units::ShortTime;
@@ -15,6 +16,14 @@ use crate::report::{
 
 pub(super) fn write(out: &mut Text, report: &Report) {
     out.block(Role::Title, headline(report));
+    for line in over_budget_lines(report) {
+        out.wrap(
+            Role::Warning,
+            "  Over its memory budget:",
+            "  ",
+            line.split(' '),
+        );
+    }
     if report.frames == 0 {
         return;
     }

@@ -5,6 +5,7 @@
 mod columns;
 mod experiment;
 mod head;
+mod memory;
 mod parts;
 mod sections;
 mod stutter;
@@ -22,6 +23,7 @@ use self::columns::PAGE_WIDTH;
 pub use self::columns::{counted, per_second, printable};
 pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
 pub use self::head::{costliest, lows, what_ends_a_frame};
+pub use self::memory::{heap_phrase, memory_headline, over_budget_lines};
 pub use self::parts::{Role, Text};
 pub use self::sections::describe_kind;
 pub use self::stutter::{hitch_causes, hitch_headline, pacing_line};
@@ -46,6 +48,7 @@ impl From<&Report> for Text {
             out.block(Role::Title, &lines[0]);
             out.wrap(Role::Plain, " ", "  ", lines[1].split(' '));
         }
+        memory::write(out, report);
         write_device(out, report);
         worst::write(out, report);
         stutter::write(out, report);

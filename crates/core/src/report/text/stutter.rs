@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::columns::{listed, printable};
+use super::memory::allocations_phrase;
 use super::parts::{Role, Text};
 use crate::report::units::ShortTime;
 use crate::report::{CompileTime, Growth, Hitch, HitchCause, Report, Side};
@@ -107,7 +108,8 @@ pub fn hitch_causes(hitch: &Hitch, noun: &str) -> Vec<String> {
     let in_a_row =
         (hitch.frames > 1).then(|| format!("the worst of {} slow {noun}s in a row", hitch.frames));
     let mut sections = listed(hitch.sections.iter().map(growth));
-    if sections.is_empty() {
+    let rise = hitch.time.saturating_sub(hitch.median);
+    if sections.is_empty() && hitch.allocations.is_none_or(|it| it.time < rise / 2) {
         sections.extend(match (hitch.cause, hitch.cpu_work) {
             (HitchCause::Wait, Some(_)) => {
                 Some("the program slept, was blocked or was kept from running".into())
@@ -124,6 +126,7 @@ pub fn hitch_causes(hitch: &Hitch, noun: &str) -> Vec<String> {
     if hitch.cause == HitchCause::Compiles {
         parts.swap(1, 2);
     }
+    parts.extend(hitch.allocations.map(|it| one(allocations_phrase(it))));
     let is_large = |idle: &Duration| *idle > hitch.time / 5;
     let idle = hitch.gpu_idle.filter(is_large).map(ShortTime);
     parts.extend(idle.map(|idle| one(format!("the GPU was idle for {idle}"))));

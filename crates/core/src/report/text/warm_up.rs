@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::columns::counted;
+use super::memory::allocations_phrase;
 use crate::report::Report;
 use crate::report::units::ShortTime;
 
@@ -25,6 +26,7 @@ pub fn warm_up_lines(report: &Report) -> Option<[String; 2]> {
             (count > 0).then(|| format!("{} took {}", counted(count, noun), ShortTime(time))),
         );
     }
+    parts.extend((warm_up.allocations.count > 0).then(|| allocations_phrase(warm_up.allocations)));
     parts.extend(warm_up.gpu_work.map(|work| {
         let idle = 1.0 - work.div_duration_f64(warm_up.time.max(work));
         match report.frame.is_from_layer() && idle.is_finite() {
