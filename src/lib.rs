@@ -80,7 +80,10 @@ pub use ash_profiler_core::recording::{Recording, RecordingSink, RunInfo};
 use ash_profiler_core::{analysis, clock, lock, mailbox, model, report, results, settings, sink};
 pub use capture::{Section, SectionId, SendSection};
 pub use error::Error;
-pub use model::{Allocations, FrameEnd, HeapReport, IdleCause, LossCause, ResourceReport};
+pub use model::{
+    Allocations, Attachment, Constant, FrameEnd, HeapReport, IdleCause, LossCause, Pass,
+    PassContent, PushConstant, PushWord, ResourceReport, Shader, Subject,
+};
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Experiment, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};

@@ -265,12 +265,7 @@ fn draws(_: &Path) {
         added.sort_by(f64::total_cmp);
         added[added.len() / 2] / DRAWS as f64
     });
-    row(
-        "a draw that isn't timed / Mesa's overlay layer",
-        ours,
-        mesa,
-        0.5,
-    );
+    row("counting a draw / Mesa's overlay layer", ours, mesa, 0.5);
 }
 
 /// Frames of 8 labels, 4 passes and 4 dispatches.

@@ -32,6 +32,12 @@ pub fn styled(text: &Text) -> String {
     styled.collect()
 }
 
+/// The columns of standard output, if that is a terminal.
+pub fn width() -> Option<usize> {
+    let (_, columns) = console::Term::stdout().size_checked()?;
+    Some(columns.into())
+}
+
 /// Prints styled text and a newline.
 pub fn print(text: &str) -> Result<()> {
     print_to(anstream::stdout(), text)

@@ -146,7 +146,7 @@ class Tree {
       { class: "name", style: `--depth:${Math.min(row.depth, Tree.MOST_INDENTS)}` },
       twisty,
       html("i", row.color ? { style: `--color:${rgb(row.color)}` } : { class: "rest" }),
-      html("span", { title: row.name }, nameText(row.name), row.notes.map((note) => html("small", {}, note))),
+      html("span", { title: row.name }, nameText(row.name), row.notes.map((note) => html("small", {}, note)), row.line ? html("small", { class: "line" }, row.line) : null),
     );
     const cell = (column) => {
       const value = column.value(row);

@@ -33,3 +33,6 @@ pub mod report;
 pub mod results;
 pub mod settings;
 pub mod sink;
+#[cfg(feature = "spirv")]
+#[allow(missing_docs, reason = "none of it is public API")]
+pub mod spirv;

@@ -10,6 +10,7 @@
 //! `compare` makes one wait, for its turn.
 
 mod abilities;
+mod attachments;
 mod capture;
 mod chain;
 mod context;
@@ -20,6 +21,7 @@ mod objects;
 mod options;
 mod process;
 mod queries;
+mod shaders;
 mod stand_in;
 mod submit;
 mod threads;

@@ -7,10 +7,14 @@ use std::fmt::Write;
 use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, Handle};
+use ash_profiler_core::activity::details;
+use ash_profiler_core::model::{Shader, short_hash, stable_hash};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use crate::attachments::{Attachment, Target};
 use crate::process::lock;
+use crate::shaders::{Code, PushValues, detail_key};
 
 pub struct Object {
     name: Mutex<Option<Arc<str>>>,
@@ -19,24 +23,75 @@ pub struct Object {
 
 pub enum Detail {
     Plain,
-    Image(vk::Extent2D),
-    /// Their debug names differ from frame to frame, so they are not used.
-    SwapchainImage,
-    Swapchain(Mutex<Vec<vk::Image>>),
+    Image(Image),
+    /// What its images are like, and their handles.
+    Swapchain(Image, Mutex<Vec<vk::Image>>),
     View {
         image: Option<Arc<Object>>,
         format: vk::Format,
         level: u32,
     },
-    /// The view mask of each subpass, or none without multiview.
-    RenderPass(Vec<u32>),
+    RenderPass {
+        /// That of each subpass, or none without multiview.
+        view_masks: Vec<u32>,
+        attachments: SmallVec<[Attachment; 2]>,
+    },
     Framebuffer {
         views: Views,
         size: vk::Extent2D,
+        layers: u32,
     },
-    /// The hash of its code.
-    Shader(u64),
-    Pipeline(Vec<Stage>),
+    Shader(Code),
+    /// Or a shader object.
+    Pipeline(Pipeline),
+}
+
+#[derive(Clone, Copy)]
+pub struct Image {
+    pub size: vk::Extent2D,
+    pub format: vk::Format,
+    pub layers: u32,
+    pub samples: u32,
+    /// The debug names of those differ from frame to frame, so they are not used.
+    pub is_swapchain: bool,
+}
+
+pub struct Pipeline {
+    pub stages: Vec<Stage>,
+    /// Pipelines with the same shaders and constants share it.
+    pub key: u64,
+    pub push_values: PushValues,
+}
+
+impl Pipeline {
+    pub fn new(stages: Vec<Stage>) -> Self {
+        let parts = Vec::from_iter(
+            stages
+                .iter()
+                .map(|it| (it.shader.code_hash(), &it.described)),
+        );
+        Self {
+            key: detail_key(parts),
+            push_values: PushValues::new(stages.first().map(|it| &*it.described)),
+            stages,
+        }
+    }
+
+    fn code_hash(&self) -> u64 {
+        (self.stages.iter()).fold(0, |sum, stage| sum.wrapping_add(stage.shader.code_hash()))
+    }
+
+    pub fn detail(&self) -> details::Kind {
+        let shader = |stage: &Stage| {
+            let mut described = (*stage.described).clone();
+            described.name = stage.shader.name().map(|it| it.chars().take(256).collect());
+            details::Shader::new(stage.shader.code_hash(), described)
+        };
+        details::Kind::Pipeline(details::Pipeline {
+            hash: self.code_hash(),
+            shaders: self.stages.iter().map(shader).collect(),
+        })
+    }
 }
 
 pub type Views = SmallVec<[Arc<Object>; 2]>;
@@ -45,8 +100,10 @@ pub type Views = SmallVec<[Arc<Object>; 2]>;
 pub struct Stage {
     pub stage: vk::ShaderStageFlags,
     pub shader: Arc<Object>,
-    /// Absent if it is `main`.
-    pub entry_point: Option<Box<str>>,
+    /// It lacks its hash and its name.
+    pub described: Arc<Shader>,
+    /// A shader object's row has never had it, and `main` says nothing.
+    pub names_entry_point: bool,
 }
 
 impl Object {
@@ -69,7 +126,7 @@ impl Object {
         if let Some(name) = self.name() {
             return out.push_str(&name);
         }
-        let Detail::Pipeline(stages) = &self.detail else {
+        let Detail::Pipeline(Pipeline { stages, .. }) = &self.detail else {
             return write_hash(out, self.code_hash());
         };
         // The last stage is the fragment shader, which says most about a draw.
@@ -78,7 +135,9 @@ impl Object {
             .rev()
             .find_map(|stage| Some((stage, stage.shader.name()?)));
         let stage = named.as_ref().map(|&(stage, _)| stage).or(stages.last());
-        let entry_point = stage.and_then(|stage| stage.entry_point.as_deref());
+        let entry_point = stage
+            .filter(|it| it.names_entry_point)
+            .map(|it| &*it.described.entry_point);
         match (named, entry_point) {
             (Some((_, name)), None) => out.push_str(&name),
             (Some((_, name)), Some(entry_point)) => out.extend([&name, " ", entry_point]),
@@ -91,29 +150,25 @@ impl Object {
 
     fn code_hash(&self) -> u64 {
         match &self.detail {
-            Detail::Shader(hash) => *hash,
-            Detail::Pipeline(stages) => {
-                (stages.iter()).fold(0, |sum, stage| sum.wrapping_add(stage.shader.code_hash()))
-            }
+            Detail::Shader(code) => code.hash,
+            Detail::Pipeline(pipeline) => pipeline.code_hash(),
             _ => 0,
         }
     }
 
     pub fn image_size(&self) -> Option<vk::Extent2D> {
         match self.detail {
-            Detail::Image(size) => Some(size),
+            Detail::Image(image) => Some(image.size),
             _ => None,
         }
     }
 
     /// The size of a view, if its image is known.
     pub fn view_size(&self) -> Option<vk::Extent2D> {
-        let Detail::View { image, level, .. } = &self.detail else {
+        let Detail::View { level, .. } = &self.detail else {
             return None;
         };
-        let Detail::Image(size) = image.as_ref()?.detail else {
-            return None;
-        };
+        let size = self.viewed_image().filter(|it| !it.is_swapchain)?.size;
         let shrink = |side: u32| side.checked_shr(*level).unwrap_or(0).max(1);
         Some(vk::Extent2D {
             width: shrink(size.width),
@@ -121,9 +176,18 @@ impl Object {
         })
     }
 
-    fn is_swapchain_view(&self) -> bool {
-        matches!(&self.detail, Detail::View { image: Some(image), .. }
-            if matches!(image.detail, Detail::SwapchainImage))
+    pub fn viewed_image(&self) -> Option<Image> {
+        let Detail::View { image, .. } = &self.detail else {
+            return None;
+        };
+        match image.as_ref()?.detail {
+            Detail::Image(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    pub fn is_swapchain_view(&self) -> bool {
+        self.viewed_image().is_some_and(|it| it.is_swapchain)
     }
 
     fn view_name(&self) -> Option<Arc<str>> {
@@ -136,15 +200,8 @@ impl Object {
     }
 }
 
-/// FNV-1a, which unlike the hashers of maps is the same in every run and release.
-pub fn hash_code(code: &[u8]) -> u64 {
-    code.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
-}
-
 fn write_hash(out: &mut String, hash: u64) {
-    _ = write!(out, "#{:06x}", (hash ^ hash >> 24 ^ hash >> 48) & 0xff_ffff);
+    _ = write!(out, "#{}", short_hash(hash));
 }
 
 /// What a section without a label is named after.
@@ -154,11 +211,21 @@ pub enum Subject {
     Pass {
         pass: Option<Arc<Object>>,
         views: Views,
-        size: vk::Extent2D,
+        target: Target,
     },
 }
 
 impl Subject {
+    pub fn pipeline(&self) -> Option<&Pipeline> {
+        match self {
+            Self::Program(_, Some(program)) => match &program.detail {
+                Detail::Pipeline(pipeline) => Some(pipeline),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     pub fn write_name(&self, out: &mut String) {
         match self {
             Self::Program(verb, program) => {
@@ -168,7 +235,11 @@ impl Subject {
                     program.write_program_name(out);
                 }
             }
-            Self::Pass { pass, views, size } => write_pass_name(out, pass.as_deref(), views, *size),
+            Self::Pass {
+                pass,
+                views,
+                target,
+            } => write_pass_name(out, pass.as_deref(), views, target.size),
         }
     }
 }
@@ -223,13 +294,15 @@ impl Objects {
 
     pub fn identify(&self, identifier: &vk::ShaderModuleIdentifierEXT<'_>, shader: Arc<Object>) {
         if let Some(bytes) = (identifier.identifier).get(..identifier.identifier_size as usize) {
-            lock(&self.identified).insert(hash_code(bytes), shader);
+            lock(&self.identified).insert(stable_hash(bytes.iter().copied()), shader);
         }
     }
 
     /// The shader with this module identifier, if the program has asked for it in this run.
     pub fn identified(&self, identifier: &[u8]) -> Option<Arc<Object>> {
-        lock(&self.identified).get(&hash_code(identifier)).cloned()
+        lock(&self.identified)
+            .get(&stable_hash(identifier.iter().copied()))
+            .cloned()
     }
 
     pub fn views(&self, handles: impl IntoIterator<Item = vk::ImageView>) -> Views {
@@ -241,7 +314,7 @@ impl Objects {
     pub fn remove(&self, handle: impl Handle) {
         let mut objects = lock(&self.live);
         if let Some(object) = objects.remove(&key(handle))
-            && let Detail::Swapchain(images) = &object.detail
+            && let Detail::Swapchain(_, images) = &object.detail
         {
             for &image in lock(images).iter() {
                 objects.remove(&key(image));

@@ -10,8 +10,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use ash_profiler::LossCause;
 use ash_profiler_core::model::facts::{MAX_FACT_NAMES, key_among};
-use ash_profiler_core::model::{CallKind, Calls, FactsByCall, Record, Setup};
+use ash_profiler_core::model::{
+    CallKind, Calls, FactsByCall, FrameEnd, Record, Setup, Subject, sides_text,
+};
 use csv::{QuoteStyle, ReaderBuilder, Writer, WriterBuilder};
+use serde::Serialize;
 
 use super::words::cannot_write;
 use crate::input::Playback;
@@ -29,6 +32,18 @@ const COLUMNS: [&str; 11] = [
     "gpu_start_ns",
     "gpu_ns",
     "lost",
+];
+/// Only the layer's recordings have these.
+const OF_SUBJECTS: [&str; 9] = [
+    "hash",
+    "size",
+    "layers",
+    "samples",
+    "shape",
+    "local_size",
+    "shared_bytes",
+    "constants",
+    "push_constants",
 ];
 
 pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
@@ -57,25 +72,29 @@ pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
         };
         write_calls(&mut rows, &mut fact_names, frame, calls, &setup).with_context(failed)
     })?;
-    write_table(&mut table, &fact_names, &report.tags, rows).with_context(failed)
+    let more = OF_SUBJECTS.into_iter().filter(|_| has_subjects(&setup));
+    let columns = Vec::from_iter(COLUMNS.into_iter().chain(more));
+    write_table(&mut table, &columns, &fact_names, &report.tags, rows).with_context(failed)
 }
 
 /// Writes the titles, and each row with empty cells for the facts that came after it. The tags are
 /// in every row, so that the tables of several runs can be put together.
 fn write_table(
     table: &mut Writer<File>,
+    columns: &[&str],
     fact_names: &[String],
     tags: &BTreeMap<String, String>,
     rows: Writer<File>,
 ) -> Result<()> {
     let of_tags = Vec::from_iter(tags.keys().map(|key| format!("tag:{key}")));
     let taken = Vec::from_iter(
-        COLUMNS
-            .into_iter()
+        columns
+            .iter()
+            .copied()
             .chain(of_tags.iter().map(String::as_str)),
     );
     let title = |name: &String| as_text(&key_among(name, &taken)).into_owned();
-    let titles = COLUMNS.map(String::from).into_iter();
+    let titles = columns.iter().map(|&it| it.to_owned());
     table.write_record(
         titles
             .chain(fact_names.iter().map(title))
@@ -91,7 +110,7 @@ fn write_table(
     for row in rows.byte_records() {
         let row = row?;
         let cells = row.iter().chain(std::iter::repeat(&b""[..]));
-        let cells = cells.take(COLUMNS.len() + fact_names.len());
+        let cells = cells.take(columns.len() + fact_names.len());
         table.write_record(cells.chain(values.iter().map(|value| value.as_bytes())))?;
     }
     Ok(table.flush()?)
@@ -127,10 +146,41 @@ fn write_calls(
             on_gpu.map(|times| times.placement.place(call.gpu_begin)),
             call.gpu.get(),
             call.lost.map(LossCause::name),
+            Vec::from_iter(has_subjects(setup).then(|| subject_cells(calls.subject(index)))),
             fact_cells(facts.of(index), fact_names),
         ))?;
     }
     Ok(())
+}
+
+fn has_subjects(setup: &Setup) -> bool {
+    setup.frame_end != FrameEnd::Call
+}
+
+/// A hash keeps its `#`, or `12e345` would be read as a number.
+fn subject_cells(subject: Option<&Subject>) -> impl Serialize {
+    let pass = subject.and_then(|it| it.pass.as_ref());
+    let kernel = subject.and_then(Subject::kernel);
+    let listed = |words: Vec<String>| as_text(&words.join(" ")).into_owned();
+    let pushed = |subject: &Subject| {
+        let constants = subject.push_constants.iter();
+        listed(
+            constants
+                .map(|&it| subject.push_constant_text(it))
+                .collect(),
+        )
+    };
+    (
+        subject.and_then(|it| Some(format!("#{}", it.hash.as_ref()?))),
+        pass.and_then(|it| Some(sides_text(&it.size?))),
+        pass.and_then(|it| it.layers),
+        pass.and_then(|it| it.samples),
+        subject.and_then(|it| Some(sides_text(&it.groups?))),
+        kernel.and_then(|it| Some(sides_text(&it.local_size?))),
+        kernel.and_then(|it| it.shared_bytes),
+        kernel.map(|it| listed(it.constants.iter().map(ToString::to_string).collect())),
+        subject.map(pushed),
+    )
 }
 
 /// A cell for each of the `columns`, to which it first adds the names that are new.

@@ -24,6 +24,14 @@ pub struct FrameChoice {
     range: Option<Range>,
     #[command(flatten)]
     pub ends: FrameEndFlag,
+    /// Split each kernel's row by its group counts, and by those push constants that take few values
+    #[arg(long, value_name = "WHAT", help_heading = "Choosing sections")]
+    pub by: Option<Split>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq)]
+pub enum Split {
+    Shape,
 }
 
 #[derive(clap::Args, Clone, Default)]

@@ -41,6 +41,10 @@ impl Input {
             "{file:?} is a saved report, which has no single frames; --skip, --range and \
              --frame-end need a recording"
         );
+        ensure!(
+            self.frames.by.is_none(),
+            "{file:?} is a saved report, whose rows are fixed; --by needs a recording"
+        );
         let saved = || read_json(&fs::read(file)?).map_err(anyhow::Error::msg);
         let saved = saved().with_context(|| format!("cannot read {file:?}"))?;
         saved.warnings.iter().for_each(crate::terminal::warn);

@@ -11,7 +11,7 @@ use ash_profiler_core::recording::{Reading, RecordReader};
 use ash_profiler_core::report::units::ShortTime;
 
 use super::events::{Events, time_of};
-use super::frame_choice::{FrameChoice, Seen};
+use super::frame_choice::{FrameChoice, Seen, Split};
 use super::progress::{QUICK_READ, Spinner, progress_bar};
 use crate::terminal;
 
@@ -40,7 +40,15 @@ impl Playback {
         }
         let (twice, _spinner) = (choice.skips_warm_up(), Spinner::new());
         let frame_end = choice.ends.frame_end;
-        let mut reader = RecordReader::open_for(path, Reading { frame_end, twice })?;
+        let by_shape = choice.by == Some(Split::Shape);
+        let mut reader = RecordReader::open_for(
+            path,
+            Reading {
+                frame_end,
+                by_shape,
+                twice,
+            },
+        )?;
         let mut warm_up = None;
         if twice {
             let mut finder = WarmUpFinder::default();

@@ -30,6 +30,7 @@ const EXAMPLES: &str = "Examples:
   ash-profiler show run.ashprof
   ash-profiler show run.ashprof --skip 60 --filter shadow --depth 2
   ash-profiler show run.ashprof --range 800-820 --top 10
+  ash-profiler show run.ashprof --by shape
   ash-profiler show run.ashprof --range 10s-20s --all";
 
 /// Prints a report as `show` does by default.
@@ -64,15 +65,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     report.whole_run &= !is_narrowed;
     let text = match args.view.is_default() {
         true => screenful_of(report),
-        false => styled(&Text::from(&report)),
+        false => styled(&Text::of_report(&report, terminal::width())),
     };
     terminal::print(&(heading + &text))?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn screenful_of(mut report: Report) -> String {
-    let left_out = screenful::fit(&mut report).join(", ");
-    let mut text = styled(&Text::from(&report));
+    let left_out = screenful::fit(&mut report, terminal::width()).join(", ");
+    let mut text = styled(&Text::of_report(&report, terminal::width()));
     if !left_out.is_empty() {
         text += &format!(
             "

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ash_profiler::{Report, SectionKind, SectionReport};
 use ash_profiler_core::report::FEW_STEPS;
+use ash_profiler_core::report::text::Text;
 
 const LINES: usize = 50;
 /// The tree keeps this many rows, however long the rest is.
@@ -18,13 +19,14 @@ const KINDS_WITH_TABLES: usize = 3;
 const LEAST_PART_OF_KIND: u32 = 50;
 
 /// Gives a phrase for each thing that it leaves out.
-pub fn fit(report: &mut Report) -> Vec<String> {
+pub fn fit(report: &mut Report, width: Option<usize>) -> Vec<String> {
+    let lines = |report: &Report| Text::of_report(report, width).to_string().lines().count();
     let mut left_out = Vec::new();
     let mut say =
         |count: usize, what: &str| left_out.extend((count > 0).then(|| format!("{count} {what}")));
     let has_kinds = report.frames >= FEW_STEPS && !report.step_kinds.is_empty();
     let rows = count(&report.sections) + count(&report.single_shots);
-    let fits = |report: &Report| rows < LINES && report.to_string().lines().count() <= LINES;
+    let fits = |report: &Report| rows < LINES && lines(report) <= LINES;
 
     // Under the layer the hitches say more.
     if !report.frame.is_from_layer() && !fits(report) {
@@ -68,7 +70,7 @@ pub fn fit(report: &mut Report) -> Vec<String> {
         1
     };
     let whole = Vec::from_iter(trees(report, has_kinds).map(std::mem::take));
-    let lines_without = report.to_string().lines().count();
+    let lines_without = lines(report);
     let cut_to = |report: &mut Report, rows: usize| {
         let mut cut = 0;
         for (index, (tree, whole)) in trees(report, has_kinds).zip(&whole).enumerate() {
@@ -77,11 +79,13 @@ pub fn fit(report: &mut Report) -> Vec<String> {
         }
         cut
     };
-    // Rows can take two lines, so the first try shows how many are too many.
-    let rows = LINES.saturating_sub(lines_without).max(LEAST_ROWS);
-    cut_to(report, rows);
-    let excess = report.to_string().lines().count().saturating_sub(LINES);
-    cut += cut_to(report, rows.saturating_sub(excess).max(LEAST_ROWS));
+    // Rows can take several lines.
+    let tries = Vec::from_iter(LEAST_ROWS + 1..=LINES.saturating_sub(lines_without));
+    let more = tries.partition_point(|&rows| {
+        cut_to(report, rows);
+        lines(report) <= LINES
+    });
+    cut += cut_to(report, LEAST_ROWS + more);
     say(cut, "cheaper rows");
     left_out
 }

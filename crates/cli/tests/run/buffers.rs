@@ -172,7 +172,7 @@ fn multiview_passes_are_timed_inside_and_out() {
         let part = scene
             .secondary(Usage::empty(), Some(&target))
             .label("secondary");
-        let part = part.draw(&target).end_label().finish();
+        let part = part.draw(&target).draw(&target).end_label().finish();
         // More than one block of queries holds.
         let cmd = scene.primary().pass(&target, Flags::empty());
         let cmd = (0..8).fold(cmd, |cmd, _| cmd.label("inline").draw(&target).end_label());

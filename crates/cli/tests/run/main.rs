@@ -19,5 +19,6 @@ mod statistics;
 mod support;
 mod tags;
 mod tree;
+mod work;
 
 use testkit::{fake, real};

@@ -8,8 +8,10 @@ use prost::Message;
 use super::entries::{self, Activity, What};
 use super::event::{Batch, Event, Submit, Wait};
 use super::script::{Name, Scope, Script, Step, unpack_color};
+use super::subjects::{Steps, Subjects};
 use super::writer::{
-    MAX_KEPT_WEIGHT, MAX_SUBMIT_STEPS, MAX_SUBMIT_WEIGHT, weight_of_name, weight_of_script,
+    MAX_KEPT_WEIGHT, MAX_SUBMIT_STEPS, MAX_SUBMIT_WEIGHT, weight_of_detail, weight_of_name,
+    weight_of_script,
 };
 use crate::model::{LossCause, ThreadInfo};
 
@@ -34,7 +36,11 @@ pub struct Decoder {
     submits: u64,
     queues: usize,
     names: Vec<Arc<Name>>,
-    scripts: Vec<Arc<Script>>,
+    /// Each with its steps as they are stored, for those that repeat it.
+    scripts: Vec<(Arc<Script>, Steps)>,
+    subjects: Subjects,
+    /// The memory of the things in `subjects`.
+    things_weight: usize,
     weight: usize,
     threads: HashMap<u32, Arc<str>>,
     rename_label: Option<Rename>,
@@ -64,10 +70,16 @@ impl Decoder {
     fn event(&mut self, what: What) -> Checked<Option<Event>> {
         Ok(Some(match what {
             What::Name(text) => return self.declare_name(&text).map(|()| None),
-            What::Script(script) => return self.declare_script(&script.steps).map(|()| None),
+            What::Script(script) => return self.declare_script(&script).map(|()| None),
+            What::Detail(detail) => {
+                self.add_weight(weight_of_detail(&detail))?;
+                self.subjects.details.push(detail.into());
+                return Ok(None);
+            }
             What::Thread(thread) => return self.declare_thread(thread).map(|()| None),
             What::Forget(()) => {
                 (self.names, self.scripts, self.weight) = Default::default();
+                (self.subjects, self.things_weight) = Default::default();
                 return Ok(None);
             }
             What::Queue(queue) if self.queues < MAX_QUEUES && queue.name.len() <= 1024 => {
@@ -134,7 +146,7 @@ impl Decoder {
 
     fn submit(&mut self, submit: entries::Submit) -> Checked<Submit> {
         let script = |&number: &u32| {
-            let script = self.scripts.get(number as usize).cloned();
+            let script = self.scripts.get(number as usize).map(|it| it.0.clone());
             script.ok_or("a script is not declared")
         };
         let batch = |batch: &entries::Batch| {
@@ -183,13 +195,37 @@ impl Decoder {
         Ok(())
     }
 
-    fn declare_script(&mut self, numbers: &[u64]) -> Checked<()> {
-        self.add_weight(weight_of_script(numbers))?;
-        let (pairs, _) = numbers.as_chunks();
-        let step =
-            |&pair: &[u64; 2]| Step::decode(pair, |it, scope| self.name(it, scope)).transpose();
-        let steps = pairs.iter().filter_map(step).collect::<Checked<_>>()?;
-        self.scripts.push(Arc::new(Script::new(steps)));
+    fn declare_script(&mut self, script: &entries::Script) -> Checked<()> {
+        let stored = match script.like {
+            Some(like) => {
+                let like = self.scripts.get(like as usize);
+                let mut steps = like.ok_or("a script is not declared")?.1.clone();
+                let counts = steps.iter_mut().filter_map(|step| match step {
+                    Step::Fact(_, count) => Some(count),
+                    _ => None,
+                });
+                for (count, &change) in counts.zip(&script.changes) {
+                    *count = count.wrapping_add_signed(change);
+                }
+                steps
+            }
+            None => {
+                let (pairs, _) = script.steps.as_chunks();
+                let step = |&pair: &[u64; 2]| {
+                    Step::decode(pair, |it, scope| self.name(it, scope)).transpose()
+                };
+                pairs.iter().filter_map(step).collect::<Checked<_>>()?
+            }
+        };
+        self.add_weight(weight_of_script(stored.len()))?;
+        let (steps, things) = self.subjects.gather(&stored, |weight| {
+            self.things_weight += weight;
+            let fits = self.things_weight <= 4 * MAX_SUBMIT_WEIGHT;
+            fits.then_some(())
+                .ok_or("it has too many different passes and commands")
+        })?;
+        self.scripts
+            .push((Arc::new(Script::new(steps, things)), stored));
         Ok(())
     }
 

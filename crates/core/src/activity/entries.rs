@@ -4,6 +4,7 @@
 
 use prost::{Message, Oneof};
 
+use super::details::Detail;
 pub use super::memory::{Heap, Memory, Resource, Resources};
 
 #[derive(Message)]
@@ -20,7 +21,7 @@ pub struct Activity {
     /// `None` for one that only a later release knows.
     #[prost(
         oneof = "What",
-        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,40,41"
+        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,30,40,41"
     )]
     pub what: Option<What>,
 }
@@ -51,7 +52,7 @@ pub enum What {
     Name(String),
     #[prost(message, tag = "12")]
     Script(Script),
-    /// Names and scripts are numbered afresh.
+    /// Names, details and scripts are numbered afresh.
     #[prost(message, tag = "13")]
     Forget(()),
     /// The program waits this long for its turn on the GPU.
@@ -76,6 +77,8 @@ pub enum What {
     /// The frames that were asked for are there, so the layer ends the program.
     #[prost(message, tag = "22")]
     Enough(()),
+    #[prost(message, tag = "30")]
+    Detail(Detail),
     #[prost(message, tag = "40")]
     Memory(Memory),
     #[prost(message, tag = "41")]
@@ -124,6 +127,11 @@ pub struct Script {
     /// See [`Step`](super::Step).
     #[prost(uint64, repeated, tag = "1")]
     pub steps: Vec<u64>,
+    /// In place of steps: the script that it repeats, and how the count of each fact differs from that.
+    #[prost(uint32, optional, tag = "2")]
+    pub like: Option<u32>,
+    #[prost(sint64, repeated, tag = "3")]
+    pub changes: Vec<i64>,
 }
 
 #[derive(Clone, Message)]

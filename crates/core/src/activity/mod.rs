@@ -4,17 +4,19 @@
 //! [`Event`]s. Nothing here says what a frame or a row is: that is for [`framing`](crate::framing).
 
 mod decoder;
+pub mod details;
 pub mod entries;
 mod event;
 mod memory;
 mod options;
 mod script;
+mod subjects;
 mod tag;
 mod writer;
 
 pub use decoder::Decoder;
 pub use event::{Batch, Event, Submit, Wait};
 pub use options::LayerOptions;
-pub use script::{Contents, Name, Scope, Script, Step};
+pub use script::{Contents, Name, Scope, Script, Step, Thing};
 pub use tag::Tag;
 pub use writer::Writer;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::model::LossCause;
+use crate::model::{LossCause, Shader, Subject};
 
 /// What a begin opens. Vulkan keeps each nested in its own kind only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,10 +39,12 @@ pub enum Step<N> {
     Enter,
     /// The next count of the results is this fact of the innermost pass or command.
     Count(N),
-    /// That pass or command has this much of a fact.
+    /// What is innermost has this much of a fact. Pipeline statistics pass labels by.
     Fact(N, u64),
-    /// That pass or command has work that this fact could not cover.
+    /// It has work that this fact could not cover.
     Uncounted(N),
+    /// The open pass and command have the detail of this number. The decoder takes these out.
+    Detail(u32),
 }
 
 /// A step is stored as two numbers. The first has its kind in the lowest byte, and its name above that.
@@ -52,6 +54,7 @@ const ENTER: u8 = 2;
 const COUNT: u8 = 3;
 const UNCOUNTED: u8 = 4;
 const FACT: u8 = 5;
+const DETAIL: u8 = 6;
 const BEGIN: u8 = 8;
 const END: u8 = 16;
 
@@ -64,6 +67,7 @@ impl Step<u32> {
             Self::Count(fact) => (COUNT, fact, 0),
             Self::Uncounted(fact) => (UNCOUNTED, fact, 0),
             Self::Fact(fact, count) => (FACT, fact, count),
+            Self::Detail(number) => (DETAIL, number, 0),
             Self::Begin(scope, name, color) => {
                 let color = color.map_or(0, |color| 1 + u64::from(pack_color(color)));
                 (BEGIN + scope as u8, name, color)
@@ -93,6 +97,7 @@ impl<N> Step<N> {
             (COUNT, ..) => Self::Count(name(number, None)?),
             (UNCOUNTED, ..) => Self::Uncounted(name(number, None)?),
             (FACT, ..) => Self::Fact(name(number, None)?, operand),
+            (DETAIL, ..) => Self::Detail(number),
             (_, Some(scope), _) => {
                 let color = operand
                     .checked_sub(1)
@@ -103,6 +108,10 @@ impl<N> Step<N> {
             _ => return Ok(None),
         }))
     }
+}
+
+pub(super) fn is_fact(step: &[u64; 2]) -> bool {
+    step[0] as u8 == FACT
 }
 
 pub(super) fn pack_color([red, green, blue]: [u8; 3]) -> u32 {
@@ -116,7 +125,7 @@ pub(super) fn unpack_color(color: u32) -> [u8; 3] {
 
 #[derive(Debug, PartialEq)]
 pub struct Name {
-    pub text: Box<str>,
+    pub text: Arc<str>,
     pub hash: u64,
     /// The hash of its text without its digits, which `Frame 811` and `Frame 812` share.
     pub pattern: u64,
@@ -138,14 +147,35 @@ impl Name {
         })
     }
 
+    /// One with another text and the same pattern.
+    pub fn renamed(&self, text: &str) -> Arc<Self> {
+        Arc::new(Self {
+            text: text.into(),
+            hash: foldhash::quality::FixedState::default().hash_one(text),
+            pattern: self.pattern,
+        })
+    }
+
     pub fn as_cause(&self) -> LossCause {
         LossCause::named_or_unknown(&self.text)
     }
 }
 
+/// A pass or a command.
+#[derive(Debug, PartialEq)]
+pub struct Thing {
+    pub subject: Arc<Subject>,
+    /// The shaders that make it what it is. A pass with many draws has none.
+    pub telling: Vec<Arc<Shader>>,
+    /// A hash of all that tells it from others of its name, but for its shape.
+    pub variant: u64,
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Script {
     pub steps: Vec<Step<Arc<Name>>>,
+    /// One for each begin that is not a label's.
+    things: Vec<Option<Arc<Thing>>>,
     /// How many ticks and counts its results have.
     pub ticks: usize,
     pub counts: usize,
@@ -153,7 +183,7 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn new(steps: Vec<Step<Arc<Name>>>) -> Self {
+    pub fn new(steps: Vec<Step<Arc<Name>>>, things: Vec<Option<Arc<Thing>>>) -> Self {
         let mut script = Self::default();
         for step in &steps {
             match step {
@@ -164,7 +194,24 @@ impl Script {
             }
             script.contents.has_work |= matches!(step, Step::Stamp | Step::Gap(_));
         }
-        Self { steps, ..script }
+        Self {
+            steps,
+            things,
+            ..script
+        }
+    }
+
+    /// Each step, with the thing that it begins.
+    pub fn steps_with_things(
+        &self,
+    ) -> impl Iterator<Item = (&Step<Arc<Name>>, Option<&Arc<Thing>>)> {
+        let mut things = self.things.iter();
+        self.steps.iter().map(move |step| match step {
+            Step::Begin(scope, ..) if *scope != Scope::Label => {
+                (step, things.next().and_then(Option::as_ref))
+            }
+            _ => (step, None),
+        })
     }
 }
 

@@ -3,9 +3,11 @@
 use std::io;
 
 use foldhash::HashMap;
+use prost::Message;
 
+use super::details::{Detail, Kind};
 use super::entries::{self, Activity, What};
-use super::script::{Step, pack_color};
+use super::script::{Step, is_fact, pack_color};
 use crate::model::LossCause;
 
 /// The names and scripts that are known between two submits may weigh this much.
@@ -19,8 +21,16 @@ pub(super) fn weight_of_name(text: &str) -> usize {
     64 + text.len()
 }
 
-pub(super) fn weight_of_script(numbers: &[u64]) -> usize {
-    192 + size_of_val(numbers)
+/// A reader keeps its steps as they are stored, and as they are played.
+pub(super) fn weight_of_script(steps: usize) -> usize {
+    192 + 40 * steps
+}
+
+pub(super) fn weight_of_detail(detail: &Detail) -> usize {
+    match detail.kind {
+        Some(Kind::Shape(_)) => 128 + 8 * detail.encoded_len(),
+        _ => 512 + 16 * detail.encoded_len(),
+    }
 }
 
 #[derive(Default)]
@@ -31,10 +41,22 @@ pub struct Writer {
     tick: u64,
     submits: u64,
     names: HashMap<Box<str>, u32>,
-    scripts: HashMap<Box<[u64]>, u32>,
+    /// By the caller's key.
+    details: HashMap<u64, u32>,
+    /// By their steps without the facts' counts, and then by those counts.
+    scripts: HashMap<Box<[u64]>, Likes>,
+    script_count: u32,
     weight: usize,
     /// The script that is being made.
     steps: Vec<u64>,
+    counts: Vec<u64>,
+}
+
+/// Scripts that differ only in their counts, as those of most frames do.
+#[derive(Default)]
+struct Likes {
+    numbers: HashMap<Box<[u64]>, u32>,
+    newest: Option<(u32, Vec<u64>)>,
 }
 
 impl Writer {
@@ -52,7 +74,8 @@ impl Writer {
         let what = Some(what);
         self.activities.push(Activity { delay, what });
         if self.weight > MAX_KEPT_WEIGHT {
-            (self.names, self.scripts, self.weight) = Default::default();
+            (self.names, self.details, self.scripts) = Default::default();
+            (self.script_count, self.weight) = (0, 0);
             self.declare(What::Forget(()));
         }
     }
@@ -74,7 +97,25 @@ impl Writer {
     }
 
     pub fn step(&mut self, step: &Step<u32>) {
-        self.steps.extend(step.encode());
+        match *step {
+            Step::Fact(fact, count) => {
+                self.steps.extend(Step::Fact(fact, 0).encode());
+                self.counts.push(count);
+            }
+            _ => self.steps.extend(step.encode()),
+        }
+    }
+
+    /// Adds the step for a detail, which is made only if none with this `key` is known.
+    pub fn detail(&mut self, key: u64, make: impl FnOnce() -> Kind) {
+        let number = self.details.get(&key).copied().unwrap_or_else(|| {
+            let (number, detail) = (self.details.len() as u32, Detail { kind: Some(make()) });
+            self.details.insert(key, number);
+            self.weight += weight_of_detail(&detail);
+            self.declare(What::Detail(detail));
+            number
+        });
+        self.step(&Step::Detail(number));
     }
 
     /// The number of the script with the steps given since the last one.
@@ -82,14 +123,11 @@ impl Writer {
     /// # Errors
     /// If the names and scripts of this submit are more than a reader accepts.
     pub fn end_script(&mut self) -> io::Result<u32> {
-        let number = self.scripts.get(&*self.steps).copied().unwrap_or_else(|| {
-            let (number, steps) = (self.scripts.len() as u32, self.steps.clone());
-            self.scripts.insert(steps.as_slice().into(), number);
-            self.weight += weight_of_script(&steps);
-            self.declare(What::Script(entries::Script { steps }));
-            number
-        });
+        let likes = self.scripts.get(&*self.steps);
+        let known = likes.and_then(|it| it.numbers.get(&*self.counts)).copied();
+        let number = known.unwrap_or_else(|| self.declare_script());
         self.steps.clear();
+        self.counts.clear();
         let too_large = || io::Error::other("one submit has over 240 MiB of names and commands");
         (self.weight <= MAX_SUBMIT_WEIGHT)
             .then_some(number)
@@ -116,6 +154,34 @@ impl Writer {
             lost,
         };
         self.push(time, What::Results(results));
+    }
+
+    fn declare_script(&mut self) -> u32 {
+        let number = self.script_count;
+        self.script_count += 1;
+        self.weight += weight_of_script(self.steps.len() / 2);
+        let likes = self
+            .scripts
+            .entry(self.steps.as_slice().into())
+            .or_default();
+        likes.numbers.insert(self.counts.as_slice().into(), number);
+        let mut script = entries::Script::default();
+        if let Some((like, counts)) = likes.newest.replace((number, self.counts.clone())) {
+            let changes = self.counts.iter().zip(counts);
+            script.changes = changes
+                .map(|(new, old)| new.wrapping_sub(old) as i64)
+                .collect();
+            script.like = Some(like);
+        } else {
+            script.steps.clone_from(&self.steps);
+            let (steps, _) = script.steps.as_chunks_mut();
+            let facts = steps.iter_mut().filter(|it| is_fact(it));
+            facts
+                .zip(&self.counts)
+                .for_each(|(step, &count)| step[1] = count);
+        }
+        self.declare(What::Script(script));
+        number
     }
 
     fn declare(&mut self, what: What) {

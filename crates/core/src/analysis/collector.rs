@@ -16,6 +16,7 @@ use super::sections::{Buffers, Reader, RowLimit};
 use super::step_kinds::StepKinds;
 use super::window::Period;
 use crate::model::{ExperimentSetup, FrameRecord, LossTotals, Record, Setup, nanos};
+use crate::report::text::describe;
 use crate::report::{
     FrameStats, Loss, MemoryReport, QueueReport, RecentFrame, Report, StepKind, Summary,
 };
@@ -211,6 +212,7 @@ impl Collector {
                 buffers,
             }
             .write_reports(&mut sections, ROOT);
+            describe(&mut sections);
             let (interval, gpu) = (frame.interval, frame.gpu_all_queues);
             out.step_kinds.push(StepKind {
                 first: *first,
@@ -283,6 +285,10 @@ impl Collector {
             buffers: &mut self.buffers,
         };
         reader.write_reports(&mut out.single_shots, ROOT);
+        if out.frame.is_from_layer() {
+            describe(&mut out.sections);
+            describe(&mut out.single_shots);
+        }
         self.experiments.write(&mut out.experiments);
         self.compiles.write(&mut out.pipelines, now);
         let FrameHistory {

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::model::facts::{BYTES, INVOCATIONS, ITEMS, MAX_FACT_NAMES};
+use crate::model::facts::{
+    BYTES, BYTES_COPIED, INVOCATIONS, ITEMS, KERNEL_INVOCATIONS, MAX_FACT_NAMES, PIXELS,
+};
 use crate::model::{Call, FactSum};
 use crate::report::{PipelineStatistics, SectionReport};
 
@@ -135,9 +137,15 @@ impl NodeFacts {
         }
     }
 
+    /// Whether the node's own calls have the fact, and not only those below them.
+    fn is_stated(&self, name: &str) -> bool {
+        (self.0.iter()).any(|it| *it.name == *name && it.sums_from(0).per_second().is_some())
+    }
+
     /// Writes the means and rates of the node's `runs` from `first` on over those of an old report.
     pub(super) fn write(&self, out: &mut SectionReport, first: u64, runs: u64) {
         (out.bytes_per_second, out.items_per_second) = (None, None);
+        out.ns_per_invocation = None;
         if !out.facts.is_empty() {
             (out.facts).retain(|name, _| self.0.iter().any(|fact| *fact.name == *name));
         }
@@ -151,9 +159,24 @@ impl NodeFacts {
             match name {
                 BYTES => out.bytes_per_second = sums.per_second(),
                 ITEMS => out.items_per_second = sums.per_second(),
+                BYTES_COPIED => out.bytes_per_second = out.bytes_per_second.or(sums.per_second()),
+                KERNEL_INVOCATIONS => {
+                    out.ns_per_invocation = sums
+                        .per_second()
+                        .map(|rate| 1e9 / rate)
+                        .filter(|it| it.is_finite())
+                }
                 _ => {}
             }
         }
+        let pixels = out
+            .facts
+            .get(PIXELS)
+            .filter(|&&it| it > 0.0 && self.is_stated(PIXELS));
+        out.ns_per_pixel = out
+            .gpu
+            .zip(pixels)
+            .map(|(gpu, pixels)| gpu.mean.as_nanos() as f64 / pixels);
         let [vertex, fragment, compute] = INVOCATIONS.map(|name| out.facts.get(name).copied());
         out.statistics = vertex.or(fragment).or(compute).map(|_| PipelineStatistics {
             vertex_invocations: vertex,

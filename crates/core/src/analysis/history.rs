@@ -77,6 +77,15 @@ impl History {
         if !calls.facts.is_empty() || calls.incomplete {
             self.add_facts(calls);
         }
+        for (index, subject) in &calls.subjects {
+            if let Some(node) = self
+                .tree
+                .nodes
+                .get_mut(self.nodes[*index as usize] as usize)
+            {
+                node.add_subject(subject);
+            }
+        }
         if self.window.arrival.is_multiple_of(TRIM_INTERVAL) {
             self.trim();
         }

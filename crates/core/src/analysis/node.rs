@@ -1,8 +1,10 @@
 //! One row of a history.
 
+use std::sync::Arc;
+
 use super::facts::NodeFacts;
 use super::series::Series;
-use crate::model::{CPU_ONLY, Call, CallKind, LossCause};
+use crate::model::{CPU_ONLY, Call, CallKind, LossCause, Subject};
 use crate::report::SectionKind;
 
 /// The parent of the top-level nodes.
@@ -67,6 +69,8 @@ pub(super) struct Node {
     /// The arrival that made it. Before that, its index was another node's.
     pub born: u64,
     pub facts: NodeFacts,
+    /// What all its calls so far were, and what the latest was.
+    pub subject: Option<Box<(Subject, Arc<Subject>)>>,
     /// Siblings form a ring. The root stands for none.
     pub first_child: u32,
     pub before: u32,
@@ -77,6 +81,17 @@ impl Node {
     /// The arrival of its newest sample or, without one, that before its birth.
     pub(super) fn last_used(&self) -> u64 {
         self.series.arrival.max(self.born.saturating_sub(1))
+    }
+
+    pub(super) fn add_subject(&mut self, subject: &Arc<Subject>) {
+        match self.subject.as_deref_mut() {
+            Some((_, latest)) if Arc::ptr_eq(latest, subject) => {}
+            Some((all, latest)) => {
+                all.absorb(subject);
+                *latest = subject.clone();
+            }
+            None => self.subject = Some(Box::new(((**subject).clone(), subject.clone()))),
+        }
     }
 
     pub(super) fn has_children(&self) -> bool {

@@ -79,6 +79,7 @@ impl Reader<'_> {
             [out.cpu, out.gpu] = node.series.stats(&sums, &mut self.history.window);
             node.facts
                 .write(out, node.series.runs() - sums.runs, sums.runs);
+            out.subject = node.subject.as_ref().map(|it| Box::new(it.0.clone()));
             self.write_reports(&mut out.children, id);
         });
         self.buffers.stack.truncate(start);

@@ -55,7 +55,7 @@ impl StepKinds {
 
 fn kernels_of(calls: &Calls) -> Kernels {
     let mut kernels = Kernels::default();
-    for call in calls.leaves().filter(|call| call.queue != CPU_ONLY) {
+    for (_, call) in calls.leaves().filter(|(_, call)| call.queue != CPU_ONLY) {
         let name = FixedState::default().hash_one(calls.name_bytes(call));
         let time = kernels.entry(name).or_default();
         *time = time.saturating_add(call.gpu.get().unwrap_or(0).max(1));

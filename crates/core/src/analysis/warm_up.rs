@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::overlap::Overlap;
 use super::stats::median;
 use super::step_kinds::{MAX_KINDS, StepKinds};
-use crate::model::{Allocations, Calls, FrameEnd, FrameRecord, Record};
+use crate::model::facts::BYTES_COPIED;
+use crate::model::{Allocations, Calls, FactsByCall, FrameEnd, FrameRecord, Record};
 use crate::report::{FEW_STEPS, WarmUp};
 
 /// It looks at no more than this many frames, compiles or calls.
@@ -51,6 +52,9 @@ struct Work {
     cpu: Option<u64>,
     uploads: u64,
     upload_time: u64,
+    upload_bytes: u64,
+    /// The bytes of some upload are unknown.
+    lacks_bytes: bool,
     compiles: u64,
     compile_time: u64,
     allocations: Allocations,
@@ -198,6 +202,7 @@ impl WarmUpFinder {
                 uploads: work.uploads,
                 upload_time: Duration::from_nanos(work.upload_time),
                 allocations: work.allocations,
+                upload_bytes: (!work.lacks_bytes && work.uploads > 0).then_some(work.upload_bytes),
             },
         }
     }
@@ -272,9 +277,17 @@ impl Work {
         let Some(calls) = calls else {
             return work;
         };
-        for call in calls.leaves() {
+        let mut facts = None;
+        for (index, call) in calls.leaves() {
             let name = calls.name_bytes(call);
             if name.starts_with(b"copy buffer") || name.starts_with(b"update buffer") {
+                let facts = facts.get_or_insert_with(|| FactsByCall::new(calls));
+                match facts.of(index).iter().find(|it| it.0 == BYTES_COPIED) {
+                    Some(&(_, bytes)) => {
+                        work.upload_bytes = work.upload_bytes.saturating_add(bytes)
+                    }
+                    None => work.lacks_bytes = true,
+                }
                 work.uploads += 1;
                 work.upload_time = work.upload_time.saturating_add(call.gpu.get().unwrap_or(0));
             }
@@ -285,6 +298,7 @@ impl Work {
     fn add(&mut self, other: &Self) {
         self.is_partial |= other.is_partial;
         self.allocations.add(other.allocations);
+        self.lacks_bytes |= other.lacks_bytes;
         self.cpu = self
             .cpu
             .into_iter()
@@ -294,6 +308,7 @@ impl Work {
             (&mut self.gpu, other.gpu),
             (&mut self.uploads, other.uploads),
             (&mut self.upload_time, other.upload_time),
+            (&mut self.upload_bytes, other.upload_bytes),
             (&mut self.compiles, other.compiles),
             (&mut self.compile_time, other.compile_time),
         ] {

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::rows::Rows;
 use crate::activity::Name;
 use crate::model::{Batch, Call, CallKind, Calls, LossCause, Losses, NO_PARENT, ThreadInfo, Time};
 use crate::settings::Settings;
@@ -18,6 +19,7 @@ pub(super) struct Draft {
     pub stretches: Vec<Stretch>,
     pub losses: Losses,
     pub settings: Settings,
+    pub rows: Rows,
     /// Why any path may lack some of its calls.
     pub spoiled_by: Option<LossCause>,
     /// Where each name starts, by its hash.
@@ -52,6 +54,13 @@ pub(super) struct Stretch {
 }
 
 impl Draft {
+    pub(super) fn new(rows: Rows) -> Self {
+        Self {
+            rows,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn set_source(&mut self, time: u64, thread: &ThreadInfo) {
         let threads = &mut self.calls.threads;
         let known = threads

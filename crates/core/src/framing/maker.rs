@@ -55,7 +55,7 @@ pub struct FrameMaker {
 
 impl FrameMaker {
     /// `wanted` overrides the survey's choice of what ends a frame.
-    pub fn new(survey: &Survey, wanted: Option<FrameEnd>) -> Self {
+    pub fn new(survey: &Survey, wanted: Option<FrameEnd>, by_shape: bool) -> Self {
         let rule = survey.rule(wanted);
         Self {
             setup: Setup {
@@ -75,7 +75,7 @@ impl FrameMaker {
             clocks: Vec::new(),
             has_main_queue: false,
             gpu: Gpu::default(),
-            draft: Draft::default(),
+            draft: Draft::new(survey.rows(by_shape)),
             waits: Vec::new(),
             latest_end: None,
             frames: 0,

@@ -13,13 +13,16 @@ mod memory;
 mod numbering;
 mod ordering;
 mod outlet;
+mod rows;
 mod rules;
+mod shapes;
 mod sign;
 mod survey;
 mod switches;
 #[cfg(test)]
 mod tests;
 mod track;
+mod variants;
 mod windows;
 
 pub use maker::FrameMaker;

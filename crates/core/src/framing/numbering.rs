@@ -72,7 +72,7 @@ impl Numbering {
                 row.extend([before, if is_count { "#" } else { digits }]);
                 (rest, is_renamed) = (after, is_renamed || is_count);
             }
-            is_renamed.then(|| Name::new(&(row + rest)))
+            is_renamed.then(|| label.renamed(&(row + rest)))
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::cutter::Rule;
 use super::numbering::Numbering;
+use super::rows::{RowSurvey, Rows};
 use super::rules::Rules;
 use super::sign::signs_of;
 use super::switches::note_on_no_labels;
@@ -21,6 +22,7 @@ pub struct Survey {
     rules: Rules,
     windows: Windows,
     numbering: Numbering,
+    rows: RowSurvey,
     /// What the user asked for when it was recorded.
     given: Option<FrameEnd>,
     limit: Option<u64>,
@@ -42,6 +44,7 @@ impl Survey {
         signs_of(event, &mut self.windows, |sign| {
             self.rules.take_in(time, sign)
         });
+        self.rows.take_in(event);
         match event {
             Event::Device(device) => {
                 self.given = device.frame_end.as_deref().and_then(FrameEnd::sign_named);
@@ -124,6 +127,10 @@ impl Survey {
 
     pub(super) fn note(&self) -> Option<String> {
         (self.has_nameless && !self.has_labels).then(|| note_on_no_labels(&self.engine))
+    }
+
+    pub(super) fn rows(&self, by_shape: bool) -> Rows {
+        Rows::new(self.rows.clone(), by_shape)
     }
 
     pub(super) fn rule(&self, wanted: Option<FrameEnd>) -> Rule {

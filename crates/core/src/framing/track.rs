@@ -7,8 +7,9 @@
 use std::sync::Arc;
 
 use super::draft::{Draft, Mark, Stretch};
-use crate::activity::{Batch, Name, Scope, Step};
-use crate::model::{Count, LossCause, NO_PARENT};
+use crate::activity::{Batch, Name, Scope, Step, Thing};
+use crate::model::facts::INVOCATIONS;
+use crate::model::{Count, LossCause, NO_PARENT, Subject};
 
 /// The most labels that stay open from one frame to the next.
 const MAX_CARRIED: usize = 32;
@@ -19,6 +20,7 @@ struct Open {
     scope: Scope,
     name: Arc<Name>,
     color: Option<[u8; 3]>,
+    subject: Option<Arc<Subject>>,
     /// The parent of what begins inside it. That is its own call, if it has one.
     parent: u32,
     has_call: bool,
@@ -26,6 +28,12 @@ struct Open {
     has_run: bool,
     /// A label has ended in the middle of it, so its counts fit neither part.
     split_from: Option<u32>,
+}
+
+impl Open {
+    fn is_label(&self) -> bool {
+        matches!(self.scope, Scope::Label | Scope::QueueLabel)
+    }
 }
 
 /// The ticks and the counts that are still to be played, or why there are none.
@@ -71,10 +79,14 @@ impl Track {
     ) -> Option<Stretch> {
         for script in &batch.scripts {
             self.stale = true;
-            script
-                .steps
-                .iter()
-                .for_each(|step| self.step(draft, step, words));
+            for (step, thing) in script.steps_with_things() {
+                match (step, thing) {
+                    (Step::Begin(scope, name, _), Some(thing)) => {
+                        self.begin_thing(draft, *scope, name, thing)
+                    }
+                    _ => self.step(draft, step, words),
+                }
+            }
         }
         let mut stretch = std::mem::take(&mut self.stretch);
         (stretch.ticks.is_some() || stretch.has_more).then(|| {
@@ -106,7 +118,25 @@ impl Track {
             }
             Step::Fact(fact, count) => self.count(draft, fact, Count::Own(*count)),
             Step::Uncounted(fact) => self.count(draft, fact, Count::Unknown),
+            Step::Detail(_) => {}
         }
+    }
+
+    fn begin_thing(
+        &mut self,
+        draft: &mut Draft,
+        scope: Scope,
+        name: &Arc<Name>,
+        thing: &Arc<Thing>,
+    ) {
+        let label = self.open.iter().rfind(|open| open.is_label());
+        let name = draft.rows.name(label.map(|open| &*open.name), name, thing);
+        let depth = self.open.len();
+        self.begin(draft, scope, &name, None);
+        if let Some(open) = self.open.get_mut(depth) {
+            open.subject = Some(thing.subject.clone());
+        }
+        self.resume(draft);
     }
 
     /// It gets a call once there is work in it.
@@ -133,6 +163,7 @@ impl Track {
             scope,
             name: name.clone(),
             color,
+            subject: None,
             parent: NO_PARENT,
             has_call: false,
             has_run: false,
@@ -235,16 +266,17 @@ impl Track {
 
     fn count(&mut self, draft: &mut Draft, fact: &Name, count: Count) {
         self.resume(draft);
-        let is_work = |open: &&Open| !matches!(open.scope, Scope::Label | Scope::QueueLabel);
-        let Some(open) = self.open.iter().rfind(is_work).filter(|open| open.has_call) else {
-            return;
+        // A query covers a whole subpass or command, whatever labels begin and end in it.
+        let is_of_query = INVOCATIONS.contains(&&*fact.text);
+        let mut owners = self.open.iter().rev();
+        let open = match is_of_query {
+            true => owners.find(|it| !it.is_label()).filter(|it| it.has_call),
+            false => owners.find(|it| it.has_call),
         };
-        let count = if open.split_from.is_some() {
-            Count::Unknown
-        } else {
-            count
-        };
-        for call in open.split_from.into_iter().chain([open.parent]) {
+        let Some(open) = open else { return };
+        let split_from = open.split_from.filter(|_| is_of_query);
+        let count = split_from.map_or(count, |_| Count::Unknown);
+        for call in split_from.into_iter().chain([open.parent]) {
             // Each call has a few, unless the file is damaged.
             if draft.calls.facts.len() < 16 * draft.settings.max_sections_per_frame {
                 draft.calls.facts.add(call, &fact.text, count);
@@ -278,6 +310,8 @@ impl Track {
             (open.parent, open.has_call) = added.unwrap_or((parent, false));
             if open.has_call {
                 draft.calls.list[open.parent as usize].color = open.color;
+                let subject = open.subject.clone().map(|it| (open.parent, it));
+                draft.calls.subjects.extend(subject);
                 if std::mem::replace(&mut open.has_run, true) {
                     draft.calls.resumed.push(open.parent);
                 }

@@ -1,10 +1,11 @@
 //! The calls of one frame or single-shot.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Batch, Facts, IdleCause, LossCause, ThreadInfo, Time, Trial};
+use super::{Batch, Facts, IdleCause, LossCause, Subject, ThreadInfo, Time, Trial};
 
 pub const NO_PARENT: u32 = u32::MAX;
 /// The `queue` of a call that has none.
@@ -117,6 +118,8 @@ pub struct Calls {
     /// The queues with at least one timestamp.
     pub queues: SmallVec<[QueueTimes; 1]>,
     pub facts: Facts,
+    /// What the calls are, where that is known, by their index, in order.
+    pub subjects: Vec<(u32, Arc<Subject>)>,
     /// The calls that are uses of an experiment, by their index, in order.
     pub trials: Vec<(u32, Trial)>,
     /// The calls that only go on with an earlier one after a break, by their index, in order.
@@ -139,15 +142,23 @@ impl Calls {
         str::from_utf8(self.name_bytes(call)).unwrap_or("\u{fffd}")
     }
 
-    /// The calls that the next one is not nested in.
-    pub fn leaves(&self) -> impl Iterator<Item = &Call> {
+    /// The calls that the next one is not nested in, with their indices.
+    pub fn leaves(&self) -> impl Iterator<Item = (usize, &Call)> {
         let is_leaf = |index: usize| {
             self.list
                 .get(index + 1)
                 .is_none_or(|next| next.parent as usize != index)
         };
         let calls = self.list.iter().enumerate();
-        calls.filter_map(move |(index, call)| is_leaf(index).then_some(call))
+        calls.filter(move |&(index, _)| is_leaf(index))
+    }
+
+    /// That of the call with this index.
+    pub fn subject(&self, call: usize) -> Option<&Subject> {
+        let place = self
+            .subjects
+            .binary_search_by_key(&call, |it| it.0 as usize);
+        Some(&self.subjects[place.ok()?].1)
     }
 
     pub fn queue_times(&self, queue: u8) -> Option<&QueueTimes> {
@@ -177,6 +188,7 @@ impl Calls {
         self.threads.clear();
         self.queues.clear();
         self.facts.clear();
+        self.subjects.clear();
         self.trials.clear();
         self.resumed.clear();
         self.batches.clear();
@@ -188,6 +200,7 @@ impl Calls {
         self.list.capacity() * size_of::<Call>()
             + self.names.capacity()
             + self.facts.bytes()
+            + self.subjects.capacity() * size_of::<(u32, Arc<Subject>)>()
             + self.trials.capacity() * size_of::<(u32, Trial)>()
             + self.batches.capacity() * size_of::<Batch>()
     }

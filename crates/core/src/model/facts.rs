@@ -11,6 +11,32 @@ pub const INVOCATIONS: [&str; 3] = [
     "compute_invocations",
 ];
 
+pub const DRAWS: &str = "draws";
+pub const INDIRECT_DRAWS: &str = "indirect_draws";
+pub const VERTICES: &str = "vertices";
+pub const CLEARS: &str = "clears";
+pub const PIXELS: &str = "pixels";
+pub const DISPATCHES: &str = "dispatches";
+pub const GROUPS: &str = "groups";
+pub const KERNEL_INVOCATIONS: &str = "invocations";
+pub const PIPELINE_BINDS: &str = "pipeline_binds";
+pub const BARRIERS: &str = "barriers";
+pub const BYTES_COPIED: &str = "bytes_copied";
+/// Those that the layer takes from the program's commands.
+pub const OF_COMMANDS: [&str; 11] = [
+    DRAWS,
+    INDIRECT_DRAWS,
+    VERTICES,
+    CLEARS,
+    PIXELS,
+    DISPATCHES,
+    GROUPS,
+    KERNEL_INVOCATIONS,
+    PIPELINE_BINDS,
+    BARRIERS,
+    BYTES_COPIED,
+];
+
 /// The most names in one list of calls, in one row of a report, and in a table's columns.
 pub const MAX_FACT_NAMES: usize = 128;
 pub const MAX_FACT_NAME_BYTES: usize = 256;

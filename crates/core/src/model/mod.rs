@@ -12,6 +12,7 @@ mod loss;
 mod memory;
 mod record;
 mod schedule;
+mod subject;
 mod thread;
 mod time;
 mod usage;
@@ -27,6 +28,10 @@ pub use loss::{LossCause, LossTotals, Losses};
 pub use memory::{Allocations, HeapReport, MemoryChange, ResourceReport};
 pub use record::{CompileEnd, CompileShare, FrameRecord, Record, Setup};
 pub use schedule::Schedule;
+pub use subject::{
+    Attachment, Constant, FEW_VALUES, MAX_CONSTANTS, MAX_PUSH_WORDS, Pass, PassContent,
+    PushConstant, PushWord, Shader, Subject, product, short_hash, sides_text, stable_hash,
+};
 pub use thread::ThreadInfo;
 pub use time::{Time, nanos};
 pub use usage::{Batch, IdleCause, IdleTimes, Usage};

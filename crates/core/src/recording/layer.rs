@@ -115,10 +115,10 @@ impl FirstReading {
         })
     }
 
-    pub(super) fn second(&self, frame_end: Option<FrameEnd>) -> SecondReading {
+    pub(super) fn second(&self, frame_end: Option<FrameEnd>, by_shape: bool) -> SecondReading {
         SecondReading {
             decoder: self.survey.decoder(&self.decoder),
-            maker: FrameMaker::new(&self.survey, frame_end),
+            maker: FrameMaker::new(&self.survey, frame_end, by_shape),
             entries_left: self.entries,
         }
     }

@@ -39,6 +39,8 @@ pub struct RunInfo {
 pub struct Reading {
     /// What ends a frame, in place of what the recording suggests.
     pub frame_end: Option<FrameEnd>,
+    /// Each shape of a kernel gets a row.
+    pub by_shape: bool,
     /// [`RecordReader::rewind`] will be called.
     pub twice: bool,
 }
@@ -46,7 +48,7 @@ pub struct Reading {
 /// Reads a recording record by record. All that the collector and the sinks trust is checked.
 pub struct RecordReader {
     entries: EntryReader,
-    frame_end: Option<FrameEnd>,
+    reading: Reading,
     /// Only the layer's recordings have them.
     first: Option<Box<FirstReading>>,
     second: Option<Box<SecondReading>>,
@@ -69,16 +71,22 @@ impl RecordReader {
     }
 
     /// The same, with the reader's choices.
-    pub fn open_for(path: &Path, Reading { frame_end, twice }: Reading) -> io::Result<Self> {
+    pub fn open_for(path: &Path, reading: Reading) -> io::Result<Self> {
         let mut file = File::open(path).map_err(|error| cannot_read(path, &error))?;
         let (header, format) = read_header(&mut file, path)?;
-        if frame_end.is_some() && format == Format::Frames {
+        if reading.by_shape && format == Format::Frames {
+            let message = format!(
+                "{path:?} has no shapes, as the library or version 0.2 recorded it; leave out --by shape, or record it again with `ash-profiler run`"
+            );
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
+        if reading.frame_end.is_some() && format == Format::Frames {
             let message = format!(
                 "{path:?} has its frames stored, as the library or version 0.2 recorded it; leave out --frame-end, or record it again with `ash-profiler run`"
             );
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
-        let mut entries = match twice || format == Format::Activities {
+        let mut entries = match reading.twice || format == Format::Activities {
             true => {
                 EntryReader::new(open_for_rereading(file, &header, path)?, format, path).again()?
             }
@@ -89,25 +97,25 @@ impl RecordReader {
             first = Some(Box::new(FirstReading::of(&mut entries)?));
             entries = entries.again()?;
         }
-        Self::start(entries, first, frame_end)
+        Self::start(entries, first, reading)
     }
 
     /// Starts again from the first record.
     pub fn rewind(self) -> io::Result<Self> {
-        Self::start(self.entries.again()?, self.first, self.frame_end)
+        Self::start(self.entries.again()?, self.first, self.reading)
     }
 
     fn start(
         entries: EntryReader,
         first: Option<Box<FirstReading>>,
-        frame_end: Option<FrameEnd>,
+        reading: Reading,
     ) -> io::Result<Self> {
         let mut reader = Self {
             entries,
-            frame_end,
+            reading,
             second: first
                 .as_ref()
-                .map(|first| Box::new(first.second(frame_end))),
+                .map(|first| Box::new(first.second(reading.frame_end, reading.by_shape))),
             first,
             unpacker: Unpacker::default(),
             info: RunInfo::default(),

@@ -30,6 +30,8 @@ pub struct WarmUp {
     pub uploads: u64,
     /// Their GPU time.
     pub upload_time: Duration,
+    /// Their bytes, if all are known.
+    pub upload_bytes: Option<u64>,
     /// Its allocations of device memory, under the layer.
     pub allocations: Allocations,
 }

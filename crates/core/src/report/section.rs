@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Stats;
-use crate::model::LossCause;
+use crate::model::{LossCause, Subject};
 
 /// One path of the tree, on one queue. Its calls in one frame add up to one sample.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,6 +40,14 @@ pub struct SectionReport {
     pub bytes_per_second: Option<f64>,
     /// Likewise for its items.
     pub items_per_second: Option<f64>,
+    /// Its GPU time over its fact `pixels`.
+    pub ns_per_pixel: Option<f64>,
+    /// Its GPU time over its fact `invocations`.
+    pub ns_per_invocation: Option<f64>,
+    /// Under the layer, a line on what it is and what one call does. It may be empty.
+    pub about: String,
+    /// What a pass or a command is, under the layer.
+    pub subject: Option<Box<Subject>>,
     /// Its shader invocations, if it asked for them.
     pub statistics: Option<PipelineStatistics>,
     /// Its facts by name, each as a mean for a frame in which it ran, with those of its children

@@ -10,7 +10,8 @@ use ash_profiler_core::model::LossCause;
 
 use super::names::Names;
 use super::place::{Inside, Place};
-use super::script::{Captured, Edges, Event, Name, Scope, Script};
+use super::script::{Captured, Edges, Event, Fact, Name, Scope, Script};
+use super::tally::{PushConstants, Tally};
 use super::writer::Writer;
 use crate::context::Context;
 use crate::objects::{Object, Subject};
@@ -41,6 +42,10 @@ pub struct Capture {
     /// A command has begun, and has not yet ended.
     in_command: bool,
     pub names: Names,
+    pub tally: Tally,
+    pub push_constants: PushConstants,
+    /// By subject: whether the current pass has drawn with it.
+    is_used: Vec<bool>,
     /// The render pass and the number of its subpass.
     pub subpass: (Option<Arc<Object>>, usize),
     /// The current render pass instance will end by being suspended.
@@ -60,6 +65,7 @@ impl Capture {
     ) -> Self {
         let script = like.map_or_else(Script::default, |like| Script {
             events: Vec::with_capacity(like.events.len()),
+            pushed: Vec::with_capacity(like.pushed.len()),
             ..Script::default()
         });
         Self {
@@ -75,6 +81,9 @@ impl Capture {
             anchored: false,
             in_command: false,
             names: like.map(Names::like).unwrap_or_default(),
+            tally: Tally::default(),
+            push_constants: PushConstants::default(),
+            is_used: Vec::new(),
             subpass: (None, 0),
             suspending: false,
             program_is_counting: false,
@@ -96,6 +105,7 @@ impl Capture {
         if self.place != Place::BeforeAnyWork {
             self.tell_time(Since::Barriers);
         }
+        self.hand_in_work();
         let (start, len) = push_name(&mut self.names.text);
         self.script.events.push(Event::Begin {
             scope: Scope::Label,
@@ -146,22 +156,51 @@ impl Capture {
         }
     }
 
+    /// After a dispatch has begun.
+    #[inline]
+    pub fn dispatch(&mut self, groups: Option<[u32; 3]>) {
+        let Script { events, pushed, .. } = &mut self.script;
+        self.push_constants.note_in(pushed, events);
+        events.push(Event::Dispatch(groups));
+    }
+
+    /// Before a draw that gets no section.
+    #[inline]
+    pub fn draw_with(&mut self, subject: u32) {
+        if self.is_used.get(subject as usize) != Some(&true) {
+            self.use_anew(subject);
+        }
+    }
+
+    #[inline(never)]
+    fn use_anew(&mut self, subject: u32) {
+        self.is_used.resize(self.names.subjects.len(), false);
+        self.is_used[subject as usize] = true;
+        self.script.events.push(Event::Uses(subject));
+    }
+
     /// Ends the command that has begun, if one has.
     #[inline]
     pub fn end_command(&mut self) {
-        if take(&mut self.in_command) {
-            if self.place == Place::Outside {
-                self.end_counting();
-            }
-            self.since = Since::Work;
-            self.end(Scope::Command);
+        if self.in_command {
+            self.end_open_command();
         }
+    }
+
+    fn end_open_command(&mut self) {
+        self.in_command = false;
+        if self.place == Place::Outside {
+            self.end_counting();
+        }
+        self.since = Since::Work;
+        self.end(Scope::Command);
     }
 
     /// Before a command that no table has. Nobody tells us when it has been recorded, so it ends
     /// at the next command that we see.
     pub fn unknown_command(&mut self, name: &str, is_action: bool) {
         self.abandon_counting();
+        self.add_unknown_work();
         if is_action && !self.times_commands() {
             return;
         }
@@ -174,6 +213,7 @@ impl Capture {
         self.gap();
         self.script.events.push(Event::Begin { scope, name, color });
         self.gap();
+        self.tally.move_to(&mut self.script.events);
         self.script.events.push(Event::End(scope));
     }
 
@@ -186,9 +226,12 @@ impl Capture {
     }
 
     /// Before a render pass instance that resumes no other.
-    pub fn begin_pass(&mut self, subject: Subject) {
-        let name = self.names.subject(subject);
+    pub fn begin_pass(&mut self, subject: Subject, pixels: Option<u64>) {
+        let name = Name::Subject(self.names.subject(subject));
         self.begin(Scope::Pass, name);
+        self.tally.add(Fact::Pixels, pixels);
+        self.tally.move_to(&mut self.script.events);
+        self.is_used.clear();
         self.since = Since::Work;
     }
 
@@ -213,6 +256,7 @@ impl Capture {
         if self.suspending {
             // For the labels that end while the pass is suspended.
             self.tell_time(Since::Barriers);
+            self.hand_in_work();
         }
     }
 
@@ -241,6 +285,10 @@ impl Capture {
             self.gap();
         }
         (self.anchored, self.after_pass) = (false, true);
+        if secondary.is_none() {
+            self.add_unknown_work();
+        }
+        self.hand_in_work();
         let Some(secondary) = secondary else { return };
         if secondary.is_opaque {
             self.become_opaque();
@@ -272,6 +320,7 @@ impl Capture {
             Place::Outside => self.tell_time(Since::Barriers),
             _ => self.gap(),
         }
+        self.hand_in_work();
         let mut script = self.script;
         (script.text, script.subjects) = (self.names.text, self.names.subjects);
         script.words = self.writer.words;
@@ -310,7 +359,24 @@ impl Capture {
     #[inline]
     fn end(&mut self, scope: Scope) {
         self.tell_time(Since::Barriers);
+        match scope {
+            Scope::Label => self.hand_in_work(),
+            _ => self.tally.move_to(&mut self.script.events),
+        }
         self.script.events.push(Event::End(scope));
+    }
+
+    /// Gives the tally to what is innermost. Binds alone wait for the work that they are for.
+    #[inline]
+    fn hand_in_work(&mut self) {
+        if self.tally.has_work(self.writer.untimed.is_none()) {
+            self.tally.move_to(&mut self.script.events);
+        }
+    }
+
+    fn add_unknown_work(&mut self) {
+        let facts = Fact::OF_DRAWS.into_iter().chain(Fact::OF_DISPATCHES);
+        self.tally.add_unknown(facts.chain([Fact::BytesCopied]));
     }
 
     /// An unknown command may begin, end or suspend a pass, so no later place is sure to allow a query.
@@ -349,7 +415,7 @@ impl Capture {
         }
     }
 
-    /// Draws cost nothing unless they are asked for, because they are not even looked at.
+    /// Draws are only counted unless they are asked for, so a subpass is taken to have some.
     #[inline]
     fn note_unseen_work(&mut self) {
         if !self.times_commands() {

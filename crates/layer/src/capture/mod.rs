@@ -5,9 +5,10 @@ mod capturing;
 mod names;
 mod place;
 mod script;
+mod tally;
 mod writer;
 
 pub use buffers::{Buffer, Buffers};
 pub use capturing::Capture;
 pub use place::Inside;
-pub use script::{Captured, Event, Name, Scope, Script};
+pub use script::{Captured, Event, Fact, Name, Scope, Script};

@@ -1,6 +1,7 @@
-//! The names of one command buffer's sections.
+//! The names of one command buffer's sections, and the pipelines that it uses.
 
 use ash::vk::PipelineBindPoint as Point;
+use foldhash::HashMap;
 
 use super::script::{Name, Script};
 use crate::objects::{Key, Objects, Subject};
@@ -9,7 +10,7 @@ use crate::objects::{Key, Objects, Subject};
 #[derive(Clone, Copy, Default)]
 struct Bound {
     key: Option<Key>,
-    name: Option<Name>,
+    subject: Option<u32>,
 }
 
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub struct Names {
     pub text: Vec<u8>,
     pub subjects: Vec<Subject>,
     bound: [Bound; 3],
+    /// The subject of each pipeline so far. None can be destroyed while the buffer is in use.
+    programs: HashMap<(Point, Option<Key>), u32>,
 }
 
 impl Names {
@@ -32,27 +35,35 @@ impl Names {
     #[inline]
     pub fn bind(&mut self, point: Point, key: Key) {
         if let Some(bound) = self.bound(point).filter(|bound| bound.key != Some(key)) {
-            (bound.key, bound.name) = (Some(key), None);
+            (bound.key, bound.subject) = (Some(key), None);
         }
     }
 
-    /// The name of a command that runs what is bound at `point`.
+    /// The subject of a command that runs what is bound at `point`.
     #[inline]
-    pub fn program(&mut self, point: Point, objects: &Objects) -> Name {
+    pub fn program(&mut self, point: Point, objects: &Objects) -> u32 {
         let bound = self.bound(point).copied().unwrap_or_default();
-        bound.name.unwrap_or_else(|| {
+        (bound.subject).unwrap_or_else(|| self.look_up(point, bound.key, objects))
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, point: Point, key: Option<Key>, objects: &Objects) -> u32 {
+        let subject = self.programs.get(&(point, key)).copied();
+        let subject = subject.unwrap_or_else(|| {
             let verb = match point {
                 Point::GRAPHICS => "draw",
                 Point::COMPUTE => "dispatch",
                 _ => "trace rays",
             };
-            let program = bound.key.and_then(|key| objects.get_by_key(key));
-            let name = self.subject(Subject::Program(verb, program));
-            if let Some(bound) = self.bound(point) {
-                bound.name = Some(name);
-            }
-            name
-        })
+            let program = key.and_then(|key| objects.get_by_key(key));
+            let subject = self.subject(Subject::Program(verb, program));
+            self.programs.insert((point, key), subject);
+            subject
+        });
+        if let Some(bound) = self.bound(point) {
+            bound.subject = Some(subject);
+        }
+        subject
     }
 
     /// A name of our own, which is short.
@@ -63,9 +74,9 @@ impl Names {
         Name::Text { start, len }
     }
 
-    pub fn subject(&mut self, subject: Subject) -> Name {
+    pub fn subject(&mut self, subject: Subject) -> u32 {
         self.subjects.push(subject);
-        Name::Subject(self.subjects.len() as u32 - 1)
+        self.subjects.len() as u32 - 1
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ash_profiler_core::model::LossCause;
+use ash_profiler_core::model::{LossCause, facts};
 
 use crate::objects::Subject;
 use crate::queries::{Kind, Loan, Loans};
@@ -44,6 +44,72 @@ pub enum Event {
     Counted(Kind),
     /// Work that a statistics query could not cover.
     Uncounted,
+    /// What is innermost did this much.
+    Fact(Fact, u64),
+    Unknown(Fact),
+    /// The pass draws with this one of [`Script::subjects`].
+    Uses(u32),
+    /// The push constants from here on: where they are in [`Script::pushed`], and a bit for each
+    /// word that is set.
+    Pushed {
+        start: u32,
+        pushed: u64,
+    },
+    /// The group counts of the dispatch that has begun.
+    Dispatch(Option<[u32; 3]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fact {
+    Draws,
+    IndirectDraws,
+    Vertices,
+    Clears,
+    PipelineBinds,
+    Barriers,
+    BytesCopied,
+    Pixels,
+    Dispatches,
+    Groups,
+    Invocations,
+}
+
+impl Fact {
+    pub const ALL: [Self; 11] = [
+        Self::Draws,
+        Self::IndirectDraws,
+        Self::Vertices,
+        Self::Clears,
+        Self::PipelineBinds,
+        Self::Barriers,
+        Self::BytesCopied,
+        Self::Pixels,
+        Self::Dispatches,
+        Self::Groups,
+        Self::Invocations,
+    ];
+    pub const OF_DRAWS: [Self; 2] = [Self::Draws, Self::Vertices];
+    pub const OF_DISPATCHES: [Self; 3] = [Self::Dispatches, Self::Groups, Self::Invocations];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Draws => facts::DRAWS,
+            Self::IndirectDraws => facts::INDIRECT_DRAWS,
+            Self::Vertices => facts::VERTICES,
+            Self::Clears => facts::CLEARS,
+            Self::PipelineBinds => facts::PIPELINE_BINDS,
+            Self::Barriers => facts::BARRIERS,
+            Self::BytesCopied => facts::BYTES_COPIED,
+            Self::Pixels => facts::PIXELS,
+            Self::Dispatches => facts::DISPATCHES,
+            Self::Groups => facts::GROUPS,
+            Self::Invocations => facts::KERNEL_INVOCATIONS,
+        }
+    }
+
+    pub const fn bit(self) -> u16 {
+        1 << self as u16
+    }
 }
 
 /// Its results are its own, kind by kind, and then those of each secondary.
@@ -53,6 +119,7 @@ pub struct Script {
     /// UTF-8.
     pub text: Vec<u8>,
     pub subjects: Vec<Subject>,
+    pub pushed: Vec<u32>,
     pub secondaries: Vec<Arc<Script>>,
     /// The words of its own results, by kind.
     pub words: [usize; 3],

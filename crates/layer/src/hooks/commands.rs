@@ -6,7 +6,7 @@ use ash_profiler_core::model::LossCause;
 use super::call::{after_success, before, read_label};
 use super::follow::follow;
 use super::passes::inherited_subpass;
-use crate::capture::Capture;
+use crate::capture::{Capture, Fact};
 use crate::chain::slice;
 use crate::device::Device;
 use crate::objects::key;
@@ -142,15 +142,33 @@ pub unsafe fn bind_pipeline(
     point: vk::PipelineBindPoint,
     pipeline: vk::Pipeline,
 ) {
+    let bind = |capture: &mut Capture, _: &Device| {
+        capture.names.bind(point, key(pipeline));
+        capture.tally.add(Fact::PipelineBinds, Some(1));
+    };
     // SAFETY: the buffer is live.
-    unsafe {
-        follow(
-            cmd,
-            |it, _| it.names.bind(point, key(pipeline)),
-            down,
-            |_| {},
-        )
-    }
+    unsafe { follow(cmd, bind, down, |_| {}) }
+}
+
+/// # Safety
+/// The program is recording this command into `cmd`, and `values` has `size` bytes.
+#[inline]
+pub unsafe fn push_constants(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    stages: vk::ShaderStageFlags,
+    offset: u32,
+    (size, values): (u32, *const std::ffi::c_void),
+) {
+    // SAFETY: there are that many bytes.
+    let bytes = unsafe { slice(values.cast(), size) };
+    let push = |capture: &mut Capture, _: &Device| {
+        if stages.contains(vk::ShaderStageFlags::COMPUTE) {
+            capture.push_constants.push(offset, bytes);
+        }
+    };
+    // SAFETY: the buffer is live.
+    unsafe { follow(cmd, push, down, |_| {}) }
 }
 
 /// # Safety
@@ -166,6 +184,7 @@ pub unsafe fn bind_shaders(
     // SAFETY: there are that many stages, and that many shaders or a null pointer.
     let (stages, shaders) = unsafe { (slice(stages, count), slice(shaders, count)) };
     let bind = |capture: &mut Capture, _: &Device| {
+        capture.tally.add(Fact::PipelineBinds, Some(1));
         for (index, &stage) in stages.iter().enumerate() {
             let point = match stage {
                 vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,

@@ -10,8 +10,6 @@ pub struct Hook {
     pub name: &'static str,
     pub slot: usize,
     pub function: *const c_void,
-    /// It is a draw or the like, which matters only to `--draws` and `--statistics`.
-    pub only_in_passes: bool,
 }
 
 /// Each name has its own slot, as a driver may have a function under only one of them.
@@ -62,16 +60,13 @@ macro_rules! hooks {
         )*
         hooks! { $($pfn($($arg: $type),*) $(-> $result)? => $handler[$extra];)* }
     };
-    (@only_in_passes work[$work:expr]) => { $work.is_only_in_passes() };
-    (@only_in_passes $($other:tt)*) => { false };
-    (@hook $pfn:ident, $alias:expr, $suffix:expr, $only_in_passes:expr) => {{
+    (@hook $pfn:ident, $alias:expr, $suffix:expr) => {{
         const SLOT: usize =
             FIRST_SLOT + $crate::hooks::hook::SLOTS_AN_ENTRY * Entry::$pfn as usize + $alias;
         $crate::hooks::hook::Hook {
             name: concat!(stringify!($pfn), $suffix, "\0").split_at("PFN_".len()).1,
             slot: SLOT,
             function: $pfn::<SLOT> as $pfn as *const std::ffi::c_void,
-            only_in_passes: $only_in_passes,
         }
     }};
     ($(
@@ -107,9 +102,9 @@ macro_rules! hooks {
         )*
 
         pub const HOOKS: &[$crate::hooks::hook::Hook] = &[$(
-            hooks!(@hook $pfn, 0, "", hooks!(@only_in_passes $($handler)::+[$($extra),*])),
+            hooks!(@hook $pfn, 0, ""),
             $(hooks!(
-                @hook $pfn, $crate::hooks::hook::Suffix::$suffix as usize, stringify!($suffix), false
+                @hook $pfn, $crate::hooks::hook::Suffix::$suffix as usize, stringify!($suffix)
             ),)*
         )*];
     };

@@ -2,9 +2,11 @@
 
 use ash::vk;
 
+use crate::attachments::{Attachment, Role};
 use crate::chain::{find, slice};
 use crate::device::Device;
-use crate::objects::{Detail, hash_code};
+use crate::objects::{Detail, Image};
+use crate::shaders::Code;
 
 /// A create info.
 pub trait Info {
@@ -18,7 +20,13 @@ pub trait Info {
 impl Info for vk::ImageCreateInfo<'_> {
     unsafe fn detail(&self, _: &Device) -> Option<Detail> {
         let vk::Extent3D { width, height, .. } = self.extent;
-        Some(Detail::Image(vk::Extent2D { width, height }))
+        Some(Detail::Image(Image {
+            size: vk::Extent2D { width, height },
+            format: self.format,
+            layers: self.array_layers,
+            samples: self.samples.as_raw(),
+            is_swapchain: false,
+        }))
     }
 }
 
@@ -40,7 +48,14 @@ impl Info for vk::ImageViewCreateInfo<'_> {
 
 impl Info for vk::SwapchainCreateInfoKHR<'_> {
     unsafe fn detail(&self, _: &Device) -> Option<Detail> {
-        Some(Detail::Swapchain(Default::default()))
+        let image = Image {
+            size: self.image_extent,
+            format: self.image_format,
+            layers: self.image_array_layers,
+            samples: 1,
+            is_swapchain: true,
+        };
+        Some(Detail::Swapchain(image, Default::default()))
     }
 }
 
@@ -50,24 +65,61 @@ impl Info for vk::QueryPoolCreateInfo<'_> {
     }
 }
 
+/// The attachments of either kind of create info, which name their fields alike.
+macro_rules! attachments {
+    ($info:expr) => {{
+        let subpasses = slice($info.p_subpasses, $info.subpass_count).iter();
+        let resolves =
+            subpasses.flat_map(|it| slice(it.p_resolve_attachments, it.color_attachment_count));
+        let all = (0..).zip(slice($info.p_attachments, $info.attachment_count));
+        all.map(|(index, it)| {
+            let is_resolve = resolves.clone().any(|it| it.attachment == index);
+            let role = if is_resolve {
+                Role::Resolve
+            } else {
+                Role::of(it.format)
+            };
+            let (load, store) = match role {
+                Role::Stencil => (it.stencil_load_op, it.stencil_store_op),
+                _ => (it.load_op, it.store_op),
+            };
+            Attachment {
+                role,
+                format: it.format,
+                samples: it.samples.as_raw(),
+                load,
+                store,
+                is_swapchain: false,
+            }
+        })
+        .collect()
+    }};
+}
+
 impl Info for vk::RenderPassCreateInfo<'_> {
     unsafe fn detail(&self, _: &Device) -> Option<Detail> {
-        // SAFETY: the chain is valid, and has that many masks.
-        let masks = unsafe {
-            find::<vk::RenderPassMultiviewCreateInfo<'_>>(self.p_next)
-                .map(|it| slice(it.p_view_masks, it.subpass_count))
-        };
-        Some(Detail::RenderPass(masks.unwrap_or_default().to_vec()))
+        // SAFETY: the chain is valid, and each list is null or has as many as it says.
+        unsafe {
+            let masks = find::<vk::RenderPassMultiviewCreateInfo<'_>>(self.p_next)
+                .map(|it| slice(it.p_view_masks, it.subpass_count));
+            Some(Detail::RenderPass {
+                view_masks: masks.unwrap_or_default().to_vec(),
+                attachments: attachments!(self),
+            })
+        }
     }
 }
 
 impl Info for vk::RenderPassCreateInfo2<'_> {
     unsafe fn detail(&self, _: &Device) -> Option<Detail> {
-        // SAFETY: it has that many subpasses.
-        let subpasses = unsafe { slice(self.p_subpasses, self.subpass_count) };
-        Some(Detail::RenderPass(
-            subpasses.iter().map(|it| it.view_mask).collect(),
-        ))
+        // SAFETY: each list is null or has as many as it says.
+        unsafe {
+            let subpasses = slice(self.p_subpasses, self.subpass_count);
+            Some(Detail::RenderPass {
+                view_masks: subpasses.iter().map(|it| it.view_mask).collect(),
+                attachments: attachments!(self),
+            })
+        }
     }
 }
 
@@ -82,6 +134,7 @@ impl Info for vk::FramebufferCreateInfo<'_> {
         Some(Detail::Framebuffer {
             views: device.objects.views(views.iter().copied()),
             size: vk::Extent2D { width, height },
+            layers: self.layers,
         })
     }
 }
@@ -90,14 +143,6 @@ impl Info for vk::ShaderModuleCreateInfo<'_> {
     unsafe fn detail(&self, _: &Device) -> Option<Detail> {
         // SAFETY: the code has that many bytes.
         let code = unsafe { slice(self.p_code.cast(), self.code_size as u32) };
-        Some(Detail::Shader(hash_code(code)))
-    }
-}
-
-impl Info for vk::ShaderCreateInfoEXT<'_> {
-    unsafe fn detail(&self, _: &Device) -> Option<Detail> {
-        // SAFETY: the code has that many bytes.
-        let code = unsafe { slice(self.p_code.cast(), self.code_size as u32) };
-        Some(Detail::Shader(hash_code(code)))
+        Some(Detail::Shader(Code::new(code)))
     }
 }

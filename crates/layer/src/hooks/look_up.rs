@@ -48,11 +48,9 @@ pub unsafe extern "system" fn get_device_proc_addr(
         let below = (device.next_proc_addr)(handle, name)?;
         (bytes(name), device, below)
     };
-    let wants_draws = device.options.draws || device.statistics;
     let own: *const c_void = match (find_hook(text), str::from_utf8(text)) {
         _ if text == b"vkGetDeviceProcAddr" => get_device_proc_addr as _,
-        // Unless they are wanted, draws go straight from the loader to the driver.
-        (Some(hook), _) if wants_draws || !hook.only_in_passes => hook.function,
+        (Some(hook), _) => hook.function,
         (None, Ok(name)) if !registry::PASSIVE.contains(&name) => {
             unknown::look_up(&device, name, below)
         }

@@ -4,6 +4,7 @@
 
 mod call;
 mod commands;
+mod copies;
 mod creation;
 mod features;
 mod follow;

@@ -129,7 +129,7 @@ pub unsafe fn get_swapchain_images(
 ) -> vk::Result {
     let note = |device: &Arc<Device>| {
         let swapchain = device.objects.get(swapchain);
-        let Some(Detail::Swapchain(known)) = swapchain.as_ref().map(|it| &it.detail) else {
+        let Some(Detail::Swapchain(like, known)) = swapchain.as_ref().map(|it| &it.detail) else {
             return;
         };
         // SAFETY: the call has succeeded, so `images` is null or has that many.
@@ -138,7 +138,7 @@ pub unsafe fn get_swapchain_images(
                 lock(known).push(image);
                 device
                     .objects
-                    .insert(image, Object::new(Detail::SwapchainImage));
+                    .insert(image, Object::new(Detail::Image(*like)));
             }
         }
     };

@@ -1,12 +1,15 @@
 //! Render passes, of both kinds.
 
 use ash::vk;
+use ash_profiler_core::model::product;
+use smallvec::SmallVec;
 
 use super::follow::follow;
+use crate::attachments::{Attachment, Role, Target};
 use crate::capture::{Capture, Inside};
 use crate::chain::{find, slice};
 use crate::device::Device;
-use crate::objects::{Detail, Object, Subject};
+use crate::objects::{Detail, Object, Objects, Subject, Views};
 
 /// # Safety
 /// The program is recording this command into `cmd`, and `info` is valid.
@@ -25,13 +28,45 @@ pub unsafe fn begin(
     let before = |capture: &mut Capture, _: &Device| {
         let objects = &capture.context().objects;
         let (pass, framebuffer) = (objects.get(info.render_pass), objects.get(info.framebuffer));
-        let (mut views, size) = match framebuffer.as_ref().map(|it| &it.detail) {
-            Some(Detail::Framebuffer { views, size }) => (views.clone(), *size),
-            _ => (Default::default(), info.render_area.extent),
+        let (mut views, size, layers) = match framebuffer.as_ref().map(|it| &it.detail) {
+            Some(Detail::Framebuffer {
+                views,
+                size,
+                layers,
+            }) => (views.clone(), *size, Some(*layers)),
+            _ => (Default::default(), info.render_area.extent, None),
         };
         views.extend(objects.views(imageless.iter().copied()));
         capture.subpass = (pass.clone(), 0);
-        capture.begin_pass(Subject::Pass { pass, views, size });
+        let (view_mask, mut attachments) = match pass.as_ref().map(|it| &it.detail) {
+            Some(Detail::RenderPass {
+                view_masks,
+                attachments,
+            }) => (
+                view_masks.iter().fold(0, |all, it| all | it),
+                attachments.clone(),
+            ),
+            _ => Default::default(),
+        };
+        if attachments.len() == views.len() {
+            for (attachment, view) in attachments.iter_mut().zip(&views) {
+                attachment.is_swapchain = view.is_swapchain_view();
+            }
+        }
+        let layers = layers.map(|layers| layers_or_views(layers, view_mask));
+        let target = Target {
+            size,
+            layers,
+            attachments,
+        };
+        capture.begin_pass(
+            Subject::Pass {
+                pass,
+                views,
+                target,
+            },
+            pixels(info.render_area, layers),
+        );
     };
     // SAFETY: the buffer is live.
     unsafe { follow(cmd, before, down, |it| enter_subpass(it, contents)) }
@@ -76,13 +111,25 @@ pub unsafe fn begin_rendering(
             return;
         }
         let objects = &capture.context().objects;
-        let attachments = colors.iter().chain(depth.into_iter().flatten());
-        let mut views = objects.views(attachments.map(|it| it.image_view));
-        views.dedup_by(|one, other| std::sync::Arc::ptr_eq(one, other));
+        let (views, attachments) =
+            attachments_of(colors.iter().chain(depth.into_iter().flatten()), objects);
         // The render area may change from frame to frame.
         let size = views.first().and_then(|view| view.view_size());
         let (pass, size) = (None, size.unwrap_or(info.render_area.extent));
-        capture.begin_pass(Subject::Pass { pass, views, size });
+        let layers = Some(layers_or_views(info.layer_count, info.view_mask));
+        let target = Target {
+            size,
+            layers,
+            attachments,
+        };
+        capture.begin_pass(
+            Subject::Pass {
+                pass,
+                views,
+                target,
+            },
+            pixels(info.render_area, layers),
+        );
     };
     let after = |capture: &mut Capture| {
         let inline = !info
@@ -120,6 +167,58 @@ pub unsafe fn inherited_subpass(
     })
 }
 
+/// One view that is both depth and stencil counts once. Those that are resolved to are in no name.
+fn attachments_of<'a>(
+    infos: impl Iterator<Item = &'a vk::RenderingAttachmentInfo<'a>>,
+    objects: &Objects,
+) -> (Views, SmallVec<[Attachment; 2]>) {
+    let attachment = |view: &Object, role: Option<Role>, load, store| match view.detail {
+        Detail::View { format, .. } => Some(Attachment {
+            role: role.unwrap_or(Role::of(format)),
+            format,
+            samples: view.viewed_image().map_or(0, |it| it.samples),
+            load,
+            store,
+            is_swapchain: view.is_swapchain_view(),
+        }),
+        _ => None,
+    };
+    let (mut views, mut attachments) = (Views::new(), SmallVec::new());
+    for info in infos {
+        let is_new = |view: &_| {
+            views
+                .last()
+                .is_none_or(|last| !std::sync::Arc::ptr_eq(last, view))
+        };
+        let Some(view) = objects.get(info.image_view).filter(is_new) else {
+            continue;
+        };
+        attachments.extend(attachment(&view, None, info.load_op, info.store_op));
+        views.push(view);
+        if !info.resolve_mode.is_empty()
+            && let Some(view) = objects.get(info.resolve_image_view)
+        {
+            let (load, store) = (
+                vk::AttachmentLoadOp::DONT_CARE,
+                vk::AttachmentStoreOp::STORE,
+            );
+            attachments.extend(attachment(&view, Some(Role::Resolve), load, store));
+        }
+    }
+    (views, attachments)
+}
+
+fn layers_or_views(layers: u32, view_mask: u32) -> u32 {
+    match view_mask {
+        0 => layers,
+        mask => mask.count_ones(),
+    }
+}
+
+fn pixels(area: vk::Rect2D, layers: Option<u32>) -> Option<u64> {
+    product([area.extent.width, area.extent.height, layers?])
+}
+
 fn enter_subpass(capture: &mut Capture, contents: vk::SubpassContents) {
     let (pass, index) = &capture.subpass;
     let mask = view_mask(pass.as_deref(), *index);
@@ -129,7 +228,9 @@ fn enter_subpass(capture: &mut Capture, contents: vk::SubpassContents) {
 
 fn view_mask(pass: Option<&Object>, subpass: usize) -> Option<u32> {
     match &pass?.detail {
-        Detail::RenderPass(masks) => Some(masks.get(subpass).copied().unwrap_or(0)),
+        Detail::RenderPass { view_masks, .. } => {
+            Some(view_masks.get(subpass).copied().unwrap_or(0))
+        }
         _ => None,
     }
 }

@@ -10,7 +10,8 @@ use ash::vk::{self, Handle, StructureType, TaggedStructure};
 use super::infos::Info;
 use crate::chain::{bytes, find, slice};
 use crate::device::Device;
-use crate::objects::{Detail, Object, Stage, hash_code};
+use crate::objects::{Detail, Object, Pipeline, Stage};
+use crate::shaders::Code;
 
 impl Info for vk::ComputePipelineCreateInfo<'_> {
     unsafe fn detail(&self, device: &Device) -> Option<Detail> {
@@ -79,32 +80,96 @@ unsafe fn pipeline(
     };
     let mut all = Vec::new();
     for &library in libraries {
-        if let Some(Detail::Pipeline(stages)) =
+        if let Some(Detail::Pipeline(library)) =
             device.objects.get(library).as_ref().map(|it| &it.detail)
         {
-            all.extend_from_slice(stages);
+            all.extend_from_slice(&library.stages);
         }
     }
     // SAFETY: the binaries of a valid create info are live.
     let compiled = (!binaries.is_empty()).then(|| unsafe { by_keys(device, binaries) });
     for info in stages {
-        // SAFETY: a stage has a name, and its chain is read only where Vulkan doesn't ignore it.
-        let (shader, entry_point) = unsafe {
+        // SAFETY: a stage has a name, its constants are null or valid, and its chain is read only where
+        // Vulkan doesn't ignore it.
+        all.extend(unsafe {
             let otherwise = || compiled.clone().or_else(|| in_chain(device, info));
             let shader = device.objects.get(info.module).or_else(otherwise);
-            (shader, bytes(info.p_name))
-        };
-        let entry_point =
-            (entry_point != b"main").then(|| String::from_utf8_lossy(entry_point).into());
-        let stage = info.stage;
-        all.extend(shader.map(|shader| Stage {
-            stage,
-            shader,
-            entry_point,
-        }));
+            shader.and_then(|it| {
+                stage(
+                    it,
+                    info.stage,
+                    bytes(info.p_name),
+                    info.p_specialization_info,
+                )
+            })
+        });
     }
     all.sort_by_key(|it| it.stage == vk::ShaderStageFlags::FRAGMENT);
-    Detail::Pipeline(all)
+    Detail::Pipeline(Pipeline::new(all))
+}
+
+impl Info for vk::ShaderCreateInfoEXT<'_> {
+    unsafe fn detail(&self, _: &Device) -> Option<Detail> {
+        // SAFETY: the code has that many bytes. Its entry point and constants count only if it is SPIR-V.
+        unsafe {
+            let code = Code::new(slice(self.p_code.cast(), self.code_size as u32));
+            let (name, constants) = match self.code_type {
+                vk::ShaderCodeTypeEXT::SPIRV => (bytes(self.p_name), self.p_specialization_info),
+                _ => (&[][..], null()),
+            };
+            let stage = stage(
+                Object::new(Detail::Shader(code)),
+                self.stage,
+                name,
+                constants,
+            );
+            let stage = stage.map(|it| Stage {
+                names_entry_point: false,
+                ..it
+            });
+            Some(Detail::Pipeline(Pipeline::new(Vec::from_iter(stage))))
+        }
+    }
+}
+
+/// # Safety
+/// `constants` is null or valid.
+unsafe fn stage(
+    shader: Arc<Object>,
+    stage: vk::ShaderStageFlags,
+    entry_point: &[u8],
+    constants: *const vk::SpecializationInfo<'_>,
+) -> Option<Stage> {
+    // SAFETY: it has that many entries and bytes.
+    let (entries, data): (_, &[u8]) = unsafe {
+        constants.as_ref().map(|it| {
+            (
+                slice(it.p_map_entries, it.map_entry_count),
+                slice(it.p_data.cast(), it.data_size as u32),
+            )
+        })
+    }
+    .unwrap_or_default();
+    let given = entries.iter().filter_map(|entry| {
+        let bits = match *data.get(entry.offset as usize..)?.get(..entry.size)? {
+            [a] => a.into(),
+            [a, b] => u16::from_ne_bytes([a, b]).into(),
+            [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),
+            ref eight => u64::from_ne_bytes(eight.try_into().ok()?),
+        };
+        Some((entry.constant_id, bits))
+    });
+    let Detail::Shader(code) = &shader.detail else {
+        return None;
+    };
+    Some(Stage {
+        stage,
+        described: code
+            .describe(stage, entry_point, &Vec::from_iter(given))
+            .into(),
+        names_entry_point: entry_point != b"main",
+        shader,
+    })
 }
 
 /// The shader that a stage without a module gives by its identifier or its code.
@@ -127,7 +192,7 @@ unsafe fn in_chain(
             [] => find::<vk::ShaderModuleCreateInfo<'_>>(stage.p_next)?.detail(device)?,
             _ => match device.objects.identified(identifier) {
                 Some(known) => return Some(known),
-                None => Detail::Shader(hash_code(identifier)),
+                None => Detail::Shader(Code::new(identifier)),
             },
         };
         let shader = Object::new(detail);
@@ -170,7 +235,7 @@ unsafe fn by_keys(device: &Device, binaries: &[u64]) -> Arc<Object> {
             keys.extend(key.bytes.iter().take(key.size as usize));
         }
     }
-    Object::new(Detail::Shader(hash_code(&keys)))
+    Object::new(Detail::Shader(Code::new(&keys)))
 }
 
 // `VK_KHR_pipeline_binary` is newer than ash.

@@ -9,13 +9,17 @@ use ash::vk::{AllocationCallbacks as Callbacks, CommandBuffer as Cmd, *};
 
 use super::hook::hooks;
 use super::work::{self, Work};
-use super::{commands, creation, memory, objects, passes, queues, waits, windows};
+use super::{commands, copies, creation, memory, objects, passes, queues, waits, windows};
 
 const FIRST_SLOT: usize = 0;
 
 /// Newer than ash. Without it, we would take a pass that has ended to go on.
 #[expect(non_camel_case_types)]
 type PFN_vkCmdEndRendering2 = unsafe extern "system" fn(Cmd, *const c_void);
+
+/// Ash has it only with its suffix.
+#[expect(non_camel_case_types)]
+type PFN_vkCmdPushConstants2 = PFN_vkCmdPushConstants2KHR;
 
 /// The kinds of object that we keep have the same numbers in both extensions.
 fn marked(info: &DebugMarkerObjectNameInfoEXT<'_>) -> crate::objects::Key {
@@ -191,6 +195,57 @@ hooks! {
     PFN_vkCmdEndRenderPass2 + KHR(cmd: Cmd, a: *const SubpassEndInfo) => passes::end[];
     PFN_vkCmdEndRendering + KHR(cmd: Cmd) => passes::end[];
     PFN_vkCmdEndRendering2 + KHR + EXT(cmd: Cmd, a: *const c_void) => passes::end[];
+
+    // Draws and dispatches
+    PFN_vkCmdDraw(cmd: Cmd, count: u32, instances: u32, c: u32, d: u32)
+        => work::work[Work::draw(count, instances)];
+    PFN_vkCmdDrawIndexed(cmd: Cmd, count: u32, instances: u32, c: u32, d: i32, e: u32)
+        => work::work[Work::draw(count, instances)];
+    PFN_vkCmdDrawMultiEXT(cmd: Cmd, count: u32, all: *const MultiDrawInfoEXT, instances: u32, d: u32,
+        stride: u32)
+        => work::work[Work::multi_draw((all, count, stride), instances, |it| it.vertex_count)];
+    PFN_vkCmdDrawMultiIndexedEXT(cmd: Cmd, count: u32, all: *const MultiDrawIndexedInfoEXT,
+        instances: u32, d: u32, stride: u32, f: *const i32)
+        => work::work[Work::multi_draw((all, count, stride), instances, |it| it.index_count)];
+    PFN_vkCmdDrawIndirect(cmd: Cmd, a: Buffer, b: u64, count: u32, d: u32)
+        => work::work[Work::IndirectDraw(Some(count))];
+    PFN_vkCmdDrawIndexedIndirect(cmd: Cmd, a: Buffer, b: u64, count: u32, d: u32)
+        => work::work[Work::IndirectDraw(Some(count))];
+    PFN_vkCmdDispatch(cmd: Cmd, x: u32, y: u32, z: u32) => work::work[Work::Dispatch(Some([x, y, z]))];
+    PFN_vkCmdDispatchBase + KHR(cmd: Cmd, a: u32, b: u32, c: u32, x: u32, y: u32, z: u32)
+        => work::work[Work::Dispatch(Some([x, y, z]))];
+    PFN_vkCmdPushConstants(cmd: Cmd, a: PipelineLayout, stages: ShaderStageFlags, offset: u32,
+        size: u32, values: *const c_void) => commands::push_constants[stages, offset, (size, values)];
+    PFN_vkCmdPushConstants2 + KHR(cmd: Cmd, it: *const PushConstantsInfoKHR)
+        => commands::push_constants[(*it).stage_flags, (*it).offset, ((*it).size, (*it).p_values)];
+
+    // Copies
+    PFN_vkCmdUpdateBuffer(cmd: Cmd, a: Buffer, b: u64, size: u64, d: *const c_void)
+        => work::work[Work::Transfer("update buffer", Some(size))];
+    PFN_vkCmdCopyBuffer(cmd: Cmd, a: Buffer, b: Buffer, count: u32, all: *const BufferCopy)
+        => copies::copy["copy buffer", None, (count, all)];
+    PFN_vkCmdCopyBuffer2 + KHR(cmd: Cmd, it: *const CopyBufferInfo2)
+        => copies::copy["copy buffer", None, ((*it).region_count, (*it).p_regions)];
+    PFN_vkCmdCopyImage(cmd: Cmd, image: Image, b: ImageLayout, c: Image, d: ImageLayout, count: u32,
+        all: *const ImageCopy) => copies::copy["copy image", Some(image), (count, all)];
+    PFN_vkCmdCopyImage2 + KHR(cmd: Cmd, it: *const CopyImageInfo2)
+        => copies::copy["copy image", Some((*it).src_image), ((*it).region_count, (*it).p_regions)];
+    PFN_vkCmdCopyBufferToImage(cmd: Cmd, a: Buffer, image: Image, c: ImageLayout, count: u32,
+        all: *const BufferImageCopy) => copies::copy["copy buffer to image", Some(image), (count, all)];
+    PFN_vkCmdCopyBufferToImage2 + KHR(cmd: Cmd, it: *const CopyBufferToImageInfo2)
+        => copies::copy["copy buffer to image", Some((*it).dst_image),
+            ((*it).region_count, (*it).p_regions)];
+    PFN_vkCmdCopyImageToBuffer(cmd: Cmd, image: Image, b: ImageLayout, c: Buffer, count: u32,
+        all: *const BufferImageCopy) => copies::copy["copy image to buffer", Some(image), (count, all)];
+    PFN_vkCmdCopyImageToBuffer2 + KHR(cmd: Cmd, it: *const CopyImageToBufferInfo2)
+        => copies::copy["copy image to buffer", Some((*it).src_image),
+            ((*it).region_count, (*it).p_regions)];
+    PFN_vkCmdBlitImage(cmd: Cmd, a: Image, b: ImageLayout, c: Image, d: ImageLayout, count: u32,
+        all: *const ImageBlit, g: Filter)
+        => work::work[copies::blit((count, all), |it| (it.dst_subresource, it.dst_offsets))];
+    PFN_vkCmdBlitImage2 + KHR(cmd: Cmd, it: *const BlitImageInfo2)
+        => work::work[copies::blit(((*it).region_count, (*it).p_regions),
+            |it| (it.dst_subresource, it.dst_offsets))];
 
     // Barriers
     PFN_vkCmdPipelineBarrier(cmd: Cmd, a: PipelineStageFlags, b: PipelineStageFlags,

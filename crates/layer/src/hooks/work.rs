@@ -3,20 +3,30 @@
 use ash::vk::{self, PipelineBindPoint as Point};
 
 use super::follow::follow;
-use crate::capture::Capture;
+use crate::capture::{Capture, Fact, Name};
 use crate::device::Device;
 
 /// What a command does on the GPU. A text is the name of its row.
 #[derive(Clone, Copy)]
 pub enum Work {
-    Dispatch,
+    /// Its group counts, unless it is indirect.
+    Dispatch(Option<[u32; 3]>),
     TraceRays,
-    Draw,
+    /// How many draws it is, and all their vertices.
+    Draw(u32, u64),
+    /// How many draws it is, unless the GPU decides.
+    IndirectDraw(Option<u32>),
     MeshDraw,
+    IndirectMeshDraw,
     /// Dispatches or draws of any kind, which the GPU has written.
     Generated,
+    ClearAttachments,
     /// Anything else that happens only inside a render pass.
     InPass(&'static str),
+    /// With its bytes, if they are known.
+    Transfer(&'static str, Option<u64>),
+    /// With the pixels that it writes, likewise.
+    Blit(Option<u64>),
     Other(&'static str),
     /// A wait for an event, or a barrier that may change an image's layout.
     Barrier,
@@ -27,10 +37,6 @@ pub enum Work {
 }
 
 impl Work {
-    pub const fn is_only_in_passes(self) -> bool {
-        matches!(self, Self::Draw | Self::MeshDraw | Self::InPass(_))
-    }
-
     pub fn barrier(images: u32) -> Self {
         match images {
             0 => Self::MemoryBarrier,
@@ -39,25 +45,90 @@ impl Work {
     }
 
     #[inline]
-    fn begin(self, capture: &mut Capture, device: &Device) {
-        if matches!(self, Self::MeshDraw | Self::Generated) {
+    pub fn draw(vertices: u32, instances: u32) -> Self {
+        Self::Draw(1, u64::from(vertices) * u64::from(instances))
+    }
+
+    /// `count` gives the vertices of one draw.
+    ///
+    /// # Safety
+    /// There are that many `draws`, `stride` bytes apart.
+    pub unsafe fn multi_draw<T>(
+        (first, draws, stride): (*const T, u32, u32),
+        instances: u32,
+        count: fn(T) -> u32,
+    ) -> Self {
+        // SAFETY: it is one of them.
+        let draw = |at| unsafe { first.byte_add(at * stride as usize).read_unaligned() };
+        let vertices: u64 = (0..draws as usize)
+            .map(|at| u64::from(count(draw(at))))
+            .sum();
+        Self::Draw(draws, vertices.saturating_mul(instances.into()))
+    }
+
+    #[inline(always)]
+    pub fn begin(self, capture: &mut Capture, device: &Device) {
+        if matches!(
+            self,
+            Self::MeshDraw | Self::IndirectMeshDraw | Self::Generated
+        ) {
             // Vertex invocations may not be counted around a mesh draw.
             capture.abandon_counting();
         }
+        self.count(capture);
+        let objects = &device.objects;
         let name = match self {
             Self::Barrier => return capture.barrier(),
             Self::MemoryBarrier => return capture.memory_barrier(),
             Self::ForbidsQueries => return capture.close_subpass_to_queries(),
+            Self::Draw(..) | Self::IndirectDraw(_) | Self::MeshDraw | Self::IndirectMeshDraw => {
+                let program = capture.names.program(Point::GRAPHICS, objects);
+                if !device.options.draws {
+                    return capture.draw_with(program);
+                }
+                Name::Subject(program)
+            }
             _ if !capture.times_commands() => return,
-            Self::Dispatch => capture.names.program(Point::COMPUTE, &device.objects),
-            Self::TraceRays => capture
-                .names
-                .program(Point::RAY_TRACING_KHR, &device.objects),
-            Self::Draw | Self::MeshDraw => capture.names.program(Point::GRAPHICS, &device.objects),
+            Self::Dispatch(_) => Name::Subject(capture.names.program(Point::COMPUTE, objects)),
+            Self::TraceRays => {
+                Name::Subject(capture.names.program(Point::RAY_TRACING_KHR, objects))
+            }
             Self::Generated => capture.names.fixed("execute generated commands"),
-            Self::InPass(name) | Self::Other(name) => capture.names.fixed(name),
+            Self::Blit(_) => capture.names.fixed("blit image"),
+            Self::ClearAttachments => capture.names.fixed("clear attachments"),
+            Self::InPass(name) | Self::Transfer(name, _) | Self::Other(name) => {
+                capture.names.fixed(name)
+            }
         };
-        capture.begin_command(name, matches!(self, Self::Dispatch | Self::Generated));
+        capture.begin_command(name, matches!(self, Self::Dispatch(_) | Self::Generated));
+        if let Self::Dispatch(groups) = self {
+            capture.dispatch(groups);
+        }
+    }
+
+    /// The facts of a dispatch follow from its shape.
+    #[inline(always)]
+    fn count(self, capture: &mut Capture) {
+        let tally = &mut capture.tally;
+        let (draws, vertices) = match self {
+            Self::Draw(draws, vertices) => (Some(draws), Some(vertices)),
+            Self::IndirectDraw(draws) => (draws, None),
+            Self::MeshDraw => (Some(1), None),
+            Self::IndirectMeshDraw | Self::InPass(_) => (None, None),
+            Self::Generated => {
+                return tally.add_unknown(Fact::OF_DRAWS.into_iter().chain(Fact::OF_DISPATCHES));
+            }
+            Self::Blit(pixels) => return tally.add(Fact::Pixels, pixels),
+            Self::ClearAttachments => return tally.add(Fact::Clears, Some(1)),
+            Self::Transfer(_, bytes) => return tally.add(Fact::BytesCopied, bytes),
+            Self::Barrier | Self::MemoryBarrier => return tally.add(Fact::Barriers, Some(1)),
+            Self::Dispatch(_) | Self::TraceRays | Self::Other(_) | Self::ForbidsQueries => return,
+        };
+        tally.add(Fact::Draws, draws.map(u64::from));
+        tally.add(Fact::Vertices, vertices);
+        if matches!(self, Self::IndirectDraw(_) | Self::IndirectMeshDraw) {
+            tally.add(Fact::IndirectDraws, Some(1));
+        }
     }
 }
 

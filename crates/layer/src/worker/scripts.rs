@@ -2,22 +2,26 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use ash_profiler_core::activity::details::{Kind as Detail, Shape};
 use ash_profiler_core::activity::{self, Step, Writer};
 use ash_profiler_core::model::LossCause;
 use ash_profiler_core::model::facts::INVOCATIONS;
 
 use super::shared::Shared;
-use crate::capture::{Event, Name, Scope, Script};
+use crate::capture::{Event, Fact, Name, Scope, Script};
+use crate::objects::{Pipeline, Subject};
 use crate::queries::Kind;
+use crate::shaders::detail_key;
 
 /// Gives the writer the steps of a script and of its secondaries. Only now are objects' names read.
 pub fn write_steps(script: &Script, writer: &mut Writer, shared: &Shared) {
     let mut text = String::new();
-    let subjects = Vec::from_iter(script.subjects.iter().map(|subject| {
-        text.clear();
-        subject.write_name(&mut text);
-        writer.name(shared.shortened(&text))
-    }));
+    let (mut subjects, mut facts) = (vec![None; script.subjects.len()], [None; Fact::ALL.len()]);
+    let mut name_of = |fact: Fact, writer: &mut Writer| {
+        *facts[fact as usize].get_or_insert_with(|| writer.name(fact.name()))
+    };
+    // The pipeline of the latest command, and the push constants with a bit for each that is set.
+    let (mut pipeline, mut pushed, mut values) = (None, (0, &[][..]), Vec::new());
     let mut secondaries = script.secondaries.iter();
     for &event in &script.events {
         let step = match event {
@@ -27,11 +31,39 @@ pub fn write_steps(script: &Script, writer: &mut Writer, shared: &Shared) {
                 scope,
                 name: Name::Subject(index),
                 color,
-            } => Step::Begin(
-                stored(scope, activity::Scope::Shader),
-                subjects[index as usize],
-                color,
-            ),
+            } => {
+                let subject = &script.subjects[index as usize];
+                let name = *subjects[index as usize].get_or_insert_with(|| {
+                    text.clear();
+                    subject.write_name(&mut text);
+                    writer.name(shared.shortened(&text))
+                });
+                writer.step(&Step::Begin(
+                    stored(scope, activity::Scope::Shader),
+                    name,
+                    color,
+                ));
+                write_detail(subject, writer);
+                pipeline = subject.pipeline();
+                continue;
+            }
+            Event::Uses(index) => {
+                write_detail(&script.subjects[index as usize], writer);
+                continue;
+            }
+            Event::Pushed {
+                start,
+                pushed: bits,
+            } => {
+                pushed = (bits, &script.pushed[start as usize..]);
+                continue;
+            }
+            Event::Dispatch(groups) => {
+                write_shape(pipeline, groups, pushed, &mut values, writer);
+                continue;
+            }
+            Event::Fact(fact, count) => Step::Fact(name_of(fact, writer), count),
+            Event::Unknown(fact) => Step::Uncounted(name_of(fact, writer)),
             Event::Begin {
                 scope,
                 name: Name::Text { start, len },
@@ -80,6 +112,33 @@ pub fn write_steps(script: &Script, writer: &mut Writer, shared: &Shared) {
         };
         writer.step(&step);
     }
+}
+
+fn write_detail(subject: &Subject, writer: &mut Writer) {
+    if let Subject::Pass { target, .. } = subject {
+        writer.detail(detail_key(("pass", target)), || target.detail());
+    } else if let Some(pipeline) = subject.pipeline() {
+        writer.detail(pipeline.key, || pipeline.detail());
+    }
+}
+
+/// `values` is only kept for its memory.
+fn write_shape(
+    pipeline: Option<&Pipeline>,
+    groups: Option<[u32; 3]>,
+    (bits, pushed): (u64, &[u32]),
+    values: &mut Vec<u32>,
+    writer: &mut Writer,
+) {
+    values.clear();
+    let words = pipeline.map_or(0, |it| it.push_values.keep_few(bits, pushed, values));
+    writer.detail(detail_key((groups, words, &values)), || {
+        Detail::Shape(Shape {
+            groups: groups.into_iter().flatten().collect(),
+            words,
+            values: values.clone(),
+        })
+    });
 }
 
 fn stored(scope: Scope, of_command: activity::Scope) -> activity::Scope {

@@ -6,7 +6,7 @@ use ash_profiler::{Report, SectionReport, Stats, StepKind};
 use ash_profiler_core::analysis::Distribution;
 use ash_profiler_core::model::nanos;
 use ash_profiler_core::report::outside_sections;
-use ash_profiler_core::report::text::{other_facts, section_notes, with_prefix};
+use ash_profiler_core::report::text::{about_with_cost, other_facts, section_notes, with_prefix};
 use ash_profiler_core::report::units::ShortTime;
 use serde::Serialize;
 
@@ -36,6 +36,8 @@ pub struct Row<'a> {
     /// Only sections have one.
     color: Option<[u8; 3]>,
     notes: Vec<String>,
+    /// What it is, for a line under its name.
+    line: String,
     about: Option<&'static str>,
     share: Option<f64>,
     calls: Option<f64>,
@@ -149,6 +151,7 @@ impl<'a> Rows<'a> {
                     section,
                     node.parent.map(|parent| nodes[parent].section),
                 ),
+                line: about_with_cost(section),
                 about: section.lost.map(|cause| report.explain(cause)),
                 share: section.share,
                 calls: Some(section.calls),

@@ -5,6 +5,7 @@ mod frames;
 mod hitches;
 mod memory;
 mod program;
+mod rows;
 mod steps;
 mod times;
 mod trees;

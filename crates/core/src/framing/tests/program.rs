@@ -270,13 +270,17 @@ impl Program {
 
 impl Read {
     pub fn of(path: &Path, frame_end: Option<FrameEnd>) -> std::io::Result<Self> {
-        let mut reader = RecordReader::open_for(
+        Self::with(
             path,
             Reading {
                 frame_end,
-                twice: false,
+                ..Reading::default()
             },
-        )?;
+        )
+    }
+
+    pub fn with(path: &Path, reading: Reading) -> std::io::Result<Self> {
+        let mut reader = RecordReader::open_for(path, reading)?;
         let (mut collector, mut frames, mut single_shots) = (reader.collector(), Vec::new(), 0);
         let mut finder = WarmUpFinder::default();
         while let Some(record) = reader.next_record()? {

@@ -4,6 +4,7 @@
 //! limit of 128 levels. It is read in place, so that such a tree needs little stack.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -71,6 +72,25 @@ macro_rules! as_serde_does {
     )*};
 }
 as_serde_does!(bool, u64, usize, f64, String, [u8; 3], BTreeMap<String, f64>, BTreeMap<String, String>);
+as_serde_does!(u32, [u32; 2], [u32; 3]);
+
+impl Read for Arc<str> {
+    fn read(&mut self, json: &RawValue, _: &mut Context) -> Outcome {
+        parse(json).map(|text: String| *self = text.into())
+    }
+}
+
+impl<T: Read + Clone> Read for Arc<T> {
+    fn read(&mut self, json: &RawValue, context: &mut Context) -> Outcome {
+        Arc::make_mut(self).read(json, context)
+    }
+}
+
+impl<T: Read> Read for Box<T> {
+    fn read(&mut self, json: &RawValue, context: &mut Context) -> Outcome {
+        (**self).read(json, context)
+    }
+}
 
 impl Read for Duration {
     fn read(&mut self, json: &RawValue, _: &mut Context) -> Outcome {

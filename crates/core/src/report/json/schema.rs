@@ -14,7 +14,10 @@ use serde_json::value::RawValue;
 #[cfg(feature = "json")]
 use super::read::{self, Context, Object, Outcome, Read};
 use super::write::{self, Write, WriteKeys};
-use crate::model::{Allocations, FrameEnd, HeapReport, IdleCause, ResourceReport};
+use crate::model::{
+    Allocations, Attachment, Constant, FrameEnd, HeapReport, IdleCause, Pass, PassContent,
+    PushConstant, PushWord, ResourceReport, Shader, Subject,
+};
 use crate::report::{
     Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, HitchCause,
     IdleTime, MemoryReport, Pacing, PipelineReport, PipelineStatistics, ProfilerState, QueueReport,
@@ -191,6 +194,7 @@ objects! {
         "compile_ns": compile_time,
         "uploads": uploads,
         "upload_ns": upload_time,
+        "upload_bytes": upload_bytes,
         "allocations": allocations or (default),
     }
     MemoryReport {
@@ -256,10 +260,60 @@ objects! {
         "gpu_self_ns": gpu_self,
         "bytes_per_second": bytes_per_second,
         "items_per_second": items_per_second,
+        "ns_per_pixel": ns_per_pixel,
+        "ns_per_invocation": ns_per_invocation,
+        "about": about or (default),
+        "subject": subject,
         "statistics": statistics,
         "facts": facts or (default),
         "lost": lost as cause_name,
         "children": children as tree,
+    }
+    Subject {
+        "name": name,
+        "hash": hash,
+        "pass": pass,
+        "groups": groups,
+        "push_constants": push_constants,
+        "shaders": shaders,
+    }
+    Pass {
+        "size": size,
+        "layers": layers,
+        "samples": samples,
+        "attachments": attachments,
+        "content": content,
+    }
+    Attachment {
+        "role": role,
+        "format": format,
+        "load": load,
+        "store": store,
+        "swapchain": is_swapchain,
+    }
+    Shader {
+        "hash": hash,
+        "stage": stage,
+        "name": name,
+        "entry_point": entry_point,
+        "local_size": local_size,
+        "shared_bytes": shared_bytes,
+        "constants": constants,
+        "push_words": push_words,
+    }
+    Constant {
+        "id": id,
+        "name": name,
+        "value": value,
+    }
+    PushWord {
+        "word": word,
+        "name": name,
+        "float": is_float,
+    }
+    PushConstant {
+        "word": word,
+        "value": value,
     }
     PipelineStatistics {
         "vertex_invocations": vertex_invocations,
@@ -325,6 +379,7 @@ objects! {
 }
 
 words! {
+    PassContent { "draws": Draws, "clear": Clear, "empty": Empty, "triangle": Triangle, "quad": Quad, }
     ProfilerState { "enabled": Enabled, "disabled": Disabled, "compiled_out": CompiledOut, }
     Bound { "gpu": Gpu, "cpu": Cpu, "neither": Neither, "unknown": Unknown, }
     SectionKind { "gpu": Gpu, "cpu": Cpu, "wait": Wait, }

@@ -69,6 +69,7 @@ fn a_node_holds_all_that_its_section_does() {
         "age_ns": 0, "cpu": stats_json(5), "gpu": stats_json(500), "gpu_self_ns": 500_000,
         "lost": null, "children": [], "kind": "gpu", "share": 0.2,
         "bytes_per_second": null, "items_per_second": null, "statistics": null, "facts": {},
+        "about": "", "subject": null, "ns_per_pixel": null, "ns_per_invocation": null,
     });
     assert_eq!(sections[4]["children"], json!([sort]));
     assert_eq!(sections[2]["frequency"], 0.1);

@@ -1,12 +1,13 @@
 //! How each kind of value in the schema is written.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::model::{LossCause, nanos};
+use crate::model::{LossCause, Shader, Subject, nanos};
 use crate::report::{Loss, QueueReport, Report};
 
 /// Rises only if a key changes its meaning. New keys leave it as it is.
@@ -54,6 +55,25 @@ macro_rules! as_serde_does {
     )*};
 }
 as_serde_does!(bool, u64, usize, f64, String, [u8; 3], BTreeMap<String, f64>, BTreeMap<String, String>);
+as_serde_does!(u32, [u32; 2], [u32; 3]);
+
+impl Write for Arc<str> {
+    fn write<S: Serializer>(&self, _: &[QueueReport], out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self)
+    }
+}
+
+impl Write for Arc<Shader> {
+    fn write<S: Serializer>(&self, queues: &[QueueReport], out: S) -> Result<S::Ok, S::Error> {
+        (**self).write(queues, out)
+    }
+}
+
+impl Write for Box<Subject> {
+    fn write<S: Serializer>(&self, queues: &[QueueReport], out: S) -> Result<S::Ok, S::Error> {
+        (**self).write(queues, out)
+    }
+}
 
 impl Write for Duration {
     fn write<S: Serializer>(&self, _: &[QueueReport], out: S) -> Result<S::Ok, S::Error> {

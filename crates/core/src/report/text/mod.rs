@@ -2,6 +2,7 @@
 //!
 //! Each block starts with the line breaks that set it off, so the whole has no final newline.
 
+mod about;
 mod columns;
 mod experiment;
 mod head;
@@ -19,6 +20,8 @@ mod worst;
 
 use std::fmt;
 
+pub use self::about::about_with_cost;
+pub(crate) use self::about::describe;
 use self::columns::PAGE_WIDTH;
 pub use self::columns::{counted, per_second, printable};
 pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
@@ -36,7 +39,14 @@ use crate::model::LossCause;
 
 impl From<&Report> for Text {
     fn from(report: &Report) -> Self {
-        let mut text = Self::default();
+        Self::of_report(report, Some(PAGE_WIDTH))
+    }
+}
+
+impl Text {
+    /// Its tables are at most `width` columns wide. Without one, they have all names whole.
+    pub fn of_report(report: &Report, width: Option<usize>) -> Self {
+        let mut text = Self::with_width(width);
         let out = &mut text;
         head::write(out, report);
         sections::write(out, report);

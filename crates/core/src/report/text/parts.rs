@@ -29,16 +29,37 @@ pub enum Role {
 }
 
 /// `Display` gives it plain, and `write!` adds plain text.
-#[derive(Debug, Default)]
-pub struct Text(Vec<(Role, String)>);
+#[derive(Debug)]
+pub struct Text {
+    parts: Vec<(Role, String)>,
+    /// That of its tables.
+    width: usize,
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self::with_width(Some(PAGE_WIDTH))
+    }
+}
 
 impl Text {
+    pub(super) fn with_width(width: Option<usize>) -> Self {
+        Self {
+            parts: Vec::new(),
+            width: width.map_or(usize::MAX, |width| width.max(PAGE_WIDTH)),
+        }
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.width
+    }
+
     /// Adds a part.
     pub fn push(&mut self, role: Role, part: impl fmt::Display) {
-        if self.0.last().is_none_or(|last| last.0 != role) {
-            self.0.push((role, String::new()));
+        if self.parts.last().is_none_or(|last| last.0 != role) {
+            self.parts.push((role, String::new()));
         }
-        if let Some((_, text)) = self.0.last_mut() {
+        if let Some((_, text)) = self.parts.last_mut() {
             _ = write!(text, "{part}");
         }
     }
@@ -50,13 +71,13 @@ impl Text {
 
     /// Its parts in order. None is empty.
     pub fn parts(&self) -> impl Iterator<Item = (Role, &str)> {
-        let parts = self.0.iter().map(|(role, part)| (*role, part.as_str()));
+        let parts = self.parts.iter().map(|(role, part)| (*role, part.as_str()));
         parts.filter(|(_, part)| !part.is_empty())
     }
 
     /// Starts a block with its title, after a blank line unless it is the first.
     pub(super) fn block(&mut self, role: Role, title: impl fmt::Display) {
-        if !self.0.is_empty() {
+        if !self.parts.is_empty() {
             write!(self, "\n\n");
         }
         self.push(role, title);
@@ -71,12 +92,23 @@ impl Text {
         indent: &str,
         phrases: impl IntoIterator<Item = impl AsRef<str>>,
     ) {
+        self.wrap_at(PAGE_WIDTH, [role, Role::Plain], [lead, indent], phrases);
+    }
+
+    /// The second role is that of the phrases.
+    pub(super) fn wrap_at(
+        &mut self,
+        width: usize,
+        [role, of_phrases]: [Role; 2],
+        [lead, indent]: [&str; 2],
+        phrases: impl IntoIterator<Item = impl AsRef<str>>,
+    ) {
         writeln!(self);
         self.push(role, lead);
         let mut used = lead.width();
         for phrase in phrases {
             let phrase = phrase.as_ref();
-            if used + 1 + phrase.width() > PAGE_WIDTH {
+            if used + 1 + phrase.width() > width {
                 writeln!(self);
                 self.push(role, indent);
                 used = indent.width();
@@ -84,14 +116,14 @@ impl Text {
                 write!(self, " ");
                 used += 1;
             }
-            write!(self, "{phrase}");
+            self.push(of_phrases, phrase);
             used += phrase.width();
         }
     }
 
     /// Takes the spaces off its end.
     pub(super) fn trim_end(&mut self) {
-        for (_, part) in self.0.iter_mut().rev() {
+        for (_, part) in self.parts.iter_mut().rev() {
             part.truncate(part.trim_end_matches(' ').len());
             if !part.is_empty() {
                 break;

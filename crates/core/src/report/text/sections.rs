@@ -4,9 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::columns::{
-    PAGE_WIDTH, QUEUE_NAME_WIDTH, TIME_WIDTH, listed, per_second, printable, time_or_dash,
-};
+use super::columns::{QUEUE_NAME_WIDTH, TIME_WIDTH, listed, per_second, printable, time_or_dash};
 use super::parts::{Role, Text};
 use super::table::{Cell, Row, Table};
 use super::tree;
@@ -149,6 +147,7 @@ impl<'a> Plan<'a> {
         let columns = &self.columns;
         let mut table = Table::new(self.title, columns.iter().map(|it| (it.title, it.width)));
         let cells = |section: &SectionReport| columns.iter().map(|it| (it.cell)(section)).collect();
+        table.label_room = room;
         table.rows = tree::rows(report, &self.roots, room, cells);
         table.rows.extend(self.rests.iter().map(|rest| {
             let cells = columns.iter().map(|it| rest.cell(it).unwrap_or_default());
@@ -201,7 +200,7 @@ pub(super) fn write(out: &mut Text, report: &Report) {
     let widths = plans
         .iter()
         .map(|plan| plan.columns.iter().map(|it| it.width).sum());
-    let room = PAGE_WIDTH - widths.max().unwrap_or(0);
+    let room = out.width() - widths.max().unwrap_or(0);
     let tables = Vec::from_iter(plans.iter().map(|plan| plan.table(report, room)));
     let label_width = tables.iter().map(Table::widest_label).fold(0, usize::max);
     for (index, (plan, mut table)) in plans.iter().zip(tables).enumerate() {

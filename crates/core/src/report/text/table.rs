@@ -77,6 +77,8 @@ pub struct Row {
     pub remark: String,
     /// Phrases for a line under it.
     pub notes: Vec<String>,
+    /// What it is, in words that are safe to print, for a line under those.
+    pub about: Vec<String>,
     /// That of its label, cells and remark.
     pub role: Role,
 }
@@ -104,6 +106,8 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// The least width of the labels.
     pub(super) label_width: usize,
+    /// A wider label has a line to itself.
+    pub(super) label_room: usize,
     widths: Vec<usize>,
 }
 
@@ -118,6 +122,7 @@ impl Table {
             },
             rows: Vec::new(),
             label_width: 0,
+            label_room: usize::MAX,
             widths,
         }
     }
@@ -136,6 +141,7 @@ impl Table {
     pub(super) fn widest_label(&self) -> usize {
         self.all_rows()
             .map(Row::label_width)
+            .filter(|&width| width <= self.label_room)
             .fold(self.label_width, usize::max)
     }
 
@@ -151,7 +157,13 @@ impl Table {
             writeln!(out);
             out.push(Role::Faint, &row.branch.lead);
             out.push(row.role, &row.label);
-            out.push(row.role, " ".repeat(label_width - row.label_width()));
+            let mut used = row.label_width();
+            if used > label_width {
+                writeln!(out);
+                out.push(Role::Faint, &row.branch.below);
+                used = row.branch.below.width();
+            }
+            out.push(row.role, " ".repeat(label_width.saturating_sub(used)));
             for (cell, width) in row.cells.iter().zip(&self.widths) {
                 out.push(row.role, " ".repeat(width.saturating_sub(cell.width())));
                 if !cell.bar.is_empty() {
@@ -164,6 +176,15 @@ impl Table {
             if !row.notes.is_empty() {
                 let below = &row.branch.below;
                 out.wrap(Role::Faint, below, &format!("{below}  "), &row.notes);
+            }
+            if !row.about.is_empty() {
+                let below = &row.branch.below;
+                out.wrap_at(
+                    out.width(),
+                    [Role::Faint; 2],
+                    [below, &format!("{below}   ")],
+                    &row.about,
+                );
             }
         }
     }

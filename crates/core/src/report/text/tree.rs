@@ -2,17 +2,20 @@
 
 use std::time::Duration;
 
+use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
-use super::columns::{QUEUE_NAME_WIDTH, listed, printable};
-use super::table::{Cell, Row, branches};
+use super::about::about_with_cost;
+use super::columns::{PAGE_WIDTH, QUEUE_NAME_WIDTH, listed, printable};
+use super::table::{Branch, Cell, Row, branches};
 use crate::report::units::ShortTime;
 use crate::report::{Report, SectionKind, SectionReport};
 
 /// A section, its parent and its depth.
 type Placed<'a> = (&'a SectionReport, Option<&'a SectionReport>, usize);
 
-/// The rows of a tree, parents first, with labels of at most `width` columns.
+/// The rows of a tree, parents first, with labels of at most `width` columns. Names that would
+/// look alike if they were cut stay whole.
 pub(super) fn rows(
     report: &Report,
     roots: &[SectionReport],
@@ -21,13 +24,27 @@ pub(super) fn rows(
 ) -> Vec<Row> {
     let mut all = Vec::new();
     gather(roots, None, 0, &mut all);
-    let branches = branches(all.iter().map(|&(.., depth)| depth));
+    let branches = Vec::from_iter(branches(all.iter().map(|&(.., depth)| depth)));
+    let cut = |section: &SectionReport, branch: &Branch| {
+        printable(&section.name, width - branch.lead.width())
+    };
+    // By what is left of a name: that name, unless there are several.
+    let mut names = HashMap::<String, Option<&str>>::default();
+    for ((section, ..), branch) in all.iter().zip(&branches) {
+        let name = names
+            .entry(cut(section, branch))
+            .or_insert(Some(&section.name));
+        name.take_if(|name| *name != section.name);
+    }
     let rows = all
         .into_iter()
         .zip(branches)
         .map(|((section, parent, _), branch)| {
-            let width = width - branch.lead.width();
-            let mut label = printable(&section.name, width);
+            let mut label = cut(section, &branch);
+            if names[&label].is_none() {
+                label = printable(&section.name, usize::MAX);
+            }
+            let width = width.min(PAGE_WIDTH) - branch.lead.width();
             let mut notes = listed(section_notes(report, section, parent));
             if let Some(last) = notes.len().checked_sub(1) {
                 notes[0].insert(0, '(');
@@ -37,7 +54,12 @@ pub(super) fn rows(
                     (label, notes) = (noted, Vec::new());
                 }
             }
+            // The rows below a label say more.
+            let has_line = section.subject.is_some() || section.children.is_empty();
+            let about = has_line.then(|| about_with_cost(section));
+            let about = about.iter().flat_map(|it| it.split_whitespace());
             Row {
+                about: about.map(|word| printable(word, PAGE_WIDTH / 2)).collect(),
                 branch,
                 notes,
                 ..Row::new(label, cells(section))

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::columns::counted;
 use super::memory::allocations_phrase;
+use super::work::with_prefix;
 use crate::report::Report;
 use crate::report::units::ShortTime;
 
@@ -18,12 +19,26 @@ pub fn warm_up_lines(report: &Report) -> Option<[String; 2]> {
         (frames, false) => counted(frames, "frame"),
     };
     let mut parts = Vec::new();
-    for (count, noun, time) in [
-        (warm_up.compiles, "pipeline compile", warm_up.compile_time),
-        (warm_up.uploads, "upload", warm_up.upload_time),
+    for (count, noun, bytes, time) in [
+        (
+            warm_up.compiles,
+            "pipeline compile",
+            None,
+            warm_up.compile_time,
+        ),
+        (
+            warm_up.uploads,
+            "upload",
+            warm_up.upload_bytes,
+            warm_up.upload_time,
+        ),
     ] {
+        let bytes = bytes.map_or(String::new(), |it| {
+            format!(" of {}", with_prefix(it as f64, "B"))
+        });
         parts.extend(
-            (count > 0).then(|| format!("{} took {}", counted(count, noun), ShortTime(time))),
+            (count > 0)
+                .then(|| format!("{}{bytes} took {}", counted(count, noun), ShortTime(time))),
         );
     }
     parts.extend((warm_up.allocations.count > 0).then(|| allocations_phrase(warm_up.allocations)));

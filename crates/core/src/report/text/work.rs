@@ -3,7 +3,7 @@
 use super::columns::{PAGE_WIDTH, listed, printable};
 use super::parts::{Role, Text};
 use super::table::{Row, Table};
-use crate::model::facts::{BYTES, INVOCATIONS, ITEMS, unit_of};
+use crate::model::facts::{BYTES, INVOCATIONS, ITEMS, OF_COMMANDS, unit_of};
 use crate::report::{Report, SectionReport};
 
 const TITLE: &str = "work";
@@ -18,7 +18,7 @@ pub(super) fn write(out: &mut Text, report: &Report) {
     gather(report, &report.sections, "", &mut sections);
     gather(report, &report.single_shots, "", &mut sections);
     write_table(out, &sections);
-    write_facts(out, &sections);
+    write_facts(out, report, &sections);
 }
 
 /// A section and its path.
@@ -39,16 +39,19 @@ fn write_table(out: &mut Text, sections: &[Named<'_>]) {
         let cells = columns
             .iter()
             .map(|&it| cells[it].as_deref().unwrap_or("-"));
-        Row::new(printable(path, PAGE_WIDTH - columns.len() * WIDTH), cells)
+        Row::new(printable(path, out.width() - columns.len() * WIDTH), cells)
     }));
     table.write(out);
 }
 
-fn write_facts(out: &mut Text, sections: &[Named<'_>]) {
+fn write_facts(out: &mut Text, report: &Report, sections: &[Named<'_>]) {
     let mut title = Some("facts, for a frame or single-shot in which the section ran:");
     for (path, section) in sections {
         let phrase = |(name, value)| format!("{} {value}", printable(name, FACT_NAME_WIDTH));
-        let phrases = listed(other_facts(section).map(phrase));
+        // The line under its row has those.
+        let is_unsaid =
+            |(name, _): &(&str, _)| !(report.frame.is_from_layer() && OF_COMMANDS.contains(name));
+        let phrases = listed(other_facts(section).filter(is_unsaid).map(phrase));
         if !phrases.is_empty() {
             if let Some(title) = title.take() {
                 out.block(Role::Title, title);
@@ -76,6 +79,7 @@ fn cells(section: &SectionReport) -> Cells {
     [
         section
             .bytes_per_second
+            .filter(|_| section.about.is_empty())
             .map(|rate| with_prefix(rate, "B/s")),
         count(section.items_per_second),
         count(counts.vertex_invocations),

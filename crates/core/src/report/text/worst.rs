@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::columns::{PAGE_WIDTH, TIME_WIDTH, time_or_dash};
+use super::columns::{TIME_WIDTH, time_or_dash};
 use super::parts::Text;
 use super::table::{Row, Table};
 use super::tree;
@@ -59,7 +59,8 @@ fn write_tree(out: &mut Text, report: &Report, worst: &WorstFrame) {
     let columns = ["GPU", "usual", "CPU", "usual"].map(|title| (title, TIME_WIDTH));
     let mut table = Table::new(&format!("{} {}", report.frame.noun(), worst.frame), columns);
     let mut usual = usual.into_iter();
-    table.rows = tree::rows(report, &large, PAGE_WIDTH - 4 * TIME_WIDTH, |own| {
+    table.label_room = out.width() - 4 * TIME_WIDTH;
+    table.rows = tree::rows(report, &large, table.label_room, |own| {
         let usual = usual.next().flatten();
         let [gpu, cpu] = usual.map_or([None; 2], |usual| [usual.gpu, usual.cpu]);
         let cell = |stats: Option<Stats>| time_or_dash(stats.map(|stats| stats.p50)).into();

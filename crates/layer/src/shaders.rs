@@ -1,0 +1,110 @@
+//! What is known of shaders and pipelines, beyond their names.
+
+use std::hash::BuildHasher;
+use std::sync::Mutex;
+
+use ash::vk;
+use ash_profiler_core::model::{Constant, FEW_VALUES, MAX_CONSTANTS, Shader, stable_hash};
+use ash_profiler_core::spirv::Module;
+use foldhash::quality::FixedState;
+use smallvec::SmallVec;
+
+use crate::process::lock;
+
+/// A shader module.
+pub struct Code {
+    pub hash: u64,
+    module: Option<Module>,
+}
+
+impl Code {
+    /// `bytes` are SPIR-V, or whatever stands for it.
+    pub fn new(bytes: &[u8]) -> Self {
+        Self {
+            hash: stable_hash(bytes.iter().copied()),
+            module: Module::read(bytes),
+        }
+    }
+
+    /// `given` has the specialization constants, by their ids.
+    pub fn describe(
+        &self,
+        stage: vk::ShaderStageFlags,
+        entry_point: &[u8],
+        given: &[(u32, u64)],
+    ) -> Shader {
+        let mut shader = Shader::default();
+        shader.stage = format!("{stage:?}").to_lowercase();
+        shader.stage.truncate(
+            shader
+                .stage
+                .trim_end_matches("_khr")
+                .trim_end_matches("_ext")
+                .len(),
+        );
+        shader.entry_point = String::from_utf8_lossy(entry_point).into();
+        match &self.module {
+            Some(module) => module.describe(&mut shader, given),
+            None => {
+                let constant = |&(id, bits): &(u32, u64)| {
+                    let mut constant = Constant::default();
+                    (constant.id, constant.value) = (id, bits.to_string());
+                    constant
+                };
+                shader.constants = given.iter().take(MAX_CONSTANTS).map(constant).collect();
+                shader.constants.sort();
+            }
+        }
+        shader
+    }
+}
+
+/// Which words of a kernel's push constants are worth recording.
+pub struct PushValues {
+    /// A bit for each word that it declares, or may.
+    declared: u64,
+    /// The values of each word, until they are more than few.
+    values: Mutex<Vec<SmallVec<[u32; 4]>>>,
+}
+
+impl PushValues {
+    pub fn new(kernel: Option<&Shader>) -> Self {
+        let words = kernel.and_then(|it| it.push_words.as_ref());
+        Self {
+            declared: words.map_or(u64::MAX, |all| {
+                all.iter().fold(0, |bits, it| bits | 1 << it.word)
+            }),
+            values: Mutex::default(),
+        }
+    }
+
+    /// Adds to `out` those of the `pushed` words that have had few values, and gives their bits. A
+    /// reader sees one value too many, and so learns which words to ignore.
+    pub fn keep_few(&self, pushed: u64, words: &[u32], out: &mut Vec<u32>) -> u64 {
+        let (mut rest, mut kept) = (pushed & self.declared, 0);
+        let Some(last) = rest.checked_ilog2() else {
+            return 0;
+        };
+        let mut all = lock(&self.values);
+        let count = all.len().max(last as usize + 1);
+        all.resize_with(count, SmallVec::new);
+        while rest != 0 {
+            let word = rest.trailing_zeros() as usize;
+            rest &= rest - 1;
+            let (values, value) = (&mut all[word], words[word]);
+            if values.len() <= FEW_VALUES {
+                kept |= 1 << word;
+                out.push(value);
+                if !values.contains(&value) {
+                    values.push(value);
+                }
+            }
+        }
+        kept
+    }
+}
+
+/// A key for [`Writer::detail`](ash_profiler_core::activity::Writer::detail).
+pub fn detail_key(parts: impl std::hash::Hash) -> u64 {
+    FixedState::default().hash_one(parts)
+}
