@@ -8,6 +8,7 @@ mod doctor;
 mod export;
 mod input;
 mod run;
+mod shader;
 mod show;
 mod terminal;
 mod time;
@@ -23,6 +24,7 @@ use clap::{CommandFactory, Parser};
 enum Command {
     Run(run::Args),
     Show(show::Args),
+    Shader(shader::Args),
     Export(export::Args),
     Check(check::Args),
     Compare(compare::Args),
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(args) => run::run(args),
         Command::Show(args) => show::run(args),
+        Command::Shader(args) => shader::run(args),
         Command::Export(args) => export::run(args),
         Command::Check(args) => check::run(args),
         Command::Compare(args) => compare::run(args),

@@ -60,7 +60,7 @@ impl Rerouted {
     /// an unknown size.
     ///
     /// # Safety
-    /// `chain` is the valid chain of a submit or of a device's create info.
+    /// `chain` is the valid chain of a submit or of a create info.
     pub unsafe fn new<T>(chain: *const c_void, from: &T, instead: *const c_void) -> Option<Self> {
         // SAFETY: the chain is valid.
         let before = unsafe { links(chain) }.take_while(|&it| !std::ptr::addr_eq(it, from));

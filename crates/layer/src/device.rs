@@ -41,6 +41,8 @@ pub struct Device {
     pub waits: Waits,
     pub worker: Worker,
     pub budgets: Option<Budgets>,
+    /// It has them if `--shaders` has switched their extension on.
+    pub executables: Option<ash::khr::pipeline_executable_properties::DeviceFn>,
     /// Asks for `timestampPeriod`, on a driver that keeps changing it, and when that is next due.
     pub period: Option<(Box<dyn Fn() -> f32 + Send + Sync>, AtomicU64)>,
 }

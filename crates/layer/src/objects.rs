@@ -81,6 +81,15 @@ impl Pipeline {
         (self.stages.iter()).fold(0, |sum, stage| sum.wrapping_add(stage.shader.code_hash()))
     }
 
+    pub fn codes(&self) -> impl Iterator<Item = &Code> {
+        self.stages
+            .iter()
+            .filter_map(|stage| match &stage.shader.detail {
+                Detail::Shader(code) => Some(code),
+                _ => None,
+            })
+    }
+
     pub fn detail(&self) -> details::Kind {
         let shader = |stage: &Stage| {
             let mut described = (*stage.described).clone();

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::Mutex;
 
 use ash::vk;
+use ash_profiler_core::activity::{LayerOptions, Writer, entries};
 use ash_profiler_core::model::{Constant, FEW_VALUES, MAX_CONSTANTS, Shader, stable_hash};
 use ash_profiler_core::spirv::Module;
 use foldhash::quality::FixedState;
@@ -15,6 +16,8 @@ use crate::process::lock;
 pub struct Code {
     pub hash: u64,
     module: Option<Module>,
+    /// Under `--shaders`, the code until its first use is recorded.
+    kept: Option<Mutex<Vec<u8>>>,
 }
 
 impl Code {
@@ -23,6 +26,24 @@ impl Code {
         Self {
             hash: stable_hash(bytes.iter().copied()),
             module: Module::read(bytes),
+            kept: None,
+        }
+    }
+
+    /// The same for code that may be SPIR-V, which is kept if the user has asked for that.
+    pub fn of_module(bytes: &[u8], options: &LayerOptions) -> Self {
+        let is_spirv = bytes.starts_with(&0x0723_0203_u32.to_ne_bytes());
+        let is_kept = options.shaders && is_spirv && bytes.len() <= entries::Code::MAX_BYTES;
+        Self {
+            kept: is_kept.then(|| bytes.to_vec().into()),
+            ..Self::new(bytes)
+        }
+    }
+
+    pub fn write_if_kept(&self, writer: &mut Writer) {
+        let bytes = self.kept.as_ref().map(|it| std::mem::take(&mut *lock(it)));
+        if let Some(bytes) = bytes.filter(|it| !it.is_empty()) {
+            writer.code(self.hash, bytes);
         }
     }
 

@@ -48,6 +48,9 @@ pub struct Args {
     /// Count vertex, fragment and compute invocations
     #[arg(long)]
     statistics: bool,
+    /// Keep the shaders' code, and their registers and spills, for `ash-profiler shader`
+    #[arg(long)]
+    shaders: bool,
     /// Note something about the run in its recording, such as the commit or the scene
     #[arg(long = "tag", value_name = "KEY=VALUE")]
     tags: Vec<Tag>,
@@ -110,6 +113,7 @@ impl Args {
             frames: self.frames,
             frame_end: self.ends.frame_end,
             statistics: self.statistics,
+            shaders: self.shaders,
             tags: self.tags.clone(),
             ..self.timing.options(folder)
         }

@@ -15,6 +15,7 @@ mod memory;
 mod pipelines;
 mod process;
 mod programs;
+mod shaders;
 mod statistics;
 mod support;
 mod tags;

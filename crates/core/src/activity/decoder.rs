@@ -132,6 +132,8 @@ impl Decoder {
                 return Err("its list of resources is too long");
             }
             What::Resources(resources) => Event::Resources(resources.list),
+            What::Code(code) => Event::Shader(Box::new(code.into())),
+            What::Compiled(compiled) => Event::Shader(Box::new(compiled.into())),
             What::Period(period) => Event::Period(period),
             What::Acquire(()) => Event::Acquire,
             What::Present(present) => Event::Present(present.swapchains),

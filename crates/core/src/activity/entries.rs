@@ -6,6 +6,7 @@ use prost::{Message, Oneof};
 
 use super::details::Detail;
 pub use super::memory::{Heap, Memory, Resource, Resources};
+pub use super::shaders::{Code, Compiled, Executable, Statistic};
 
 #[derive(Message)]
 pub struct Activities {
@@ -21,7 +22,7 @@ pub struct Activity {
     /// `None` for one that only a later release knows.
     #[prost(
         oneof = "What",
-        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,30,40,41"
+        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,30,40,41,42,43"
     )]
     pub what: Option<What>,
 }
@@ -83,6 +84,10 @@ pub enum What {
     Memory(Memory),
     #[prost(message, tag = "41")]
     Resources(Resources),
+    #[prost(message, tag = "42")]
+    Code(Code),
+    #[prost(message, tag = "43")]
+    Compiled(Compiled),
 }
 
 #[derive(Clone, Message)]

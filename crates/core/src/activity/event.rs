@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::entries::{Device, Memory, Queue, Resource, Swapchain, Work};
 use super::script::{Contents, Name, Script};
-use crate::model::{LossCause, ThreadInfo};
+use crate::model::{LossCause, ShaderData, ThreadInfo};
 
 /// Each comes with its time. [`What`](super::entries::What) says what they mean.
 #[derive(Clone, Debug)]
@@ -38,6 +38,7 @@ pub enum Event {
     Parked(u64),
     LeftOut,
     Enough,
+    Shader(Box<ShaderData>),
     Memory(Memory),
     Resources(Vec<Resource>),
 }

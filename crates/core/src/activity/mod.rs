@@ -10,6 +10,7 @@ mod event;
 mod memory;
 mod options;
 mod script;
+mod shaders;
 mod subjects;
 mod tag;
 mod writer;

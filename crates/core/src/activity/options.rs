@@ -19,12 +19,14 @@ pub struct LayerOptions {
     pub draws: bool,
     pub isolate: bool,
     pub statistics: bool,
+    /// Keep the shaders' code, and what the driver tells of their machine code.
+    pub shaders: bool,
     /// What the user says of the run.
     pub tags: Vec<Tag>,
 }
 
 impl LayerOptions {
-    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 9] {
+    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 10] {
         [
             ("ASH_PROFILER_FOLDER", &mut self.folder),
             ("ASH_PROFILER_WATCHED", &mut self.watched),
@@ -34,12 +36,13 @@ impl LayerOptions {
             ("ASH_PROFILER_DRAWS", &mut self.draws),
             ("ASH_PROFILER_ISOLATE", &mut self.isolate),
             ("ASH_PROFILER_STATISTICS", &mut self.statistics),
+            ("ASH_PROFILER_SHADERS", &mut self.shaders),
             ("ASH_PROFILER_TAGS", &mut self.tags),
         ]
     }
 
     /// An empty one counts as unset, whatever the program would inherit.
-    pub fn variables(mut self) -> [(&'static str, OsString); 9] {
+    pub fn variables(mut self) -> [(&'static str, OsString); 10] {
         self.by_variable()
             .map(|(name, value)| (name, value.get().unwrap_or_default()))
     }

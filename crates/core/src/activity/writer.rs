@@ -2,7 +2,7 @@
 
 use std::io;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use prost::Message;
 
 use super::details::{Detail, Kind};
@@ -46,6 +46,8 @@ pub struct Writer {
     /// By their steps without the facts' counts, and then by those counts.
     scripts: HashMap<Box<[u64]>, Likes>,
     script_count: u32,
+    /// The hashes of the code that has been written.
+    codes: HashSet<u64>,
     weight: usize,
     /// The script that is being made.
     steps: Vec<u64>,
@@ -76,6 +78,7 @@ impl Writer {
         if self.weight > MAX_KEPT_WEIGHT {
             (self.names, self.details, self.scripts) = Default::default();
             (self.script_count, self.weight) = (0, 0);
+            self.codes.clear();
             self.declare(What::Forget(()));
         }
     }
@@ -94,6 +97,13 @@ impl Writer {
         self.weight += weight_of_name(text);
         self.declare(What::Name(text.into()));
         number
+    }
+
+    /// Writes a module's code, unless the same has been written.
+    pub fn code(&mut self, hash: u64, bytes: Vec<u8>) {
+        if self.codes.insert(hash) {
+            self.declare(What::Code(entries::Code { hash, bytes }));
+        }
     }
 
     pub fn step(&mut self, step: &Step<u32>) {

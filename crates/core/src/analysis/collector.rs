@@ -105,7 +105,7 @@ impl Collector {
                 self.single_shots = History::new(&self.settings, false);
                 self.experiments.clear(Source::SingleShots);
             }
-            Record::Async { .. } | Record::Counter { .. } => {}
+            Record::Async { .. } | Record::Counter { .. } | Record::Shader(_) => {}
         }
     }
 

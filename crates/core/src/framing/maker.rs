@@ -118,6 +118,9 @@ impl FrameMaker {
                 Some((Item::Event(_, Event::Resources(list)), _)) => {
                     self.outlet.send(memory::largest(list))
                 }
+                Some((Item::Event(_, Event::Shader(data)), _)) => {
+                    self.outlet.send(Record::Shader(data))
+                }
                 Some(_) if self.frames == self.limit => {}
                 Some((Item::Event(time, event), results)) => self.take_in(time, event, results),
                 None if self.ordering.is_over && !self.is_finished => self.end_run(),

@@ -94,6 +94,7 @@ fn weight(item: &Item) -> usize {
             Item::Event(_, Event::Resources(list)) => {
                 list.iter().map(|it| 8 + it.encoded_len() / 8).sum()
             }
+            Item::Event(_, Event::Shader(data)) => data.bytes() / 32,
             Item::Event(..) => 0,
             Item::Record(record) => record.bytes() / 8,
         }

@@ -12,6 +12,7 @@ mod loss;
 mod memory;
 mod record;
 mod schedule;
+mod shader_data;
 mod subject;
 mod thread;
 mod time;
@@ -28,6 +29,7 @@ pub use loss::{LossCause, LossTotals, Losses};
 pub use memory::{Allocations, HeapReport, MemoryChange, ResourceReport};
 pub use record::{CompileEnd, CompileShare, FrameRecord, Record, Setup};
 pub use schedule::Schedule;
+pub use shader_data::{Executable, ShaderData};
 pub use subject::{
     Attachment, Constant, FEW_VALUES, MAX_CONSTANTS, MAX_PUSH_WORDS, Pass, PassContent,
     PushConstant, PushWord, Shader, Subject, product, short_hash, sides_text, stable_hash,

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Calls, ExperimentSetup, FrameEnd, LossTotals, MemoryChange, ResourceReport, ThreadInfo, Usage,
+    Calls, ExperimentSetup, FrameEnd, LossTotals, MemoryChange, ResourceReport, ShaderData,
+    ThreadInfo, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +40,7 @@ pub enum Record {
     },
     /// The statistics of single-shots start afresh.
     ClearSingleShots,
+    Shader(Box<ShaderData>),
     Memory(Box<MemoryChange>),
     /// The largest so far, the largest first.
     Resources(Vec<ResourceReport>),
@@ -63,6 +65,7 @@ impl Record {
             Self::SingleShot(calls) => size_of::<Calls>() + calls.bytes(),
             Self::CompileStart { name, .. } => name.len(),
             Self::CompileEnd(end) => size_of::<CompileEnd>() + end.name.len(),
+            Self::Shader(data) => data.bytes(),
             Self::Memory(_) => size_of::<MemoryChange>(),
             Self::Resources(list) => list
                 .iter()

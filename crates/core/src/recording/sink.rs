@@ -121,7 +121,11 @@ pub(super) fn simple_entry(record: &Record) -> Option<Entry> {
             margin: setup.margin,
         }),
         &Record::FrameEnd { number, time } => Entry::FrameEnd(schema::FrameEnd { number, time }),
-        Record::Frame(_) | Record::SingleShot(_) | Record::Memory(_) | Record::Resources(_) => {
+        Record::Frame(_)
+        | Record::SingleShot(_)
+        | Record::Shader(_)
+        | Record::Memory(_)
+        | Record::Resources(_) => {
             return None;
         }
         Record::CompileStart {

@@ -1,10 +1,12 @@
 //! Creating and destroying instances and devices.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 use std::mem::transmute;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Once, OnceLock};
 
+use ash::khr::pipeline_executable_properties as executables;
 use ash::vk;
 use ash_layer::{LayerFunction, get_device_chain_info, get_instance_chain_info};
 use ash_profiler_core::activity::entries::Heap;
@@ -12,7 +14,7 @@ use ash_profiler_core::clock::Ticks;
 use ash_profiler_core::model::LossCause;
 use ash_profiler_core::quirks::Quirks;
 
-use super::features::with_statistics;
+use super::features::{with_executables, with_statistics};
 use crate::abilities::Abilities;
 use crate::chain::{bytes, find, slice};
 use crate::context::{Context, Family};
@@ -159,8 +161,23 @@ pub unsafe fn create_device(
     // device's functions are its own.
     unsafe {
         let offered = || instance.raw.get_physical_device_features(physical_device);
-        let create = |info: &vk::DeviceCreateInfo<'_>| {
+        let create_as_it_is = |info: &vk::DeviceCreateInfo<'_>| {
             (instance.raw.fp_v1_0().create_device)(physical_device, info, allocator, device)
+        };
+        let extended = || {
+            instance
+                .abilities
+                .on(&instance.raw, instance.next_proc_addr, physical_device)
+        };
+        let wants_executables =
+            instance.options.shaders && extended().is_some_and(|it| it.offers(executables::NAME));
+        let has_executables = Cell::new(false);
+        let create = |info: &vk::DeviceCreateInfo<'_>| {
+            let result = wants_executables
+                .then(|| with_executables(*info, create_as_it_is))
+                .flatten();
+            has_executables.set(result.is_some());
+            result.unwrap_or_else(|| create_as_it_is(info))
         };
         let kind = instance
             .raw
@@ -199,10 +216,13 @@ pub unsafe fn create_device(
                 statistics,
             )
         };
-        let Some(kept) = contained(new) else {
+        let Some(mut kept) = contained(new) else {
             (raw.fp_v1_0().destroy_device)(*device, allocator);
             return vk::Result::ERROR_INITIALIZATION_FAILED;
         };
+        kept.executables = has_executables
+            .get()
+            .then(|| executables::DeviceFn::load(load));
         DEVICES.insert(*device, kept);
     }
     OWNER.store(std::process::id(), Relaxed);
@@ -315,6 +335,7 @@ impl Instance {
                     .abilities
                     .on(&self.raw, self.next_proc_addr, physical_device)
                     .and_then(|it| Budgets::new(&it)),
+                executables: None,
                 context: Arc::new(context),
                 instance: self.raw.handle(),
                 next: load_slots(&|name| {

@@ -1,8 +1,8 @@
-//! Switching pipeline statistics on, in a copy of the program's create info.
+//! Switching features on, in a copy of the program's create info.
 
 use ash::vk;
 
-use crate::chain::{Rerouted, find};
+use crate::chain::{Rerouted, bytes, find, slice};
 
 /// Calls `create` with pipeline statistics switched on, wherever `info` keeps its features. It
 /// gives `None`, and calls nothing, if they lie behind a struct that can't be copied.
@@ -28,5 +28,58 @@ pub unsafe fn with_statistics(
     // SAFETY: the chain is valid, and has their features.
     let chain = unsafe { Rerouted::new(info.p_next, theirs, (&raw const ours).cast()) }?;
     info.p_next = chain.head;
+    Some(create(&info))
+}
+
+/// The same for `VK_KHR_pipeline_executable_properties`, whose feature every device with it has.
+///
+/// # Safety
+/// `info` is valid.
+pub unsafe fn with_executables(
+    mut info: vk::DeviceCreateInfo<'_>,
+    create: impl FnOnce(&vk::DeviceCreateInfo<'_>) -> vk::Result,
+) -> Option<vk::Result> {
+    type Feature<'a> = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'a>;
+    let wanted = ash::khr::pipeline_executable_properties::NAME;
+    // SAFETY: there are that many names, and the chain is valid.
+    let (mut names, theirs) = unsafe {
+        (
+            slice(
+                info.pp_enabled_extension_names,
+                info.enabled_extension_count,
+            )
+            .to_vec(),
+            find::<Feature<'_>>(info.p_next),
+        )
+    };
+    // SAFETY: each is a C string.
+    if !names
+        .iter()
+        .any(|&name| unsafe { bytes(name) } == wanted.to_bytes())
+    {
+        names.push(wanted.as_ptr());
+    }
+    (
+        info.pp_enabled_extension_names,
+        info.enabled_extension_count,
+    ) = (names.as_ptr(), names.len() as u32);
+    let first = Feature {
+        p_next: info.p_next.cast_mut(),
+        ..Default::default()
+    };
+    let ours = theirs
+        .map_or(first, |it| *it)
+        .pipeline_executable_info(true);
+    let chain = match theirs {
+        Some(theirs) if theirs.pipeline_executable_info != 0 => return Some(create(&info)),
+        // SAFETY: the chain is valid, and has their feature.
+        Some(theirs) => {
+            Some(unsafe { Rerouted::new(info.p_next, theirs, (&raw const ours).cast()) }?)
+        }
+        None => None,
+    };
+    info.p_next = chain
+        .as_ref()
+        .map_or((&raw const ours).cast(), |it| it.head);
     Some(create(&info))
 }

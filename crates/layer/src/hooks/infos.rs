@@ -140,9 +140,9 @@ impl Info for vk::FramebufferCreateInfo<'_> {
 }
 
 impl Info for vk::ShaderModuleCreateInfo<'_> {
-    unsafe fn detail(&self, _: &Device) -> Option<Detail> {
+    unsafe fn detail(&self, device: &Device) -> Option<Detail> {
         // SAFETY: the code has that many bytes.
         let code = unsafe { slice(self.p_code.cast(), self.code_size as u32) };
-        Some(Detail::Shader(Code::new(code)))
+        Some(Detail::Shader(Code::of_module(code, &device.options)))
     }
 }

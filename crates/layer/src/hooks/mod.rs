@@ -6,6 +6,7 @@ mod call;
 mod commands;
 mod copies;
 mod creation;
+mod executables;
 mod features;
 mod follow;
 mod hook;

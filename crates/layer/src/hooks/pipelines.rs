@@ -109,10 +109,13 @@ unsafe fn pipeline(
 }
 
 impl Info for vk::ShaderCreateInfoEXT<'_> {
-    unsafe fn detail(&self, _: &Device) -> Option<Detail> {
+    unsafe fn detail(&self, device: &Device) -> Option<Detail> {
         // SAFETY: the code has that many bytes. Its entry point and constants count only if it is SPIR-V.
         unsafe {
-            let code = Code::new(slice(self.p_code.cast(), self.code_size as u32));
+            let code = Code::of_module(
+                slice(self.p_code.cast(), self.code_size as u32),
+                &device.options,
+            );
             let (name, constants) = match self.code_type {
                 vk::ShaderCodeTypeEXT::SPIRV => (bytes(self.p_name), self.p_specialization_info),
                 _ => (&[][..], null()),
@@ -249,7 +252,7 @@ type GetBinaryData = unsafe extern "system" fn(
 ) -> vk::Result;
 
 #[repr(C)]
-struct BinaryInfo {
+pub(super) struct BinaryInfo {
     s_type: StructureType,
     next: *const c_void,
     count: u32,

@@ -9,7 +9,9 @@ use ash::vk::{AllocationCallbacks as Callbacks, CommandBuffer as Cmd, *};
 
 use super::hook::hooks;
 use super::work::{self, Work};
-use super::{commands, copies, creation, memory, objects, passes, queues, waits, windows};
+use super::{
+    commands, copies, creation, executables, memory, objects, passes, queues, waits, windows,
+};
 
 const FIRST_SLOT: usize = 0;
 
@@ -87,10 +89,10 @@ hooks! {
         b: *const Callbacks, out: *mut SwapchainKHR) -> Result => windows::create[info, out];
     PFN_vkCreateGraphicsPipelines(device: Device, a: PipelineCache, count: u32,
         infos: *const GraphicsPipelineCreateInfo, d: *const Callbacks, out: *mut Pipeline) -> Result
-        => objects::compile[count, infos, out];
+        => executables::create[SLOT, (a, d), (count, infos), out];
     PFN_vkCreateComputePipelines(device: Device, a: PipelineCache, count: u32,
         infos: *const ComputePipelineCreateInfo, d: *const Callbacks, out: *mut Pipeline) -> Result
-        => objects::compile[count, infos, out];
+        => executables::create[SLOT, (a, d), (count, infos), out];
     PFN_vkCreateRayTracingPipelinesKHR(device: Device, a: DeferredOperationKHR, b: PipelineCache,
         count: u32, infos: *const RayTracingPipelineCreateInfoKHR, e: *const Callbacks,
         out: *mut Pipeline) -> Result => objects::compile[count, infos, out];

@@ -115,6 +115,11 @@ impl Worker {
                 thread,
             });
         }
+        self.start();
+    }
+
+    /// Makes the thread and the file, if this is the first call.
+    pub fn start(&self) {
         self.start.call_once(|| {
             self.spawn();
             // So the file exists, however soon the program dies.

@@ -118,6 +118,7 @@ fn write_detail(subject: &Subject, writer: &mut Writer) {
     if let Subject::Pass { target, .. } = subject {
         writer.detail(detail_key(("pass", target)), || target.detail());
     } else if let Some(pipeline) = subject.pipeline() {
+        pipeline.codes().for_each(|code| code.write_if_kept(writer));
         writer.detail(pipeline.key, || pipeline.detail());
     }
 }

@@ -58,7 +58,7 @@ fn allocations_explain_their_own_hitch_and_no_other() {
     assert_eq!(Vec::from_iter(hitches), [(40, None), (70, Some(512 * MIB))]);
     let text = report.hitches[1].to_string();
     assert!(
-        text.contains("1 allocation of 512 MiB took 40.0 ms") && !text.contains("slept"),
+        text.contains("1 allocation, 512 MiB in all, took 40.0 ms") && !text.contains("slept"),
         "{text}"
     );
 }

@@ -92,7 +92,7 @@ pub(super) fn allocations_phrase(allocations: Allocations) -> String {
     match count {
         0 => format!("freeing memory took {}", ShortTime(time)),
         _ => format!(
-            "{} of {} took {}",
+            "{}, {} in all, took {}",
             counted(count, "allocation"),
             ShortBytes(bytes),
             ShortTime(time)
