@@ -2,7 +2,7 @@
 
 import re
 
-from running import PROGRAMS, Run, assert_near, from_debian, profile, rate, rows
+from running import PROGRAMS, Run, assert_near, from_debian, profile, rate
 
 ON_ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
 
@@ -29,6 +29,18 @@ def try_deferred_game() -> None:
     effects = ["--enable-dynamic-lights", "--shadows=512", "--enable-bloom"]
     textures = ["--disable-hd-textures", "--disable-texture-compression"]
     race("supertuxkart-deferred", "--render-driver=gl", *effects, *textures, **ON_ZINK)
+
+
+def try_opengl() -> None:
+    """glmark2 prints its own frame time. The first scene takes the first uses."""
+    from_debian("glmark2-x11", "libgl1-mesa-dri")
+    seconds = 5
+    scenes = ["-b", "build:duration=1", "-b", f"build:duration={seconds}"]
+    run = profile("glmark2", ["glmark2", "-s", "320x240", *scenes], **ON_ZINK)
+    theirs = 1000 / float(re.findall(r"FrameTime: ([\d.]+) ms", run.output)[-1])
+    last = run.json()["frames"] - 1
+    scene = run.json("--range", f"{last - int(theirs * seconds) + 2}-{last}")
+    assert_near(rate(scene["frame"]["interval"]), theirs, 0.03, "frames a second")
 
 
 def try_direct3d() -> None:

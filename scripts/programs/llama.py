@@ -28,15 +28,13 @@ def check_steps(run: Run) -> Json:
     results = [json.loads(line) for line in run.output.splitlines() if line.startswith("{")]
     kinds = {kind["steps"]: kind for kind in run.report["step_kinds"]}
     # Before each test it runs one step that it doesn't time, and which is warm-up if it was slow.
-    for result, steps, what in zip(results, (REPEATS, TOKENS * REPEATS), ("prompt", "token")):
-        found = [kind for count, kind in kinds.items() if abs(count - steps) <= 1 + steps // 16]
-        assert found, f"no kind has about {steps} steps: {list(kinds)}"
-        kind = max(found, key=lambda kind: int(kind["interval"]["total_ns"]))
-        if what == "token":
-            theirs = TOKENS * 1e9 / statistics.mean(result["samples_ns"])
-            assert_near(rate(kind["interval"]), theirs, 0.03, "tokens a second")
+    assert REPEATS in kinds or REPEATS + 1 in kinds, f"the prompt is not apart: {list(kinds)}"
+    token: Json = kinds[max(kinds)]
+    assert abs(token["steps"] - TOKENS * REPEATS) <= 2, f"{token['steps']} steps make a token"
+    theirs = TOKENS * 1e9 / statistics.mean(results[-1]["samples_ns"])
+    assert_near(rate(token["interval"]), theirs, 0.03, "tokens a second")
     assert run.report["frame"]["bound"] == "gpu"
-    return kind
+    return token
 
 
 def try_llama() -> None:
@@ -51,3 +49,19 @@ def try_llama_with_names() -> None:
     assert run.report["frame"]["ends_at"] == "label"
     assert any("mul_mat" in row["name"].lower() for row in rows(token["sections"]))
     assert "mul_mat" in run.text.lower()
+
+
+def try_llama_kernels() -> None:
+    """Its own logger times each operation, and prints the sums of each step."""
+    switches = {"GGML_VK_DEBUG_MARKERS": "1", "GGML_VK_PERF_LOGGER": "1"}
+    words = bench("-p", "0", "-n", str(TOKENS), "-r", str(REPEATS))
+    run = profile("llama-kernels", words, GGML_VK_VISIBLE_DEVICES="0", **switches)
+    last = run.json()["frames"] - 1
+    tokens = run.json("--range", f"{last - TOKENS + 1}-{last}")
+    result = next(json.loads(line) for line in run.output.splitlines() if line.startswith("{"))
+    assert_near(rate(tokens["frame"]["interval"]), TOKENS * 1e9 / result["samples_ns"][-1], 0.03, "tokens a second")
+    logged = "".join(run.output.split("Vulkan Timings:")[-TOKENS:])
+    for operation, kernel in (("MUL_MAT_VEC q4_0", "mul_mat_vec_q4_0"), ("SOFT_MAX", "soft_max"), ("GLU", "glu")):
+        theirs = sum(map(float, re.findall(rf"{operation}.* = ([\d.e+]+) us", logged)))
+        ours = sum(row["gpu"]["total_ns"] for row in rows(tokens["sections"]) if kernel in row["name"])
+        assert_near(ours / 1000, theirs, 0.1, f"{operation} in µs")

@@ -29,6 +29,8 @@ pub struct Settings {
     pub max_name_bytes: usize,
     pub hitch_factor: f64,
     pub hitch_min_excess: Duration,
+    /// The first frame can be far the slowest, and has no interval to hold its GPU work against.
+    pub verdict_skips_first_frame: bool,
 }
 
 impl Default for Settings {
@@ -52,6 +54,7 @@ impl Default for Settings {
             max_name_bytes: 1024,
             hitch_factor: 2.0,
             hitch_min_excess: Duration::from_millis(4),
+            verdict_skips_first_frame: true,
         }
     }
 }

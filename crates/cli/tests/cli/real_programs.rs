@@ -102,11 +102,7 @@ fn every_subcommand_that_reads_takes_another_end_of_frames() {
     let folder = Folder::new();
     let csv = folder.path("calls.csv");
     ash_profiler(&["export", MODEL, &csv, "--frame-end", "submit"]).exits(0);
-    assert_has(
-        &std::fs::read_to_string(csv).unwrap(),
-        "
-340,",
-    );
+    assert_has(&std::fs::read_to_string(csv).unwrap(), " 350,\"");
     let check = |sign| {
         ash_profiler(&[
             "check",

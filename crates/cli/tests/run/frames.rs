@@ -4,10 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
 use std::time::Duration;
 
-use ash_profiler::Bound;
+use ash::vk;
+use ash_profiler::{Bound, Slack};
 
 use crate::fake::{DRIVER, Fake, Family};
-use crate::real::{Gpu, Scene};
+use crate::real::{Gpu, Scene, Setup};
 use crate::support::{BINARY, Ended, RECORDING, assert_tree, outline, program, variant};
 
 #[test]
@@ -96,28 +97,75 @@ fn frames_ends_a_program_that_would_never_end_and_its_launcher() {
 }
 
 #[test]
-fn waits_give_the_verdict() {
-    let mut program = program(|| {
-        let gpu = Gpu::new();
-        let scene = Scene::new(&gpu);
-        let (rounds, pause) = if variant() == "gpu" {
-            (60_000, 0)
-        } else {
-            (1, 300)
+fn a_threads_work_is_measured_and_neither_sleeping_nor_polling_is_work() {
+    fn cpu_time() -> Duration {
+        let mut time = libc::timespec {
+            tv_sec: 0,
+            tv_nsec: 0,
         };
-        let cmd = (0..4)
-            .fold(scene.primary(), |cmd, _| cmd.dispatch(rounds))
-            .finish();
-        for _ in 0..5 {
-            gpu.run(&[cmd]);
-            sleep(Duration::from_millis(pause));
-        }
-    });
-    for (side, bound) in [("gpu", Bound::Gpu), ("cpu", Bound::Cpu)] {
-        let report = program.variant(side).report(&[]);
-        assert_eq!(report.frame.bound, bound, "{report}");
-        assert!(report.section(&["wait for fence"]).unwrap().cpu.is_some());
+        // SAFETY: it writes only that struct.
+        unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
     }
+    fn play() {
+        let gpu = Gpu::with(Setup {
+            layers: &[],
+            ..Setup::default()
+        });
+        let scene = Scene::new(&gpu);
+        let rounds = if variant().starts_with("gpu") {
+            60_000
+        } else {
+            1
+        };
+        let cmd = [(0..4)
+            .fold(scene.primary(), |cmd, _| cmd.dispatch(rounds))
+            .finish()];
+        for _ in 0..8 {
+            let start = cpu_time();
+            match variant().as_str() {
+                "sleeps" => sleep(Duration::from_millis(150)),
+                "works" => while cpu_time() - start < Duration::from_millis(30) {},
+                _ => {}
+            }
+            if variant() != "gpu, polled" {
+                gpu.run(&cmd);
+                continue;
+            }
+            let batch = [vk::SubmitInfo::default().command_buffers(&cmd)];
+            // SAFETY: the buffer and the fence are idle before, and again after.
+            unsafe {
+                gpu.device.reset_fences(&[gpu.fence]).unwrap();
+                gpu.device
+                    .queue_submit(gpu.queue, &batch, gpu.fence)
+                    .unwrap();
+                while !gpu.device.get_fence_status(gpu.fence).unwrap() {}
+            }
+        }
+    }
+    let mut program = program(|| {
+        let thread = std::thread::Builder::new().name("render".into());
+        thread.spawn(play).unwrap().join().unwrap();
+    });
+    for (variant, wait) in [
+        ("gpu", "wait for fence"),
+        ("gpu, polled", "wait by polling"),
+    ] {
+        let report = program.variant(variant).report(&[]);
+        let (gpu, cpu) = (
+            report.frame.gpu_work.unwrap(),
+            report.frame.cpu_work.unwrap(),
+        );
+        assert!(report.frames == 8 && cpu < gpu / 4, "{report}");
+        assert!(report.section(&[wait]).unwrap().cpu.is_some());
+    }
+    let report = program.variant("sleeps").report(&[]);
+    let verdict = (report.frame.bound, report.frame.slack);
+    assert_eq!(verdict, (Bound::Neither, Some(Slack::Sleeping)), "{report}");
+    let report = program.variant("works").report(&[]);
+    assert_eq!(report.threads[0].name, "render");
+    let millis = report.frame.cpu.unwrap().p50.as_millis();
+    assert!((25..40).contains(&millis), "{report}");
 }
 
 #[test]

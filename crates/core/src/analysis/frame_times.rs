@@ -11,6 +11,7 @@ use super::usage::UsageTimes;
 use super::window::{Period, Window};
 use crate::model::{CallKind, FrameEnd, FrameRecord, Setup, Time};
 use crate::report::{Bound, FrameStats, QueueReport, bound};
+use crate::settings::Settings;
 
 /// The places of the times in a frame's samples. Its calls are 1 if its CPU work is known.
 pub(super) const INTERVAL: usize = 0;
@@ -32,10 +33,18 @@ pub(super) struct FrameTimes {
     /// By queue, the time between command buffers, for the frames that have any.
     unknown: Vec<Series>,
     pub usage: UsageTimes,
+    skips_first: bool,
     waits: Vec<(u64, u64)>,
 }
 
 impl FrameTimes {
+    pub(super) fn new(settings: &Settings) -> Self {
+        Self {
+            skips_first: settings.verdict_skips_first_frame,
+            ..Self::default()
+        }
+    }
+
     /// `history` has just taken `record` in.
     pub(super) fn take_in(&mut self, record: &FrameRecord, history: &mut History) {
         let since =
@@ -62,9 +71,8 @@ impl FrameTimes {
             .iter()
             .filter(|times| times.span.is_some())
         {
-            // The first frame can be far the slowest, and has no interval to hold that against.
             let is_first = record.number == 0 && record.start.is_none();
-            let work = times.span.filter(|_| !is_first);
+            let work = times.span.filter(|_| !(is_first && self.skips_first));
             let work = work.map(|span| span.saturating_sub(times.idle));
             let unknown = times.unknown.min(work.unwrap_or(0));
             if unknown > 0 {

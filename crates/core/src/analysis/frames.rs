@@ -41,7 +41,7 @@ impl FrameHistory {
     pub(super) fn new(settings: &Settings) -> Self {
         Self {
             history: History::new(settings, true),
-            times: FrameTimes::default(),
+            times: FrameTimes::new(settings),
             hitches: Hitches::new(settings),
             worst: WorstFrames::default(),
             recent: VecDeque::new(),

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::overlap::Overlap;
-use super::stats::median;
 use super::step_kinds::{MAX_KINDS, StepKinds};
 use crate::model::facts::BYTES_COPIED;
 use crate::model::{Allocations, Calls, FactsByCall, FrameEnd, FrameRecord, Record};
@@ -124,7 +123,8 @@ impl WarmUpFinder {
                 let times = frame.calls.queue_times(0);
                 Work::of(
                     times.and_then(|it| Some(it.span?.saturating_sub(it.idle))),
-                    None,
+                    // The layer of 0.2.0 stored frames without a begin.
+                    Some(&frame.calls).filter(|_| frame.begun.is_none()),
                 )
             }
         };
@@ -218,33 +218,39 @@ fn warm_frames(frames: &[&Frame], are_steps: bool) -> usize {
         (count / 4).clamp(2, CALM_FRAMES)
     };
     let rest = &frames[count - count.div_ceil(4)..];
-    let usual_gpu = median(&mut Vec::from_iter(rest.iter().map(|it| it.work.gpu))).unwrap_or(0);
+    let usual_gpu = percentile(rest, |it| it.work.gpu, 50);
+    let usual_uploads = percentile(rest, |it| it.work.uploads, 75);
+    let may_be_loading = |Work {
+                              gpu,
+                              uploads,
+                              is_partial,
+                              ..
+                          }: Work| {
+        !are_steps
+            && (uploads > 2 * usual_uploads || (gpu < usual_gpu / HOLLOW_PART && !is_partial))
+    };
+    // What the rest has again and again is no first use.
+    let times: [fn(&Frame) -> u64; 2] = [Frame::time, |frame| frame.work.gpu];
+    let times = times.map(|time| (time, percentile(rest, time, 95)));
     let compiles_go_on = 2 * rest.iter().filter(|it| it.work.compiles > 0).count() > rest.len();
     let is_first_use = |index: usize, calm: usize| {
         // Once the run has begun to calm down, a frame that is only a little slow is a hitch.
         let factor = if calm < CALM_FRAMES / 4 { 2 } else { 10 };
         let following = &frames[index + 1..count.min(index + 1 + FOLLOWING)];
-        let is_slow = |time: fn(&Frame) -> u64| {
-            let mut times = Vec::from_iter(following.iter().map(|it| time(it)));
-            times.sort_unstable();
-            // Up to a quarter of them may be first uses too. Frames that are slow in a rhythm are more.
-            let usual = times[(times.len() * 3 / 4).min(times.len() - 1)];
-            time(frames[index])
-                > usual
-                    .saturating_mul(factor)
-                    .max(usual.saturating_add(LEAST_EXCESS))
+        let is_slow = |&(time, common): &(fn(&Frame) -> u64, u64)| {
+            // Up to a quarter of them may be first uses too.
+            let (usual, own) = (percentile(following, time, 75), time(frames[index]));
+            own > usual.saturating_mul(factor) && own - usual > LEAST_EXCESS && own / 2 > common
         };
-        (frames[index].work.compiles > 0 && !compiles_go_on)
-            || is_slow(Frame::time)
-            || is_slow(|frame| frame.work.gpu)
+        (frames[index].work.compiles > 0 && !compiles_go_on) || times.iter().any(is_slow)
     };
 
     let (mut warm, mut calm) = (0, 0);
     let last = count.saturating_sub(if are_steps { 1 } else { calm_frames });
-    for (index, frame) in frames[..last].iter().enumerate() {
-        if is_first_use(index, calm) {
+    for (index, frame) in frames.iter().enumerate() {
+        if index < last && is_first_use(index, calm) {
             (warm, calm) = (index + 1, 0);
-        } else if are_steps || frame.work.is_partial || frame.work.gpu >= usual_gpu / HOLLOW_PART {
+        } else if !may_be_loading(frame.work) {
             calm += 1;
         }
         if calm == calm_frames {
@@ -252,12 +258,22 @@ fn warm_frames(frames: &[&Frame], are_steps: bool) -> usize {
         }
     }
     // A run that never calms down is as slow as it looks.
-    match warm <= count / 2 || count - warm >= CALM_FRAMES {
+    match warm <= count / 2 {
         true => warm,
         false => (0..warm)
             .take_while(|&index| is_first_use(index, 0))
             .count(),
     }
+}
+
+/// It is 0 for no frames.
+fn percentile(frames: &[&Frame], of: fn(&Frame) -> u64, percent: usize) -> u64 {
+    let mut values = Vec::from_iter(frames.iter().map(|it| of(it)));
+    values.sort_unstable();
+    values
+        .get(values.len() * percent / 100)
+        .copied()
+        .unwrap_or(0)
 }
 
 impl Frame {

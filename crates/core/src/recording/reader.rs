@@ -303,6 +303,7 @@ impl RecordReader {
                 max_nodes: count(settings.max_nodes),
                 hitch_factor: settings.hitch_factor,
                 hitch_min_excess: Duration::from_nanos(settings.hitch_min_excess),
+                verdict_skips_first_frame: settings.verdict_skips_first_frame,
                 ..Settings::default()
             };
         }

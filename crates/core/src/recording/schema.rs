@@ -94,6 +94,8 @@ pub(super) struct Settings {
     pub hitch_factor: f64,
     #[prost(uint64, tag = "5")]
     pub hitch_min_excess: u64,
+    #[prost(bool, tag = "6")]
+    pub verdict_skips_first_frame: bool,
 }
 
 #[derive(Message)]

@@ -206,6 +206,7 @@ fn settings(settings: &Settings) -> schema::Settings {
         max_nodes: settings.max_nodes as u64,
         hitch_factor: settings.hitch_factor,
         hitch_min_excess: nanos(settings.hitch_min_excess),
+        verdict_skips_first_frame: settings.verdict_skips_first_frame,
     }
 }
 

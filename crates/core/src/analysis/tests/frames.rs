@@ -183,3 +183,17 @@ fn without_cpu_times_the_table_has_no_column_for_them() {
         (None, None)
     );
 }
+
+#[test]
+fn a_slow_first_frame_with_no_interval_makes_no_run_gpu_bound() {
+    let mut run = Run::new();
+    for frame in 0..60 {
+        let time = if frame == 0 { 2400 * MS } else { 2 * MS };
+        let mut record = run.record(16 * MS, |list| _ = list.pass("scene", time));
+        record.start.take_if(|_| frame == 0);
+        run.collector.take_in_frame(&mut record);
+    }
+    let frame = run.report().frame;
+    assert_eq!(frame.gpu_work.map(|it| it.as_millis()), Some(2));
+    assert_ne!(frame.bound, crate::report::Bound::Gpu);
+}

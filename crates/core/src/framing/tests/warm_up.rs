@@ -27,6 +27,10 @@ fn slow_first_frames_are_warm_up_and_steady_ones_never_are() {
     );
     assert_eq!(warm_frames(60, |frame| 5 + frame % 2 * 30), [0; 0]);
     assert_eq!(
+        warm_frames(300, |frame| if frame % 9 == 2 { 100 } else { 1 }),
+        [0; 0]
+    );
+    assert_eq!(
         warm_frames(60, |frame| if frame == 8 { 25 } else { 5 }),
         [0; 0]
     );
@@ -39,7 +43,8 @@ fn a_loading_screen_is_warm_up_and_is_summed_up() {
     let program = program.repeat(80, |it, frame| {
         it.acquire();
         match frame {
-            ..49 => it.submit(&["draw"], MS).wait().sleep(9 * MS),
+            ..25 => it.submit(&["draw"], MS).wait().sleep(9 * MS),
+            25..49 => it.submit(&["copy buffer", "draw"], 5 * MS),
             49 => it
                 .compile("karts", 300 * MS)
                 .submit(&["copy buffer", "draw"], 100 * MS),
@@ -50,7 +55,7 @@ fn a_loading_screen_is_warm_up_and_is_summed_up() {
     let summary = program.read().warm_up.summary;
     assert_eq!(
         (summary.frames, summary.compiles, summary.uploads),
-        (50, 1, 11)
+        (50, 1, 35)
     );
     let times = [
         summary.time,
@@ -58,7 +63,7 @@ fn a_loading_screen_is_warm_up_and_is_summed_up() {
         summary.upload_time,
         summary.gpu_work.unwrap(),
     ];
-    assert_eq!(times.map(|time| time.as_millis()), [1001, 300, 110, 259]);
+    assert_eq!(times.map(|time| time.as_millis()), [1001, 300, 230, 475]);
     assert_eq!(summary.cpu_work.unwrap().as_millis(), 300);
 }
 

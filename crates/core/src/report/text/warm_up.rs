@@ -12,7 +12,10 @@ use crate::report::units::ShortTime;
 pub fn warm_up_lines(report: &Report) -> Option<[String; 2]> {
     let warm_up = report.warm_up.as_ref().filter(|it| it.is_left_out)?;
     let has_worked = warm_up.gpu_work != Some(Duration::ZERO) || warm_up.compiles > 0;
-    let what = match (warm_up.frames, report.frame.is_from_layer()) {
+    let what = match (
+        warm_up.frames,
+        report.frame.is_from_layer() && report.frame.ends_at.is_some(),
+    ) {
         (0, _) if !has_worked => return None,
         (0, _) => "loading".to_owned(),
         (frames, true) => format!("loading and {}", counted(frames, report.frame.noun())),
