@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ash::vk::CommandBuffer;
-use ash_profiler::{Bound, Report};
+use ash_profiler::{Bound, HitchCause, Report};
 use testkit::simulated::{Config, GRAPHICS};
 
 use super::rig::{Rig, ms, steady, us};
@@ -111,6 +111,28 @@ fn work_that_fills_several_buffers_makes_the_frame_gpu_bound() {
         let frame = run(record, ms(8), |rig| rig.gpu.sleep(us(200))).frame;
         assert_eq!((frame.bound, frame.gpu_work), (Bound::Gpu, Some(ms(16))));
     }
+}
+
+#[test]
+fn a_long_wait_between_two_buffers_is_no_hitch_of_the_gpus_but_a_long_pass_is() {
+    let rig = Rig::new(Config::default());
+    for frame in 0..100 {
+        let buffers = [rig.gpu.begin(), rig.gpu.begin()];
+        rig.start_frame(buffers[0]);
+        RECORDINGS[0](&rig, buffers, ms(if frame == 80 { 30 } else { 4 }));
+        for (cmd, pause) in [
+            (buffers[0], if frame == 50 { 90 } else { 1 }),
+            (buffers[1], 0),
+        ] {
+            rig.gpu.submit(cmd);
+            wait(&rig, || rig.gpu.run());
+            wait(&rig, || rig.gpu.sleep(ms(pause)));
+        }
+        rig.end_frame();
+    }
+    let hitches = rig.settle().hitches;
+    let causes = Vec::from_iter(hitches.iter().map(|it| (it.frame, it.cause)));
+    assert_eq!(causes, [(50, HitchCause::Wait), (80, HitchCause::Gpu)]);
 }
 
 #[test]

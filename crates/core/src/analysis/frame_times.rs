@@ -19,7 +19,7 @@ pub(super) const RECORDING: usize = 1;
 pub(super) const CPU_WORK: usize = 2;
 /// A queue's have its span, and then its busy time.
 pub(super) const SPAN: usize = 0;
-const GPU_WORK: usize = 2;
+pub(super) const GPU_WORK: usize = 2;
 
 /// A queue's GPU time over all the frames that used it. It is 0 if that is unknown.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::blame::{cause_of, more_work, rare_gpu_work};
 use super::causes::Causes;
 use super::compiles::write_compiles;
-use super::frame_times::{FrameTimes, INTERVAL, RECORDING, SPAN};
+use super::frame_times::{FrameTimes, GPU_WORK, INTERVAL, RECORDING, SPAN};
 use super::history::History;
 use super::overwrite::overwrite;
 use super::pacing::pacing_of;
@@ -35,6 +35,14 @@ fn cpu_time_of(record: &FrameRecord) -> usize {
     } else {
         RECORDING
     }
+}
+
+/// A span that grew between command buffers may have waited for the CPU.
+fn is_known_work(rise: Rise, series: &Series, record: &FrameRecord) -> bool {
+    let times = rise.queue.and_then(|queue| record.calls.queue_times(queue));
+    times.is_none_or(|times| times.unknown == 0)
+        || Rise::of(series, GPU_WORK, rise.queue)
+            .is_none_or(|work| work.excess() >= rise.excess() / 2)
 }
 
 /// Slow frames in a row.
@@ -171,6 +179,7 @@ impl Hitches {
         for (queue, series) in used {
             if let Some(rise) =
                 Rise::of(series, SPAN, Some(queue)).filter(|rise| rise.passes(self.threshold))
+                && is_known_work(rise, series, record)
             {
                 let room = rise.median.max(cpu.map_or(0, |cpu| cpu.median));
                 delay = delay.max(rise.time.saturating_sub(room));
