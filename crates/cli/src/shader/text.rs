@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use ash_profiler_core::model::{Shader, sides_text};
-use ash_profiler_core::report::text::{Role, Row, Table, Text, about_with_cost, printable};
+use ash_profiler_core::report::text::{
+    Role, Row, Table, Text, about_with_cost, branches, printable,
+};
 use ash_profiler_core::report::units::{ShortBytes, ShortTime};
 
 use super::kept::Kept;
@@ -35,28 +37,33 @@ fn title(shader: &Shader) -> String {
 }
 
 pub fn list(shaders: &[Usage<'_>]) -> Text {
-    let mut table = Table::new("shader", [("GPU total", 0), ("calls", 0)]);
+    let has_bounds = shaders.iter().any(Usage::is_shared);
+    let titles = ["GPU total", "calls"]
+        .into_iter()
+        .chain(has_bounds.then_some("with shared passes"));
+    let mut table = Table::new("shader", titles.map(|title| (title, 0)));
     table.titles.remark = "used by".into();
     // A game compiles far more than any one scene runs.
     let any_has_run = shaders.iter().any(Usage::has_run);
     for usage in shaders.iter().filter(|it| it.has_run() || !any_has_run) {
-        let calls: Option<u64> = usage
-            .rows
-            .iter()
-            .map(|row| row.calls().filter(|_| !row.is_shared))
-            .try_fold(0, |sum: u64, it| sum.checked_add(it?));
+        let own = usage.rows.iter().filter(|row| !row.is_shared);
+        let calls = own
+            .filter_map(|row| row.calls())
+            .reduce(u64::saturating_add);
+        let most = usage.is_shared().then(|| time(usage.most_time(), true));
         let cells = [
-            time(usage.most_time(), usage.is_shared()),
-            calls
-                .filter(|&it| it > 0)
-                .map_or("-".into(), |it| it.to_string()),
+            time(usage.own_time(), false),
+            calls.map_or("-".into(), |it| it.to_string()),
         ];
+        let cells = cells
+            .into_iter()
+            .chain(has_bounds.then(|| most.unwrap_or_default()));
         let more = (usage.rows.len() > 1).then(|| format!(" and {} more", usage.rows.len() - 1));
-        let remark = usage
+        let first = usage
             .rows
             .first()
-            .map_or("nothing".into(), |row| safe(&row.section.name))
-            + &more.unwrap_or_default();
+            .map_or("nothing".into(), |row| safe(&row.path));
+        let remark = first + &more.unwrap_or_default();
         let mut label = title(usage.shader);
         label.extend(own_constants(usage.shader, shaders).map(|it| format!(" {}", safe(&it))));
         table.rows.push(Row {
@@ -153,7 +160,7 @@ pub fn in_full(shaders: &[Usage<'_>], kept: &Kept) -> Text {
         }
         for executable in kept.executables(shader) {
             let mut table = Table::new(
-                &format!("  the driver's {}", safe(&executable.name)),
+                &format!("the driver's {}", safe(&executable.name)),
                 [("", 0)],
             );
             let row = |(name, value): &(String, String)| {
@@ -183,7 +190,7 @@ pub fn in_full(shaders: &[Usage<'_>], kept: &Kept) -> Text {
 }
 
 fn write_rows(out: &mut Text, usage: &Usage<'_>) {
-    let mut table = Table::new("  used by", [("GPU total", 0), ("calls", 0), ("a call", 0)]);
+    let mut table = Table::new("used by", [("GPU total", 0), ("calls", 0), ("a call", 0)]);
     for row in &usage.rows {
         let one = row
             .time()
@@ -200,7 +207,8 @@ fn write_rows(out: &mut Text, usage: &Usage<'_>) {
             .collect();
         table.rows.push(Row {
             about,
-            ..Row::new(format!("  {}", safe(&row.path)), cells)
+            branch: branches([0].into_iter()).remove(0),
+            ..Row::new(safe(&row.path), cells)
         });
     }
     table.fit_columns();

@@ -111,6 +111,8 @@ fn shaders_are_listed_with_their_rows_and_their_code_is_kept_only_on_request() {
 
 static HAS_FLAG: AtomicBool = AtomicBool::new(false);
 
+/// # Safety
+/// The call is a valid one, with one info.
 unsafe extern "system" fn create(
     device: vk::Device,
     cache: vk::PipelineCache,
@@ -194,7 +196,7 @@ fn the_driver_is_asked_for_registers_only_on_request_and_where_the_program_canno
         ];
         let (names, added) = (
             [ash::khr::get_physical_device_properties2::NAME],
-            variant() != "",
+            !variant().is_empty(),
         );
         let gpu = Fake::extended(
             fake::config().adding(functions),
@@ -261,4 +263,48 @@ fn the_driver_is_asked_for_registers_only_on_request_and_where_the_program_canno
     shader(&program, &["main"])
         .exits(0)
         .says("Spilled registers");
+}
+
+#[test]
+fn the_time_of_a_pass_with_several_pipelines_is_only_a_bound_for_each() {
+    let program = program(|| {
+        let gpu = Gpu::new();
+        let scene = Scene::new(&gpu);
+        let target = scene.target(1, true);
+        gpu.run(&[scene.primary().paint(&target).finish()]);
+    });
+    // A second fragment shader joins the pass in its saved report.
+    let mut report = serde_json::to_value(program.report(&[])).unwrap();
+    let sections = report["sections"].as_array_mut().unwrap();
+    let pass = sections
+        .iter_mut()
+        .find(|it| it["name"].as_str().unwrap().starts_with("pass"))
+        .unwrap();
+    let total = pass["gpu"]["total_ns"].clone();
+    let shaders = pass
+        .pointer_mut("/subject/shaders")
+        .unwrap()
+        .as_array_mut()
+        .unwrap();
+    let mut other = shaders
+        .iter()
+        .find(|it| it["stage"] == "fragment")
+        .unwrap()
+        .clone();
+    other["hash"] = json!("ffffff");
+    shaders.push(other);
+    fs::write(program.path(RECORDING), report.to_string()).unwrap();
+
+    let times = listed(&program, &[])
+        .into_iter()
+        .map(|it| json!([it["stage"], it["gpu_ns"], it["gpu_at_most_ns"]]));
+    let shared = json!(["fragment", null, total]);
+    assert_eq!(
+        Vec::from_iter(times),
+        [json!(["vertex", total, total]), shared.clone(), shared]
+    );
+    shader(&program, &[])
+        .exits(0)
+        .says("with shared passes")
+        .says("≤");
 }
