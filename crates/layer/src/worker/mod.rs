@@ -96,8 +96,8 @@ impl Worker {
 
     pub fn send_regardless(&self, message: Message) {
         let has_left_out = self.has_left_out.load(SeqCst) && self.has_left_out.swap(false, SeqCst);
-        let notice = has_left_out.then(|| Message::Plain(self.now(), What::LeftOut(())));
-        for message in notice.into_iter().chain([message]) {
+        let gap = has_left_out.then(|| Message::Plain(self.now(), What::LeftOut(())));
+        for message in gap.into_iter().chain([message]) {
             self.backlog.fetch_add(message.weight(), SeqCst);
             // It fails only when the worker has finished.
             _ = self.sender.send(message);

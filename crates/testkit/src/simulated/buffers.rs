@@ -1,79 +1,12 @@
 //! Command buffers, and the rules for what may be recorded into them.
 
-use std::ops::Range;
 
 use ash::vk;
 
 use super::config::QueueFamily;
-use super::handles::Dispatchable;
-use super::objects::Object;
-use super::queries::QueryCopy;
+use super::parts::{Buffer, Command, Object};
 use super::rules::Rule;
-use super::state::State;
-use super::statistics::Active;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Command {
-    /// In ticks.
-    Work(i64),
-    Reset(vk::QueryPool, Range<u32>),
-    /// It takes one query for each view of the render pass that it is in.
-    Timestamp(vk::QueryPool, Range<u32>, vk::PipelineStageFlags),
-    /// Like a timestamp, it takes one query for each view.
-    BeginQuery(vk::QueryPool, Range<u32>),
-    EndQuery,
-    /// Vertex, fragment and compute shader invocations.
-    Invoke([u64; 3]),
-    Copy(QueryCopy),
-    /// The word at a byte offset in a buffer gets this value.
-    Fill(vk::Buffer, u64, u64),
-    BeginPass,
-    EndPass,
-    SetEvent(vk::Event),
-    /// The source and destination stages.
-    Barrier(vk::PipelineStageFlags, vk::PipelineStageFlags),
-    BeginLabel(String, [f32; 4]),
-    EndLabel,
-    /// The timestamp that follows reads as this.
-    Spoil(u64),
-    /// The counter goes on from this value.
-    SetCounter(u64),
-}
-
-impl Command {
-    /// The queries that it uses.
-    pub(super) fn queries(&self) -> Option<(vk::QueryPool, &Range<u32>)> {
-        match self {
-            Self::Reset(pool, range)
-            | Self::Timestamp(pool, range, _)
-            | Self::BeginQuery(pool, range)
-            | Self::Copy(QueryCopy { pool, range, .. }) => Some((*pool, range)),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Default)]
-pub struct Buffer {
-    /// Null if a test has begun it directly.
-    pool: u64,
-    pub family: u32,
-    protected: bool,
-    /// Otherwise it is freed once it has run.
-    pub reusable: bool,
-    is_recording: bool,
-    pub is_ended: bool,
-    /// Its submits that have not run.
-    pub pending: u32,
-    /// The view count, while it is inside a render pass.
-    pub views: Option<u32>,
-    pub commands: Vec<Command>,
-    /// What the timestamps that are recorded now will read as.
-    pub spoiled_sample: Option<u64>,
-    pub active_query: Option<Active>,
-    /// Its own open labels, or `None` once it has closed one too many.
-    open_labels: Option<usize>,
-}
+use super::state::{Dispatchable, State};
 
 impl State {
     pub fn buffer(&mut self, cmd: vk::CommandBuffer) -> &mut Buffer {

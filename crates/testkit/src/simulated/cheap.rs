@@ -4,15 +4,12 @@
 //! recorded. The counter must not outrun the CPU's clock, or a profiler would refuse its times.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk::{self, Handle};
 
-use super::functions::functions;
-use super::queries::MAX_POOL_SIZE;
-
-/// A pool's handle is the address of these.
-pub(super) type Ticks = [AtomicU64; MAX_POOL_SIZE as usize];
+use super::parts::Ticks;
+use super::table::functions;
 
 thread_local! {
     static CLOCK: Cell<(u64, u64)> = const { Cell::new((1 << 40, 1)) };

@@ -3,14 +3,15 @@
 //! faults of real drivers, real time, or next to no cost.
 
 mod buffers;
+mod callbacks;
 pub mod cheap;
 mod clocks;
 mod config;
 mod driver;
 mod faults;
 mod functions;
-mod handles;
 mod objects;
+mod parts;
 mod pipelines;
 mod queries;
 mod queues;
@@ -18,6 +19,7 @@ mod rules;
 mod state;
 mod statistics;
 mod switches;
+mod table;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -25,17 +27,17 @@ use std::time::Duration;
 
 use ash::vk;
 
-pub use buffers::Command;
+pub use callbacks::{on_each_call, with_debug_callback};
 pub use config::{Config, Deferral, QueueFamily, Script};
 pub use driver::Driver;
 pub use functions::{UNKNOWN_COMMAND, find, get_proc_addr};
-pub use handles::{on_each_call, with_debug_callback};
-pub use pipelines::Creation;
+pub use parts::Command;
+pub use parts::Creation;
 pub use rules::{Call, Rule};
 pub use state::Asked;
 pub use switches::Switches;
 
-use handles::Slot;
+use state::Slot;
 use state::State;
 
 /// The default [`Config`]'s families. A family's number also stands for its first queue.
@@ -98,7 +100,7 @@ impl Gpu {
 
     /// Whether this thread is inside a device, so that an allocation or a lock is not the library's.
     pub fn is_running_here() -> bool {
-        handles::is_inside()
+        callbacks::is_inside()
     }
 
     /// Changes how the driver behaves from now on.
@@ -248,7 +250,7 @@ impl Gpu {
     }
 
     /// What the driver saw of each create info in the last call that created pipelines.
-    pub fn last_pipelines(&self) -> Vec<pipelines::Request> {
+    pub fn last_pipelines(&self) -> Vec<parts::Request> {
         self.with(|state| state.last_pipelines.clone())
     }
 

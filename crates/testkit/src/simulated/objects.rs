@@ -5,33 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
+use super::parts::Object;
 use super::rules::Rule;
 use super::state::State;
 
 /// The other memory type is the device's own.
 pub const HOST_VISIBLE_TYPE: u32 = 1;
-
-pub enum Object {
-    /// Only its life matters.
-    Plain,
-    CommandPool {
-        family: u32,
-        protected: bool,
-    },
-    Fence {
-        signaled: bool,
-    },
-    Memory {
-        kind: u32,
-        size: u64,
-        mapped: Vec<AtomicU64>,
-    },
-    Buffer {
-        size: u64,
-        memory: u64,
-        offset: u64,
-    },
-}
 
 impl State {
     /// As real drivers do, it hands out the handles of destroyed objects again.

@@ -6,28 +6,9 @@ use std::time::Duration;
 
 use ash::vk::{self, Handle};
 
-use super::objects::Object;
+use super::parts::{Object, Request};
 use super::rules::Rule;
 use super::state::State;
-
-/// How the creation of one pipeline goes.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Creation {
-    /// The CPU time that it really takes.
-    pub time: Duration,
-    pub result: vk::Result,
-    /// What the driver claims, if it is asked.
-    pub feedback: vk::PipelineCreationFeedback,
-}
-
-/// What the driver saw of one create info.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Request {
-    pub cache: vk::PipelineCache,
-    pub has_allocator: bool,
-    pub layout: vk::PipelineLayout,
-    pub chain: Vec<vk::StructureType>,
-}
 
 impl State {
     /// # Safety

@@ -8,46 +8,10 @@ use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
 use super::Command;
-use super::cheap::Ticks;
+use super::parts::{MAX_POOL_SIZE, Pool, Query, QueryCopy};
 use super::rules::Rule;
 use super::state::State;
 use super::statistics::COUNTERS;
-
-/// MoltenVK returns zeros from larger pools.
-pub const MAX_POOL_SIZE: u32 = 4_096;
-
-pub struct Pool {
-    pub queries: Vec<Query>,
-    pub name: Option<String>,
-    pub works: bool,
-    /// Empty in a pool of timestamps.
-    pub counters: vk::QueryPipelineStatisticFlags,
-    /// What a cheap device writes in place of `queries`.
-    ticks: Option<Box<Ticks>>,
-}
-
-/// A command that copies timestamps into a buffer.
-#[derive(Clone, Debug, PartialEq)]
-pub struct QueryCopy {
-    pub pool: vk::QueryPool,
-    pub range: Range<u32>,
-    pub buffer: vk::Buffer,
-    pub offset: u64,
-    pub stride: u64,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Query {
-    NeverReset,
-    Reset,
-    Written {
-        /// A timestamp in the first place, or the three counters.
-        values: [u64; 3],
-        hidden_reads: u32,
-    },
-    /// Taken by a later view of a multiview timestamp. As on lavapipe, it never turns available.
-    ExtraView,
-}
 
 impl State {
     pub fn queries(&mut self, pool: vk::QueryPool, range: &Range<u32>) -> Option<&mut [Query]> {

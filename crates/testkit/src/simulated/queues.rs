@@ -1,34 +1,14 @@
 //! Queues, and what happens when they run a command buffer.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk::{self, Handle};
 
-use super::buffers::Command;
 use super::config::Deferral;
-use super::handles::Dispatchable;
+use super::parts::{Command, Queue, Step};
 use super::rules::Rule;
-use super::state::State;
-
-#[derive(Default)]
-pub struct Queue {
-    handle: vk::Queue,
-    family: u32,
-    index: u32,
-    pending: VecDeque<Step>,
-    /// The tick at which all that has run was finished.
-    finished: u64,
-    pub open_labels: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Step {
-    /// With the tick at which it was submitted.
-    Run(vk::CommandBuffer, u64),
-    Signal(vk::Fence),
-}
+use super::state::{Dispatchable, State};
 
 impl State {
     /// The number of a queue, which is made when it is first asked for.

@@ -1,20 +1,17 @@
-//! All that one device knows.
+//! All that one device knows, and the way to that from its handles.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Debug;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize, compiler_fence};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
-use super::buffers::Buffer;
+use super::callbacks::{CALLBACK, INSIDE};
 use super::clocks::{Counter, CpuClock};
-use super::handles::{Dispatchable, Slot};
-use super::objects::Object;
-use super::pipelines::Request;
-use super::queries::Pool;
-use super::queues::Queue;
+use super::parts::{Buffer, Object, Pool, Queue, Request};
 use super::rules::{Call, Rule};
 use super::{Config, Script, Switches};
 
@@ -140,5 +137,75 @@ impl State {
         // Vulkan allows it, and where closing a label could crash there is no other way.
         let is_fine = open == 0 || self.config.fragile_labels;
         self.require(is_fine, Rule::UnpairedLabel, ("left open", open));
+    }
+}
+
+/// A device's state, until its test is over.
+#[derive(Default)]
+pub struct Slot(Mutex<Option<Box<State>>>);
+
+impl Slot {
+    pub fn lock<R>(&self, action: impl FnOnce(&mut Option<Box<State>>) -> R) -> R {
+        INSIDE.set(true);
+        // A signal handler reads the flag, so it must be set for just as long as it seems to be.
+        compiler_fence(SeqCst);
+        let result = action(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        compiler_fence(SeqCst);
+        INSIDE.set(false);
+        result
+    }
+
+    /// Real time that `action` lets pass is slept through afterwards, so it holds up no other thread.
+    pub fn enter<R>(&self, action: impl FnOnce(&mut State) -> R) -> Option<R> {
+        let (result, owed) = self.lock(|state| {
+            let state = state.as_mut()?;
+            Some((action(state), std::mem::take(&mut state.cpu.owed)))
+        })?;
+        if !owed.is_zero() {
+            std::thread::sleep(owed);
+        }
+        Some(result)
+    }
+}
+
+/// An instance, a physical device, a device, a queue or a command buffer.
+///
+/// Layers read the first word behind such a handle, so it must be an address. What it points to is
+/// small and never freed, so that no handle dangles.
+#[repr(C)]
+pub struct Dispatchable {
+    /// Stands for the loader's table, which a layer may copy into buffers of its own.
+    table: AtomicUsize,
+    pub slot: &'static Slot,
+}
+
+impl Dispatchable {
+    /// An instance and its physical device have one table, and a device and its children another.
+    pub fn leak<H: Handle>(slot: &'static Slot) -> H {
+        let of_instance = [
+            ash::vk::ObjectType::INSTANCE,
+            ash::vk::ObjectType::PHYSICAL_DEVICE,
+        ];
+        let table =
+            std::ptr::from_ref(slot).addr() + 8 * usize::from(of_instance.contains(&H::TYPE));
+        let table = table.into();
+        Box::leak(Box::new(Self { table, slot })).handle()
+    }
+
+    pub fn handle<H: Handle>(&self) -> H {
+        H::from_raw(std::ptr::from_ref(self).expose_provenance() as u64)
+    }
+
+    /// Runs one Vulkan call. Once the device's test is over, the call does nothing.
+    pub fn call<R: Default>(&self, call: Call, action: impl FnOnce(&mut State) -> R) -> R {
+        if let Ok(Some(callback)) = CALLBACK.try_with(|callback| callback.borrow().clone()) {
+            callback(call);
+        }
+        let result = self.slot.enter(|state| {
+            state.calls[call as usize] += 1;
+            state.require(!state.destroyed, Rule::CallAfterDestroy, call);
+            action(state)
+        });
+        result.unwrap_or_default()
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk::{self, QueryPipelineStatisticFlags as Counters};
 
-use super::queries::Query;
+use super::parts::{Active, Query};
 use super::rules::Rule;
 use super::state::State;
 use super::{Command, Gpu};
@@ -24,14 +24,6 @@ pub const COUNTERS: [(Counters, vk::QueueFlags); 3] = [
         vk::QueueFlags::COMPUTE,
     ),
 ];
-
-/// The query that has begun in a buffer.
-#[derive(Clone, Debug)]
-pub struct Active {
-    pool: vk::QueryPool,
-    query: u32,
-    pub in_render_pass: bool,
-}
 
 impl Gpu {
     /// Records so many vertex, fragment and compute shader invocations, over all views.

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 
-use super::handles::Slot;
+use super::state::Slot;
 
 #[derive(Default)]
 pub struct Switches {

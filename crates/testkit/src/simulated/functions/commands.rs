@@ -4,10 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk::{self, PipelineStageFlags as Stage};
 
-use super::super::buffers::Command;
-use super::super::objects::Object;
-use super::super::queries::QueryCopy;
+use super::super::parts::Command;
+use super::super::parts::Object;
+use super::super::parts::QueryCopy;
 use super::super::rules::{Call, Rule};
+use super::super::table::functions;
 use super::{Any, Array, On, Out, hand_over};
 
 const SUCCESS: vk::Result = vk::Result::SUCCESS;

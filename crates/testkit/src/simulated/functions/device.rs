@@ -4,9 +4,11 @@ use std::ffi::c_char;
 
 use ash::vk::{self, Handle};
 
-use super::super::objects::{HOST_VISIBLE_TYPE, Object};
+use super::super::objects::HOST_VISIBLE_TYPE;
+use super::super::parts::Object;
 use super::super::rules::{Call, Rule};
 use super::super::state::State;
+use super::super::table::functions;
 use super::{Any, Array, NEWEST, On, Out, get_proc_addr, hand_over, items};
 
 const SUCCESS: vk::Result = vk::Result::SUCCESS;

@@ -2,22 +2,6 @@
 //! pointers to be what the specification demands, so they take them as references, and check all
 //! else. A function leaves out the last arguments if it ignores them.
 
-/// Defines `find`, with a function for each entry.
-macro_rules! functions {
-    ($($($name:literal)|+ => fn($($arg:tt: $type:ty),*) $(-> $result:ty)? $body:block)*) => {
-        pub(super) fn find(name: &str) -> Option<*const std::ffi::c_void> {
-            match name {
-                $($($name)|+ => {
-                    extern "system" fn function($($arg: $type),*) $(-> $result)? $body
-                    Some(function as _)
-                })*
-                _ => None,
-            }
-        }
-    };
-}
-pub(super) use functions;
-
 mod commands;
 mod device;
 mod objects;
@@ -32,8 +16,8 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::cheap;
-use super::handles::{Dispatchable, Slot};
 use super::rules::Call;
+use super::state::{Dispatchable, Slot};
 
 /// A command that no version of Vulkan has. It takes a buffer, and its units of work as a `u32`.
 pub const UNKNOWN_COMMAND: &CStr = c"vkCmdLaunchFutureWorkXYZ";

@@ -5,9 +5,10 @@ use std::sync::atomic::AtomicU64;
 
 use ash::vk::{self, Handle};
 
-use super::super::objects::Object;
-use super::super::pipelines::Request;
+use super::super::parts::Object;
+use super::super::parts::Request;
 use super::super::rules::{Call, Rule};
+use super::super::table::functions;
 use super::{Any, Array, On, Out, hand_over};
 
 /// # Safety

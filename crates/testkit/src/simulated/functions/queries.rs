@@ -3,6 +3,7 @@
 use ash::vk;
 
 use super::super::rules::{Call, Rule};
+use super::super::table::functions;
 use super::{Any, On, Out, hand_over};
 
 functions! {
