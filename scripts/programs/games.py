@@ -2,18 +2,22 @@
 
 import re
 
-from running import PROGRAMS, Run, assert_near, from_debian, profile, rate
+from running import PROGRAMS, Run, assert_near, compare, from_debian, profile, rate
 
 ON_ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
 
 
-def race(name: str, *flags: str, **variables: str) -> Run:
+def game(size: str, *flags: str) -> list[str]:
     from_debian("supertuxkart", "libgl1-mesa-dri")
     settings = PROGRAMS / "home/.config/supertuxkart/config-0.10/config.xml"
     settings.parent.mkdir(parents=True, exist_ok=True)
     settings.write_text('<stkconfig version="8"><enable_internet value="2"/></stkconfig>\n')
-    words = ["/usr/games/supertuxkart", "--screensize=320x240", "-R", "--track=lighthouse"]
-    run = profile(name, [*words, "--numkarts=2", "--seed=1", "--profile-time=3", *flags], **variables)
+    words = ["/usr/games/supertuxkart", f"--screensize={size}", "-R", "--track=lighthouse"]
+    return [*words, "--numkarts=2", "--seed=1", "--profile-time=3", *flags]
+
+
+def race(name: str, *flags: str, **variables: str) -> Run:
+    run = profile(name, game("320x240", *flags), **variables)
     assert run.report["frame"]["ends_at"] == "present"
     warm_up = run.report["warm_up"]
     assert warm_up["frames"] > 0 and warm_up["compiles"] > 0 and warm_up["uploads"] > 0, warm_up
@@ -41,6 +45,17 @@ def try_opengl() -> None:
     last = run.json()["frames"] - 1
     scene = run.json("--range", f"{last - int(theirs * seconds) + 2}-{last}")
     assert_near(rate(scene["frame"]["interval"]), theirs, 0.03, "frames a second")
+
+
+def try_game_compared() -> None:
+    """Its passes are named by their sizes, and must be followed through a change of those."""
+    commands = [game(size, "--render-driver=vulkan") for size in ("320x240", "640x480")]
+    comparison = compare("supertuxkart-compared", commands, "--rounds", "3", "--to-end")
+    passes = [row for row in comparison["sections"] if row["path"][-1].startswith("pass")]
+    assert not [row["path"] for row in passes if row["verdict"] in ("added", "removed")]
+    costliest = max(passes, key=lambda row: int(row["new_ns"]))
+    print(f"  {costliest['path']}: {costliest['ratio']}, {costliest['changes']}")
+    assert "320x240 → 640x480" in costliest["changes"] and costliest["ratio"]["value"] > 1
 
 
 def try_direct3d() -> None:

@@ -4,7 +4,7 @@ import json
 import re
 import statistics
 
-from running import PROGRAMS, Json, Run, assert_near, execute, from_conda, from_pypi, profile, python, rate, rows
+from running import PROGRAMS, Json, Run, assert_near, compare, execute, from_conda, from_pypi, profile, python, rate, rows
 
 TOKENS, REPEATS = 16, 2
 
@@ -65,3 +65,12 @@ def try_llama_kernels() -> None:
         theirs = sum(map(float, re.findall(rf"{operation}.* = ([\d.e+]+) us", logged)))
         ours = sum(row["gpu"]["total_ns"] for row in rows(tokens["sections"]) if kernel in row["name"])
         assert_near(ours / 1000, theirs, 0.1, f"{operation} in µs")
+
+
+def try_llama_compared() -> None:
+    """Larger batches make fewer and longer steps, and less work in all."""
+    commands = [bench("-p", "64", "-n", "0", "-r", "2", "-ub", size) for size in ("16", "64")]
+    comparison = compare("llama-compared", commands, GGML_VK_VISIBLE_DEVICES="0")
+    print(f"  GPU work: {comparison['total_gpu']['ratio']} in {comparison['rounds']} rounds")
+    assert comparison["total_gpu"]["verdict"] == "faster"
+    assert comparison["frame_gpu"]["ratio"] is None, "a step has a verdict"

@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -93,6 +94,15 @@ def profile(name: str, words: list[str], *flags: str, **variables: str) -> Run:
     recording.with_suffix(".log").write_text(output)
     check_any_report(run)
     return run
+
+
+def compare(name: str, commands: list[list[str]], *flags: str, **variables: str) -> Json:
+    words = [COMMAND, "compare", "--json", *flags, *map(shlex.join, commands)]
+    # Warnings come before the JSON.
+    output = execute(words, **variables)
+    (RUNS / f"{name}.log").write_text(output)
+    comparison: Json = json.loads(output[output.index("{\n") :])
+    return comparison
 
 
 def check_any_report(run: Run) -> None:

@@ -7,6 +7,8 @@ mod destination;
 mod doctor;
 mod export;
 mod input;
+mod percent;
+mod row_names;
 mod run;
 mod shader;
 mod show;

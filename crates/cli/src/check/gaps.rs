@@ -1,15 +1,19 @@
 //! How many frames lack a time, and whether those could break a budget.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::Result;
 use ash_profiler::LossCause::{self, *};
 use ash_profiler::{Report, SectionKind, SectionReport, Stats};
-use ash_profiler_core::model::Record;
+use ash_profiler_core::model::{Calls, Count, Record};
 
-use super::budget::{Rule, Side, Statistic};
+use super::budget::{Rule, Side, Statistic, nanos};
 use crate::input::Source;
 use crate::tree::nodes;
+
+/// A report lists at least this many, if there were so many.
+const HITCHES_LISTED: u64 = 5;
 
 /// These drop whole frames.
 const DROPPING: [LossCause; 3] = [ReportBacklog, SinkOverflow, RecordingLimit];
@@ -41,11 +45,16 @@ const HARMLESS: [LossCause; 9] = [
 pub struct Run {
     pub report: Report,
     /// Those that its statistics cover.
-    frames: u64,
+    pub frames: u64,
     /// Those of them from which calls were left out.
     incomplete: u64,
     /// Those that should be among them, and are not.
     dropped: u64,
+    /// A saved report that lists many may have had more.
+    pub hitches: Option<u64>,
+    /// Each section's name with each of its facts that was unknown in some call. A saved report
+    /// doesn't tell.
+    pub unknown_facts: Option<HashSet<(String, String)>>,
 }
 
 impl Run {
@@ -55,10 +64,12 @@ impl Run {
             Source::Recording(playback) => playback,
         };
         let (mut first, mut frames, mut incomplete, mut span) = (0, 0, 0, (u64::MAX, 0));
+        let mut unknown_facts = HashSet::new();
         let report = playback.play(|record| {
             match record {
                 Record::Frame(frame) if frame.number >= first => {
                     frames += 1;
+                    add_unknown_facts(&mut unknown_facts, &frame.calls);
                     incomplete += u64::from(frame.calls.incomplete);
                     span = (frame.number.min(span.0), frame.number.max(span.1));
                 }
@@ -79,6 +90,8 @@ impl Run {
             report,
             frames,
             incomplete,
+            hitches: Some(playback.collector.hitch_count()),
+            unknown_facts: Some(unknown_facts),
         })
     }
 
@@ -104,6 +117,8 @@ impl Run {
             frames,
             incomplete: count(&report, |cause| OMITTING.contains(cause)).min(untimed),
             dropped: count(&report, |cause| *cause == ReportBacklog),
+            hitches: Some(report.hitches.len() as u64).filter(|&count| count < HITCHES_LISTED),
+            unknown_facts: None,
             report,
         }
     }
@@ -167,15 +182,29 @@ impl Run {
         missing.saturating_add(self.dropped)
     }
 
-    fn runs(&self, section: &SectionReport) -> u64 {
+    /// Why a count may be too low, if it may.
+    pub fn doubt_of_count(&self) -> Option<String> {
+        let frames = self.incomplete.saturating_add(self.dropped);
+        (frames > 0)
+            .then(|| format!("calls were left out of {frames} of the frames, and could break it"))
+    }
+
+    /// The frames in which it ran.
+    pub fn runs(&self, section: &SectionReport) -> u64 {
         let runs = (section.frequency * self.frames as f64).round() as u64;
         runs.max(samples(section.cpu)).max(samples(section.gpu))
     }
 
     /// Why a budget that holds on `stats` may not hold with the `missing` samples, if it may not.
-    pub fn doubt(&self, rule: &Rule, stats: Stats, missing: u64) -> Option<String> {
-        if missing == 0 || highest(rule.statistic, stats, missing).is_some_and(|it| rule.allows(it))
-        {
+    pub fn doubt(
+        &self,
+        rule: &Rule,
+        statistic: Statistic,
+        stats: Stats,
+        missing: u64,
+    ) -> Option<String> {
+        let highest = highest(statistic, stats, missing);
+        if missing == 0 || highest.is_some_and(|it| rule.allows(nanos(it))) {
             return None;
         }
         let causes = self.report.lost.iter().map(|loss| loss.cause);
@@ -191,10 +220,20 @@ impl Run {
     }
 }
 
+fn add_unknown_facts(all: &mut HashSet<(String, String)>, calls: &Calls) {
+    let facts = calls.facts.sorted().into_iter();
+    for (index, fact, _) in facts.filter(|it| it.2 == Count::Unknown) {
+        let first = calls.list.get(index as usize);
+        for call in std::iter::successors(first, |it| calls.list.get(it.parent as usize)) {
+            all.insert((calls.name(call).into(), fact.to_lowercase()));
+        }
+    }
+}
+
 /// The most that a statistic can be, however long the `missing` samples were.
 fn highest(statistic: Statistic, stats: Stats, missing: u64) -> Option<Duration> {
     let percent = match statistic {
-        Statistic::Mean | Statistic::Max => return None,
+        Statistic::Mean | Statistic::Max | Statistic::Total => return None,
         Statistic::Median => 50,
         Statistic::P95 => 95,
         Statistic::P99 => 99,

@@ -1,62 +1,89 @@
-//! Finds the time that each budget is about.
+//! Finds the amount that each budget is about.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use ash_profiler::{SectionReport, Stats};
 
-use ash_profiler::{Report, SectionReport, Stats};
-
-use super::budget::{Budget, Rule, Side};
+use super::budget::{Budget, Measure, Rule, Side, Statistic, nanos};
+use super::counts;
 use super::gaps::Run;
+use super::index::Index;
 use crate::terminal::printable;
-use crate::tree::{Node, nodes, path_text, queue_name};
+use crate::tree::{Node, path_text, queue_name};
 
-/// One budget on one queue.
+/// One budget, on one section and queue.
 pub struct Outcome<'a> {
+    pub budget: &'a Budget,
     /// The frame or the section, safe to print.
     pub subject: String,
-    /// Which of its times.
-    pub time_name: &'static str,
-    pub rule: &'a Rule,
-    /// The time, or why there is none.
-    pub measured: Result<Duration, String>,
-    /// Why the time proves nothing, even if it is within the limit.
+    /// The amount, or why there is none.
+    pub measured: Result<f64, String>,
+    /// Why the amount proves nothing, even if it is within the limit.
     pub doubt: Option<String>,
+    /// The run has no such section.
+    pub is_missing: bool,
 }
 
-impl Outcome<'_> {
+impl<'a> Outcome<'a> {
+    fn new(budget: &'a Budget, subject: String, measured: Result<f64, String>) -> Self {
+        Self {
+            budget,
+            subject,
+            measured,
+            doubt: None,
+            is_missing: false,
+        }
+    }
+
     pub fn holds(&self) -> bool {
-        self.doubt.is_none() && matches!(self.measured, Ok(time) if self.rule.allows(time))
+        self.doubt.is_none() && matches!(self.measured, Ok(it) if self.budget.rule.allows(it))
     }
 }
 
 /// At least one outcome for each budget.
-pub fn judge<'a>(budgets: &'a [Budget], run: &Run) -> Vec<Outcome<'a>> {
+pub fn judge<'a>(budgets: &'a [Budget], run: &Run) -> Vec<Vec<Outcome<'a>>> {
     let index = Index::new(&run.report);
-    let outcomes = |Budget { path, rule }: &'a Budget| match path {
-        None => judge_frame(rule, run),
-        Some(path) => judge_section(rule, path, &index, run),
+    let outcomes = |budget: &'a Budget| match (&budget.path, &budget.rule.measure) {
+        (Some(path), _) => judge_section(budget, path, &index, run),
+        (None, &Measure::Time(side, statistic)) => judge_frame(budget, side, statistic, run),
+        (None, Measure::Count { name, is_total }) => {
+            let (subject, count) = counts::of_run(name, *is_total, run);
+            vec![Outcome {
+                doubt: run.doubt_of_count(),
+                ..Outcome::new(budget, subject.into(), count)
+            }]
+        }
     };
-    budgets.iter().flat_map(outcomes).collect()
+    budgets.iter().map(outcomes).collect()
 }
 
-fn judge_frame<'a>(rule: &'a Rule, run: &Run) -> Vec<Outcome<'a>> {
-    let report = &run.report;
-    let (time_name, stats) = match rule.side {
-        None => ("interval", report.frame.interval),
-        Some(Side::Cpu) => ("CPU", report.frame.cpu),
-        Some(Side::Gpu) => ("GPU", report.frame.gpu_all_queues.or(report.frame.gpu)),
+fn judge_frame<'a>(
+    budget: &'a Budget,
+    side: Option<Side>,
+    statistic: Statistic,
+    run: &Run,
+) -> Vec<Outcome<'a>> {
+    let (report, rule) = (&run.report, &budget.rule);
+    let stats = match side {
+        None => report.frame.interval,
+        Some(Side::Cpu) => report.frame.cpu,
+        Some(Side::Gpu) => report.frame.gpu_all_queues.or(report.frame.gpu),
+    };
+    let whole = if statistic == Statistic::Total {
+        "all frames"
+    } else {
+        "whole frame"
     };
     let outcome = |queue: Option<usize>, stats: Option<Stats>| Outcome {
-        subject: subject("whole frame", queue.map(|it| &*report.queues[it].name)),
-        time_name,
-        rule,
-        measured: stats
-            .map(|stats| rule.statistic.of(stats))
-            .ok_or_else(|| "no frame has this time".to_owned()),
-        doubt: stats.and_then(|it| run.doubt(rule, it, run.missing_of_frame(rule.side, queue))),
+        doubt: stats
+            .and_then(|it| run.doubt(rule, statistic, it, run.missing_of_frame(side, queue))),
+        ..Outcome::new(
+            budget,
+            subject(whole, queue.map(|it| &*report.queues[it].name)),
+            (stats.map(|it| nanos(statistic.of(it))))
+                .ok_or_else(|| "no frame has this time".into()),
+        )
     };
     let mut outcomes = vec![outcome(None, stats)];
-    if rule.side == Some(Side::Gpu) && report.frame.gpu_all_queues.is_none() {
+    if side == Some(Side::Gpu) && report.frame.gpu_all_queues.is_none() {
         let used = (0..report.queues.len()).filter(|&queue| run.uses(queue));
         outcomes.extend(used.map(|queue| outcome(Some(queue), report.queues[queue].gpu)));
     }
@@ -64,46 +91,77 @@ fn judge_frame<'a>(rule: &'a Rule, run: &Run) -> Vec<Outcome<'a>> {
 }
 
 fn judge_section<'a>(
-    rule: &'a Rule,
+    budget: &'a Budget,
     path: &[String],
     index: &Index<'_>,
     run: &Run,
 ) -> Vec<Outcome<'a>> {
-    let on_cpu = rule.side == Some(Side::Cpu);
-    let stats = |section: &SectionReport| if on_cpu { section.cpu } else { section.gpu };
-    let outcome = |subject, measured, doubt| Outcome {
-        subject,
-        time_name: if on_cpu { "CPU" } else { "GPU" },
-        rule,
-        measured,
-        doubt,
-    };
-    let mut found = match index.find(path) {
+    let found = match index.find(path) {
         Ok(found) => found,
-        Err(reason) => return vec![outcome(subject(&path_text(path), None), Err(reason), None)],
+        Err(reason) => {
+            return vec![Outcome {
+                is_missing: !index.has(path),
+                ..Outcome::new(budget, subject(&path_text(path), None), Err(reason))
+            }];
+        }
     };
-    // A GPU section may have a CPU-only namesake, which the budget is not about.
-    if found.iter().any(|node| stats(node.section).is_some()) {
-        found.retain(|node| stats(node.section).is_some() || node.section.lost.is_some());
-    }
     let judged = |Node { path, section, .. }: &Node<'_>| {
-        let measured = stats(section).map(|stats| rule.statistic.of(stats));
-        let measured = measured.ok_or_else(|| match section.lost {
-            Some(cause) => format!("it has no time ({cause}). {}", run.report.explain(cause)),
-            None if !on_cpu && section.cpu.is_some() => format!(
-                "it has no GPU time; for its CPU time, write cpu.{}",
-                rule.statistic
+        let (measured, doubt) = match &budget.rule.measure {
+            &Measure::Time(side, statistic) => time_of(section, side, statistic, &budget.rule, run),
+            Measure::Count { name, is_total } => (
+                counts::of_section(section, name, *is_total, run),
+                run.doubt_of_count(),
             ),
-            None => "it has no time".to_owned(),
-        });
-        let doubt = |stats| run.doubt(rule, stats, run.missing_of_section(section, stats));
-        outcome(
-            subject(&path_text(path), queue_name(&run.report, section)),
-            measured,
-            stats(section).and_then(doubt),
+        };
+        let is_lost = match &budget.rule.measure {
+            Measure::Time(..) => section.lost.is_some(),
+            Measure::Count { name, .. } => counts::is_unknown(section, name, run),
+        };
+        let subject = subject(&path_text(path), queue_name(&run.report, section));
+        let is_meant = measured.is_ok() || is_lost;
+        (
+            Outcome {
+                doubt,
+                ..Outcome::new(budget, subject, measured)
+            },
+            is_meant,
         )
     };
-    found.into_iter().map(judged).collect()
+    // A budget on GPU time is not about a CPU-only namesake, nor is one on draws about a kernel.
+    let mut outcomes = Vec::from_iter(found.into_iter().map(judged));
+    if outcomes.iter().any(|(outcome, _)| outcome.measured.is_ok()) {
+        outcomes.retain(|&(_, is_meant)| is_meant);
+    }
+    outcomes.into_iter().map(|(outcome, _)| outcome).collect()
+}
+
+/// Also gives the doubt about it.
+fn time_of(
+    section: &SectionReport,
+    side: Option<Side>,
+    statistic: Statistic,
+    rule: &Rule,
+    run: &Run,
+) -> (Result<f64, String>, Option<String>) {
+    let on_cpu = side == Some(Side::Cpu);
+    let stats = if on_cpu { section.cpu } else { section.gpu };
+    let measured = stats.map(|stats| nanos(statistic.of(stats)));
+    let measured = measured.ok_or_else(|| match section.lost {
+        Some(cause) => format!("it has no time ({cause}). {}", run.report.explain(cause)),
+        None if !on_cpu && section.cpu.is_some() => {
+            format!("it has no GPU time; for its CPU time, write cpu.{statistic}")
+        }
+        None => "it has no time".to_owned(),
+    });
+    let doubt = |stats| {
+        run.doubt(
+            rule,
+            statistic,
+            stats,
+            run.missing_of_section(section, stats),
+        )
+    };
+    (measured, stats.and_then(doubt))
 }
 
 fn subject(name: &str, queue: Option<&str>) -> String {
@@ -111,59 +169,4 @@ fn subject(name: &str, queue: Option<&str>) -> String {
         Some(queue) => format!("{} (on {})", printable(name), printable(queue)),
         None => printable(name),
     }
-}
-
-/// The sections and single-shots, by their [`loose`] paths.
-struct Index<'a>(HashMap<String, Vec<Node<'a>>>);
-
-impl<'a> Index<'a> {
-    fn new(report: &'a Report) -> Self {
-        let mut index = HashMap::<_, Vec<_>>::new();
-        let all = [&report.sections, &report.single_shots].map(|roots| nodes(roots));
-        for node in all.into_iter().flatten() {
-            index.entry(loose(&node.path)).or_default().push(node);
-        }
-        Self(index)
-    }
-
-    /// The nodes with exactly this path or, failing that, with the only path that looks like it.
-    fn find(&self, path: &[String]) -> Result<Vec<&Node<'a>>, String> {
-        let Some(alike) = self.0.get(&loose(path)) else {
-            return Err(match self.nearest(path) {
-                Some(node) => format!("no such section; the nearest is '{}'", shown(node)),
-                None => "the run has no sections".to_owned(),
-            });
-        };
-        let exact = Vec::from_iter(alike.iter().filter(|node| node.path == path));
-        match alike.iter().find(|node| node.path != alike[0].path) {
-            _ if !exact.is_empty() => Ok(exact),
-            None => Ok(alike.iter().collect()),
-            Some(other) => Err(format!(
-                "this fits several sections; write '{}' or '{}'",
-                shown(&alike[0]),
-                shown(other)
-            )),
-        }
-    }
-
-    /// People mistype a path, or leave out its first names.
-    fn nearest(&self, path: &[String]) -> Option<&Node<'a>> {
-        let typed = loose(path).to_lowercase();
-        let distance = |names: &[&str]| strsim::levenshtein(&typed, &loose(names).to_lowercase());
-        self.0.values().flatten().min_by_key(|node| {
-            let last_names = &node.path[node.path.len().saturating_sub(path.len())..];
-            let whole = distance(&node.path);
-            (distance(last_names).min(whole), whole, &node.path)
-        })
-    }
-}
-
-/// A path without what people leave out or add: escapes, and spaces around its names.
-fn loose(path: &[impl AsRef<str>]) -> String {
-    let pieces = path.iter().flat_map(|name| name.as_ref().split('/'));
-    Vec::from_iter(pieces.map(str::trim)).join("/")
-}
-
-fn shown(node: &Node<'_>) -> String {
-    printable(&path_text(&node.path))
 }

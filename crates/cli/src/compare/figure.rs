@@ -1,63 +1,95 @@
-//! The one time that a run gives for a row.
+//! The times that a run gives for a row.
+
+use statrs::statistics::Statistics;
 
 use super::estimate::typical;
-
-/// A longer run evens the machine's moods out by itself, so its samples aren't worth their memory.
-const MOST_KEPT: usize = 2000;
 
 /// A frame's number, or a single-shot's, and its time in nanoseconds.
 pub type Sample = (u64, f64);
 
 pub struct Figure {
     pub run: usize,
-    /// The typical time, in nanoseconds.
-    pub time: f64,
-    /// In order of number. It is empty for a long run.
+    /// The time of the usual frame, and the mean of all, in nanoseconds.
+    pub usual: f64,
+    pub mean: f64,
+    /// How far apart the samples lie that each of those is made of.
+    pub spreads: [f64; 2],
+    pub count: usize,
+    /// In order of number.
     samples: Vec<Sample>,
+    /// How many samples are averaged before the usual ones are picked.
+    block: usize,
 }
 
 impl Figure {
-    pub fn new(run: usize, mut samples: Vec<Sample>) -> Option<Self> {
-        let time = typical(&mut Vec::from_iter(samples.iter().map(|&(_, time)| time)))?;
-        if samples.len() > MOST_KEPT {
-            samples = Vec::new();
-        }
-        samples.sort_by_key(|&(number, _)| number);
-        Some(Self { run, time, samples })
+    /// `samples` are in order of number.
+    pub fn new(run: usize, mut samples: Vec<Sample>, block: usize) -> Option<Self> {
+        samples.shrink_to_fit();
+        let mut times = Vec::from_iter(samples.iter().map(|&(_, time)| time));
+        let usual = typical(&mut in_blocks(&times, block))?;
+        times.sort_unstable_by(f64::total_cmp);
+        let spread = |outer: usize| times[times.len() - 1 - outer] - times[outer];
+        Some(Self {
+            run,
+            usual,
+            mean: times.iter().mean(),
+            spreads: [spread((times.len() + 1) / 4), spread(0)],
+            count: times.len(),
+            samples,
+            block,
+        })
     }
 
-    /// The times of both sides in one round. Frames of the same number ran at the same moment, so where
-    /// they can be paired, the times are moved to the pairs' typical ratio, which has less noise.
-    pub fn times_of_round(old: &Self, new: &Self) -> [f64; 2] {
-        let Some(ratio) = old.ratio_by_pairs(new) else {
-            return [old.time, new.time];
+    pub fn forget_samples(&mut self) {
+        self.samples = Vec::new();
+    }
+
+    /// The number and both times of each frame that both have. There are none if those are under half.
+    pub fn pairs(old: &Self, new: &Self) -> Vec<(u64, [f64; 2])> {
+        let (mut pairs, mut others) = (Vec::new(), new.samples.iter().peekable());
+        for &(number, time) in &old.samples {
+            while others.next_if(|other| other.0 < number).is_some() {}
+            let partner = others.next_if(|other| other.0 == number);
+            pairs.extend(partner.map(|partner| (number, [time, partner.1])));
+        }
+        if 2 * pairs.len() <= old.count.max(new.count) {
+            pairs.clear();
+        }
+        pairs
+    }
+
+    /// The usual times of both sides in one round. Frames of the same number ran at the same moment, so
+    /// where they can be paired, the times are moved to the pairs' typical ratio, which has less noise.
+    pub fn usual_in_round(old: &Self, new: &Self) -> [f64; 2] {
+        let pairs = Self::pairs(old, new);
+        let [olds, news] = [0, 1].map(|side| {
+            let times = Vec::from_iter(pairs.iter().map(|(_, times)| times[side]));
+            in_blocks(&times, old.block)
+        });
+        let logarithms = olds.iter().zip(&news).map(|(old, new)| (new / old).ln());
+        let mut logarithms = Vec::from_iter(logarithms);
+        let has_no_zero = logarithms.iter().all(|it| it.is_finite());
+        let Some(logarithm) = typical(&mut logarithms).filter(|_| has_no_zero) else {
+            return [old.usual, new.usual];
         };
-        let (middle, half) = ((old.time * new.time).sqrt(), ratio.sqrt());
+        let (middle, half) = ((old.usual * new.usual).sqrt(), (logarithm / 2.0).exp());
         [middle / half, middle * half]
     }
+}
 
-    /// It is `None` if under half of the samples have a partner, or if a time is zero.
-    fn ratio_by_pairs(&self, new: &Self) -> Option<f64> {
-        let mut logarithms = Vec::from_iter(self.samples.iter().filter_map(|&(number, old)| {
-            let partner = new.samples.binary_search_by_key(&number, |it| it.0).ok()?;
-            Some((new.samples[partner].1 / old).ln())
-        }));
-        let are_enough = 2 * logarithms.len() > self.samples.len().max(new.samples.len());
-        (are_enough && logarithms.iter().all(|it| it.is_finite()))
-            .then(|| typical(&mut logarithms))?
-            .map(f64::exp)
-    }
+fn in_blocks(times: &[f64], block: usize) -> Vec<f64> {
+    let blocks = times.rchunks_exact(block.min(times.len()).max(1));
+    Vec::from_iter(blocks.map(|times| times.iter().sum::<f64>() / times.len() as f64))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn ratio(old: impl IntoIterator<Item = Sample>, new: impl IntoIterator<Item = Sample>) -> f64 {
-        let sides = [Vec::from_iter(old), Vec::from_iter(new)];
-        let [old, new] = sides.map(|samples| Figure::new(0, samples).unwrap());
-        let [old, new] = Figure::times_of_round(&old, &new);
-        new / old
+    fn assert_ratio(sides: [impl IntoIterator<Item = Sample>; 2], expected: f64) {
+        let [old, new] = sides.map(|it| Figure::new(0, Vec::from_iter(it), 1).unwrap());
+        let [old, new] = Figure::usual_in_round(&old, &new);
+        assert!((new / old - expected).abs() < 1e-9, "{old} {new}");
     }
 
     #[test]
@@ -65,19 +97,19 @@ mod tests {
         let side = |time: f64, spell| {
             (0..100).map(move |frame| (frame, if frame < spell { 2.0 * time } else { time }))
         };
-        assert!((ratio(side(100.0, 45), side(103.0, 55)) - 1.03).abs() < 1e-9);
+        assert_ratio([side(100.0, 45), side(103.0, 55)], 1.03);
     }
 
     #[test]
     fn a_pass_that_runs_in_other_frames_on_each_side_still_has_its_ratio() {
         let side = |time, first: u64| (0..25).map(move |run| (first + 8 * run, time));
-        assert_eq!(ratio(side(100.0, 0), side(150.0, 3)), 1.5);
+        assert_ratio([side(100.0, 0), side(150.0, 3)], 1.5);
     }
 
     #[test]
     fn some_zeros_spoil_no_ratio() {
         let side =
             |time| (0..100).map(move |frame| (frame, if frame % 10 == 0 { 0.0 } else { time }));
-        assert_eq!(ratio(side(100.0), side(150.0)), 1.5);
+        assert_ratio([side(100.0), side(150.0)], 1.5);
     }
 }

@@ -1,12 +1,28 @@
 //! A comparison gets pasted into pull requests, so it holds no arguments, variables or paths.
 
 use super::runs::SIDES;
+
+/// What messages call one of `count` sides.
+pub fn side_name(side: usize, count: usize) -> String {
+    match (count, side + 1) {
+        (2, _) => SIDES[side].into(),
+        (_, number) => format!("#{number}"),
+    }
+}
+
 /// The names that the user has `chosen`, or else the `programs`' own.
-pub fn titles(programs: [String; 2], chosen: Vec<String>) -> [String; 2] {
-    match <[String; 2]>::try_from(chosen) {
-        Ok(chosen) => chosen,
-        Err(_) if programs[0] != programs[1] => programs,
-        Err(_) => [0, 1].map(|side| format!("{} ({})", programs[side], SIDES[side])),
+pub fn titles(programs: &[String], chosen: Vec<String>) -> Vec<String> {
+    let title = |(side, program): (usize, &String)| match programs
+        .iter()
+        .filter(|other| *other == program)
+        .count()
+    {
+        1 => program.clone(),
+        _ => format!("{program} ({})", side_name(side, programs.len())),
+    };
+    match chosen.is_empty() {
+        true => programs.iter().enumerate().map(title).collect(),
+        false => chosen,
     }
 }
 

@@ -3,15 +3,14 @@
 //! The frames of one run are not independent samples: each process has a bias of its own. So a run
 //! gives one figure, and all uncertainty comes from the spread between runs.
 
-use std::collections::BTreeSet;
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
-use ash_profiler_core::model::{CPU_ONLY, CallKind, Calls, FrameRecord, Record};
+use ash_profiler::FrameEnd;
 
+use super::clock_step::ClockStep;
 use super::figure::{Figure, Sample};
-use crate::input::Playback;
 
 /// The two sides, in the order of every pair here.
 pub const SIDES: [&str; 2] = ["old", "new"];
@@ -21,15 +20,18 @@ pub const FRAME: usize = 0;
 pub const FRAME_ON_GPU: usize = 1;
 pub const SINGLE_SHOTS: usize = 2;
 
+/// These bound a side's memory. Without their samples, runs still have their figures.
+pub const MOST_NODES: usize = 20_000;
+const MOST_SAMPLES: usize = 3_000_000;
 /// Whole frames are first averaged in blocks, because a long one is often paid for by a short one.
 const BLOCK: usize = 4;
 
-/// Both sides, and how their runs were made.
+/// All sides, and how their runs were made.
 pub struct Measured {
-    pub sides: [Runs; 2],
+    pub sides: Vec<Runs>,
     pub design: Design,
     /// What each side is, and how it was measured.
-    pub titles: [String; 2],
+    pub titles: Vec<String>,
     pub method: String,
     pub warnings: Vec<String>,
 }
@@ -39,6 +41,8 @@ pub enum Design {
     Rounds,
     /// Each run was made alone. These are their places in time, among all of them.
     Stored([Vec<f64>; 2]),
+    /// Likewise, and the runs are stretches of one recording.
+    Stretches([Vec<f64>; 2]),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,65 +64,137 @@ pub struct Node {
     pub identity: Identity,
     /// In the order in which they were first seen.
     pub children: Vec<usize>,
-    /// One for each run that timed it.
+    /// One for each run that timed it after the warm-up.
     pub figures: Vec<Figure>,
-    /// Its times in the run that is being read.
-    samples: Vec<Sample>,
+    /// One for each run in which it ran, with the warm-up.
+    pub totals: Vec<Total>,
+    pub runs_after_warm_up: bool,
+    /// Some of its times after the warm-up are missing, and may have been the slowest.
+    pub has_gaps: bool,
+    /// What the report says that it is.
+    pub about: String,
+    /// The least and the most that a run had of each, in a frame in which it ran.
+    pub facts: BTreeMap<String, [f64; 2]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Total {
+    pub run: usize,
+    /// In nanoseconds, if no part is missing.
+    pub time: Option<f64>,
+    pub calls: u64,
+    /// Those in which it ran.
+    pub frames: u64,
+}
+
+/// How much of its program a run holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    pub ends_at: FrameEnd,
+    pub frames: u64,
+    /// Of the passes, kernels and copies in those frames.
+    pub calls: u64,
+    /// The number of them that the most frames have.
+    pub usual_calls: u64,
+    /// It goes from the program's start to its own end.
+    pub is_whole: bool,
+}
+
+/// The times of one run, before they are summed up.
+#[derive(Default)]
+pub struct Run {
+    /// By node.
+    series: Vec<Series>,
+    /// The numbers of the samples that count only in totals.
+    pub warm_up: BTreeSet<u64>,
+    pub extent: Extent,
+    /// Calls were left out, so no section's total is known.
+    pub is_incomplete: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Series {
+    /// A time that is missing is NaN.
+    pub samples: Vec<Sample>,
+    pub calls: u64,
+}
+
+impl Run {
+    pub fn series(&mut self, node: usize) -> &mut Series {
+        let length = self.series.len().max(node + 1);
+        self.series.resize_with(length, Series::default);
+        &mut self.series[node]
+    }
+
+    /// Adds the work of another device. Its frames count as parts of those with the same numbers.
+    pub fn absorb(&mut self, other: Self) {
+        for (node, more) in other.series.into_iter().enumerate() {
+            let series = self.series(node);
+            series.samples.extend(more.samples);
+            series.calls += more.calls;
+        }
+        self.warm_up.extend(other.warm_up);
+        self.is_incomplete |= other.is_incomplete;
+        self.extent.calls += other.extent.calls;
+        self.extent.usual_calls += other.extent.usual_calls;
+        self.extent.is_whole &= other.extent.is_whole;
+    }
+
+    /// The frames with these numbers, as a run of their own. Its calls are its share of all.
+    pub fn stretch(&self, numbers: Range<u64>) -> Self {
+        let part = |series: &Series| {
+            let samples = series.samples.iter().filter(|it| numbers.contains(&it.0));
+            let samples = Vec::from_iter(samples.copied());
+            let calls = series.calls * samples.len() as u64 / series.samples.len().max(1) as u64;
+            Series { samples, calls }
+        };
+        let frames = numbers.end - numbers.start;
+        Self {
+            series: self.series.iter().map(part).collect(),
+            warm_up: self.warm_up.clone(),
+            extent: Extent {
+                frames,
+                calls: self.extent.calls * frames / self.extent.frames.max(1),
+                ..self.extent
+            },
+            is_incomplete: self.is_incomplete,
+        }
+    }
 }
 
 pub struct Runs {
     pub nodes: Vec<Node>,
-    pub count: usize,
+    /// One for each run.
+    pub extents: Vec<Extent>,
     /// Each device, with its driver.
     pub devices: BTreeSet<String>,
     /// The causes of the times that are missing.
     pub losses: BTreeSet<String>,
+    pub clock_step: ClockStep,
+    /// Some sections found no room.
+    pub is_full: bool,
     by_parent: HashMap<(usize, Identity), usize>,
+    kept_samples: usize,
 }
 
 impl Default for Runs {
     fn default() -> Self {
         Self {
             nodes: Vec::from_iter((FRAME..=SINGLE_SHOTS).map(|_| Node::default())),
-            count: 0,
+            extents: Vec::new(),
             devices: BTreeSet::new(),
             losses: BTreeSet::new(),
+            clock_step: ClockStep::default(),
+            is_full: false,
             by_parent: HashMap::new(),
+            kept_samples: 0,
         }
     }
 }
 
 impl Runs {
-    /// Adds a recording's frames with numbers below `end` as one run.
-    pub fn read(&mut self, playback: &mut Playback, end: u64) -> Result<()> {
-        let (mut queues, mut start) = (Vec::new(), 0);
-        let report = playback.play(|record| {
-            match record {
-                Record::Setup(setup) => queues.clone_from(&setup.queues),
-                Record::Frame(frame) if (start..end).contains(&frame.number) => {
-                    self.add_frame(frame, &queues);
-                }
-                Record::SingleShot(calls) => {
-                    self.add_calls(None, calls, &queues);
-                }
-                Record::Reset { first_frame } => {
-                    start = *first_frame;
-                    self.clear(FRAME);
-                    self.clear(FRAME_ON_GPU);
-                }
-                Record::ClearSingleShots => self.clear(SINGLE_SHOTS),
-                _ => {}
-            }
-            Ok(())
-        })?;
-        let device = &report.device;
-        self.devices.insert(match device.driver.as_str() {
-            "" => device.name.clone(),
-            driver => format!("{}, {driver}", device.name),
-        });
-        (self.losses).extend(report.lost.iter().map(|loss| loss.cause.to_string()));
-        self.end_run();
-        Ok(())
+    pub fn count(&self) -> usize {
+        self.extents.len()
     }
 
     /// `run` is the latest.
@@ -127,96 +203,63 @@ impl Runs {
         latest.any(|figure| figure.run == run)
     }
 
-    pub fn child(&mut self, parent: usize, identity: Identity) -> usize {
-        match self.by_parent.entry((parent, identity)) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(new) => {
-                let (index, identity) = (self.nodes.len(), new.key().1.clone());
-                self.nodes[parent].children.push(index);
-                self.nodes.push(Node {
-                    identity,
-                    ..Node::default()
-                });
-                *new.insert(index)
-            }
-        }
+    pub fn find(&self, parent: usize, identity: Identity) -> Option<usize> {
+        self.by_parent.get(&(parent, identity)).copied()
     }
 
-    pub fn add_sample(&mut self, node: usize, frame: u64, nanos: f64) {
-        self.nodes[node].samples.push((frame, nanos));
+    /// Adds it if it is new, and if there is room.
+    pub fn child(&mut self, parent: usize, identity: Identity) -> Option<usize> {
+        let (key, index) = ((parent, identity), self.nodes.len());
+        if let Some(&known) = self.by_parent.get(&key) {
+            return Some(known);
+        }
+        if index == MOST_NODES {
+            self.is_full = true;
+            return None;
+        }
+        self.nodes[parent].children.push(index);
+        self.nodes.push(Node {
+            identity: key.1.clone(),
+            ..Node::default()
+        });
+        self.by_parent.insert(key, index);
+        Some(index)
     }
 
-    pub fn end_run(&mut self) {
-        for (index, node) in self.nodes.iter_mut().enumerate() {
-            let mut samples = std::mem::take(&mut node.samples);
-            let block = samples.len().min(BLOCK);
-            if [FRAME, FRAME_ON_GPU].contains(&index) && block > 0 {
-                let mean = |frames: &[Sample]| {
-                    let sum: f64 = frames.iter().map(|&(_, time)| time).sum();
-                    (frames[0].0 / BLOCK as u64, sum / block as f64)
-                };
-                samples = samples.rchunks_exact(block).map(mean).collect();
-            }
-            node.figures.extend(Figure::new(self.count, samples));
-        }
-        self.count += 1;
-    }
-
-    fn add_frame(&mut self, frame: &FrameRecord, queues: &[Arc<str>]) {
-        if let Some(start) = frame.start {
-            self.add_sample(FRAME, frame.number, frame.end.saturating_sub(start) as f64);
-        }
-        if let Some(times) = frame.calls.queue_times(0)
-            && let Some(span) = times.span
-        {
-            self.add_sample(
-                FRAME_ON_GPU,
-                frame.number,
-                span.saturating_sub(times.idle) as f64,
-            );
-        }
-        self.add_calls(Some(frame.number), &frame.calls, queues);
-    }
-
-    /// As in a report, a path's calls add up to one sample, and give none if one of them is missing.
-    /// Calls without a `frame` are a single-shot's.
-    fn add_calls(&mut self, frame: Option<u64>, calls: &Calls, queues: &[Arc<str>]) {
-        let root = frame.map_or(SINGLE_SHOTS, |_| FRAME);
-        let mut nodes = Vec::with_capacity(calls.list.len());
-        let mut sums = HashMap::new();
-        for call in &calls.list {
-            let parent = nodes.get(call.parent as usize).copied().unwrap_or(root);
-            // A wait gets longer when other work gets faster, so it is no change of its own.
-            if call.kind == CallKind::Wait {
-                nodes.push(parent);
+    pub fn add(&mut self, run: Run) {
+        let number = self.count();
+        for (index, Series { mut samples, calls }) in run.series.into_iter().enumerate() {
+            if samples.is_empty() {
                 continue;
             }
-            let (place, time) = match (call.queue, queues.get(usize::from(call.queue))) {
-                (CPU_ONLY, _) => (Place::Cpu, call.cpu),
-                (0, _) | (_, None) => (Place::MainQueue, call.gpu),
-                (_, Some(name)) => (Place::Queue(name.clone()), call.gpu),
-            };
-            let name = calls.name(call).to_owned();
-            let node = self.child(parent, Identity { name, place });
-            nodes.push(node);
-            if call.kind == CallKind::Work {
-                let time = time.get().filter(|_| !call.partial);
-                let sum = sums.entry(node).or_insert(Some(0.0));
-                *sum = sum.zip(time).map(|(sum, time)| sum + time as f64);
+            samples.sort_by_key(|&(number, _)| number);
+            samples.dedup_by(|later, first| {
+                let is_same = later.0 == first.0;
+                first.1 += if is_same { later.1 } else { 0.0 };
+                is_same
+            });
+            let (node, is_root) = (&mut self.nodes[index], index < SINGLE_SHOTS);
+            let time: f64 = samples.iter().map(|&(_, time)| time).sum();
+            node.totals.push(Total {
+                run: number,
+                time: Some(time).filter(|it| it.is_finite() && (is_root || !run.is_incomplete)),
+                calls,
+                frames: samples.len() as u64,
+            });
+
+            samples.retain(|(number, _)| !run.warm_up.contains(number));
+            node.runs_after_warm_up |= !samples.is_empty();
+            node.has_gaps |= samples.iter().any(|(_, time)| time.is_nan());
+            samples.retain(|(_, time)| time.is_finite());
+            let block = if is_root { BLOCK } else { 1 };
+            if let Some(mut figure) = Figure::new(number, samples, block) {
+                self.kept_samples += figure.count;
+                if self.kept_samples > MOST_SAMPLES {
+                    figure.forget_samples();
+                }
+                node.figures.push(figure);
             }
         }
-        for (node, sum) in sums {
-            let samples = &mut self.nodes[node].samples;
-            let number = frame.unwrap_or(samples.len() as u64);
-            samples.extend(sum.map(|sum| (number, sum)));
-        }
-    }
-
-    fn clear(&mut self, root: usize) {
-        let mut waiting = vec![root];
-        while let Some(index) = waiting.pop() {
-            self.nodes[index].samples.clear();
-            waiting.extend(&self.nodes[index].children);
-        }
+        self.extents.push(run.extent);
     }
 }

@@ -101,6 +101,23 @@ impl FrameChoice {
         self
     }
 
+    /// Every frame, cut in the same way.
+    pub fn all(&self) -> Self {
+        Self {
+            skip: None,
+            range: None,
+            ..self.clone()
+        }
+    }
+
+    /// Likewise, those of a range as `--range` takes it.
+    pub fn within(&self, range: &str) -> Result<Self> {
+        Ok(Self {
+            range: Some(parse_range(range)?),
+            ..self.all()
+        })
+    }
+
     pub fn is_all(&self) -> bool {
         self.range.is_none() && self.skip.is_none_or(|skip| skip == Skip::Frames(0))
     }

@@ -63,7 +63,7 @@ impl Source {
 
 /// A pipe can be read only once, so it is taken for a recording. What can't be read at all is left
 /// to the recording's reader to explain.
-fn is_json(path: &Path) -> bool {
+pub fn is_json(path: &Path) -> bool {
     let start = || {
         let bytes = BufReader::new(File::open(path).ok()?).bytes();
         let mut bytes = bytes.map_while(Result::ok);

@@ -164,6 +164,11 @@ impl Playback {
         Ok(report)
     }
 
+    /// It is known only if it was to be left out.
+    pub fn warm_up(&self) -> Option<&FoundWarmUp> {
+        self.warm_up.as_ref()
+    }
+
     /// When the run was recorded, to the minute.
     pub fn date(&self) -> Option<String> {
         let mut text = String::new();

@@ -24,7 +24,7 @@ pub use self::keeping::EXTRA_FOLDER;
 use self::keeping::Keeper;
 pub use self::layer::Layer;
 pub use self::nothing::why_nothing_was_recorded;
-pub use self::recordings::Folder;
+pub use self::recordings::{Folder, Written};
 #[cfg(unix)]
 pub use self::signals::Signal;
 pub use self::timing::Timing;

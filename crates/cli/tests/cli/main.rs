@@ -2,6 +2,7 @@
 
 mod browser;
 mod check;
+mod counts;
 mod doctor;
 mod export;
 mod layer_page;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash_profiler::{LossCause, RecordingSink};
 use ash_profiler_core::model::{
-    CPU_ONLY, Call, CallKind, Calls, ExperimentSetup, FrameRecord, LossTotals, NO_PARENT,
+    CPU_ONLY, Call, CallKind, Calls, Count, ExperimentSetup, FrameRecord, LossTotals, NO_PARENT,
     Placement, QueueTimes, Record, Schedule, Setup, ThreadInfo, Time,
 };
 use ash_profiler_core::settings::Settings;
@@ -61,6 +61,12 @@ impl Passes {
         });
         self.calls.names.extend(name.bytes());
         self.cpu += micros;
+    }
+
+    /// Gives the latest section a fact.
+    pub fn fact(&mut self, name: &str, count: Count) {
+        let call = self.calls.list.len() as u32 - 1;
+        self.calls.facts.add(call, name, count);
     }
 
     /// As under the layer.

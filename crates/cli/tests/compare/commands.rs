@@ -15,7 +15,7 @@ use crate::programs::{BINARY, Program, external, program, variant};
 use crate::support::{Output, assert_has, output_of};
 use crate::{row, verdicts};
 
-fn line(program: &Program, variant: &str) -> String {
+pub fn line(program: &Program, variant: &str) -> String {
     let command = program.alone();
     let words = [command.get_program()]
         .into_iter()
@@ -24,7 +24,7 @@ fn line(program: &Program, variant: &str) -> String {
     format!("VARIANT={variant} {words}")
 }
 
-fn command(program: &Program, flags: &str, lines: [String; 2]) -> Command {
+pub fn command(program: &Program, flags: &str, lines: [String; 2]) -> Command {
     let mut command = program.command(BINARY);
     command
         .arg("compare")
@@ -33,17 +33,17 @@ fn command(program: &Program, flags: &str, lines: [String; 2]) -> Command {
     command
 }
 
-fn compare(program: &Program, flags: &str) -> Output {
+pub fn compare(program: &Program, flags: &str) -> Output {
     let lines = ["old", "new"].map(|side| line(program, side));
     output_of(&mut command(program, flags, lines))
 }
 
-fn is_new() -> bool {
+pub fn is_new() -> bool {
     variant() == "new"
 }
 
 /// In the program: adds to a file that both sides share.
-fn note(file: &str, text: &str) {
+pub fn note(file: &str, text: &str) {
     let file = File::options().append(true).create(true).open(file);
     file.unwrap().write_all(text.as_bytes()).unwrap();
 }
@@ -235,11 +235,7 @@ fn a_program_that_fails_hangs_or_ends_early_is_named_and_nothing_is_left() {
         "launcher",
     ]);
     for (variant, flags, messages) in [
-        (
-            "fails",
-            "",
-            ["round 1 of 10: the new program", "out of marbles"],
-        ),
+        ("fails", "", ["round 1: the new program", "out of marbles"]),
         ("crashes", "", ["the new program", "SIGABRT"]),
         (
             "ends",

@@ -11,14 +11,14 @@ use crate::{row, verdicts};
 const BIASES: [u64; 5] = [1000, 1002, 998, 1001, 999];
 
 #[derive(Default)]
-struct Sides {
+pub struct Sides {
     folders: Vec<Folder>,
     files: [Vec<String>; 2],
 }
 
 impl Sides {
     /// `runs` recordings a side, of 20 frames. `fill` is told whether the side is the new, and the run.
-    fn of(runs: usize, fill: impl Fn(&mut Passes, bool, usize)) -> Self {
+    pub fn of(runs: usize, fill: impl Fn(&mut Passes, bool, usize)) -> Self {
         let mut sides = Self::default();
         for (side, run) in (0..2 * runs).map(|index| (index / runs, index % runs)) {
             sides.add(side, DEVICE, |recording| {
@@ -28,13 +28,13 @@ impl Sides {
         sides
     }
 
-    fn add(&mut self, side: usize, device: &str, play: impl FnOnce(&mut Run<'_>)) {
+    pub fn add(&mut self, side: usize, device: &str, play: impl FnOnce(&mut Run<'_>)) {
         let folder = Folder::new();
         self.files[side].push(folder.record(device, play));
         self.folders.push(folder);
     }
 
-    fn compare(&self, flags: &[&str]) -> Output {
+    pub fn compare(&self, flags: &[&str]) -> Output {
         let mut args = [&["compare"], flags].concat();
         for (flag, files) in ["--old", "--new"].into_iter().zip(&self.files) {
             args.push(flag);
@@ -43,7 +43,7 @@ impl Sides {
         ash_profiler(&args)
     }
 
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         self.compare(&["--json"]).json()
     }
 }
@@ -109,7 +109,10 @@ fn a_regression_fails_ci_only_if_the_interval_shows_it() {
     assert_has(&text, "Failed: 1 row is slower by more than 9%.");
     sides.compare(&["--json", "--fail-above", "3%"]).exits(1);
     // The ratio is above this, but not all of its interval.
-    assert_has(&sides.compare(&["--fail-above", "9.9%"]).exits(0), "Passed");
+    let text = sides.compare(&["--fail-above", "9.9%"]).exits(0);
+    assert_has(&text, "in 'blur' could have been missed");
+    assert!(!text.contains("Passed"), "{text}");
+    assert_has(&sides.compare(&["--fail-above", "12%"]).exits(0), "Passed");
 }
 
 #[test]
@@ -126,7 +129,7 @@ fn fewer_than_three_runs_give_the_ratio_and_no_verdict() {
     assert!((blur["ratio"]["value"].as_f64().unwrap() - 1.1).abs() < 1e-6);
     assert_has(
         &sides.compare(&[]).exits(0),
-        "takes 3 or more recordings a side",
+        "takes 1 more recording a side",
     );
 }
 
@@ -151,7 +154,7 @@ fn identical_builds_under_background_load_are_undecided_and_say_what_would_help(
     assert_eq!(verdicts(&sides.json()), ["scene: undecided"]);
     let text = sides.compare(&["--fail-above", "0%"]).exits(0);
     assert_has(&text, "is known to ±");
-    assert_has(&text, "recordings a side may settle it");
+    assert_has(&text, "more recordings a side may settle it");
 }
 
 #[test]
@@ -238,9 +241,9 @@ fn warm_up_and_resets_are_left_out_and_cpu_sections_and_single_shots_compared() 
                     frame.cpu("update", 900 - 100 * side, CallKind::Work);
                     frame.gpu(
                         "before the reset",
-                        10 + 1000 * side * u64::from(number < 50),
+                        500 + 1000 * side * u64::from(number < 50),
                     );
-                    frame.gpu("warm-up", 10 + 1000 * side * u64::from(number < 90));
+                    frame.gpu("warm-up", 500 + 1000 * side * u64::from(number < 90));
                 });
             }
         });
@@ -298,7 +301,7 @@ fn bad_usage_is_refused_with_its_cure() {
     let empty = Folder::new();
     let empty = empty.record(DEVICE, |_| {});
     for (args, message) in [
-        (&["a"][..], "2 values required"),
+        (&["a"][..], "two or more commands"),
         (&[], "required arguments"),
         (&["--old", file], "--new"),
         (

@@ -151,6 +151,14 @@ impl Collector {
         self.calls_without_room
     }
 
+    /// The hitches of the whole run, of which reports have only a few.
+    pub fn hitch_count(&self) -> u64 {
+        match &self.by_kind[..] {
+            [] | [_] => self.frames.hitches.count,
+            kinds => kinds.iter().map(|(_, frames)| frames.hitches.count).sum(),
+        }
+    }
+
     /// The latest [`Record::Setup`].
     pub fn setup(&self) -> &Arc<Setup> {
         &self.setup

@@ -59,6 +59,8 @@ pub(super) struct Hitches {
     threshold: Threshold,
     /// Oldest first.
     kept: Vec<Kept>,
+    /// All so far, kept or not.
+    pub count: u64,
     /// The arrivals at which a graph should show a hitch.
     marked: VecDeque<u64>,
     /// The time that slow GPU work may yet make the CPU wait, and the latest frame that added to it.
@@ -80,6 +82,7 @@ impl Hitches {
         Self {
             threshold: Threshold::new(settings),
             kept: Vec::new(),
+            count: 0,
             marked: VecDeque::new(),
             not_waited_for: 0,
             slow_gpu_frame: 0,
@@ -156,6 +159,7 @@ impl Hitches {
         };
         for withdrawn in self.kept.extract_if(.., was_beat) {
             self.marked.retain(|&arrival| arrival != withdrawn.arrival);
+            self.count -= 1;
         }
         let expected = long.saturating_sub(rise.median);
         threshold
@@ -232,6 +236,7 @@ impl Hitches {
         };
         for withdrawn in self.kept.extract_if(.., was_rhythm) {
             self.marked.retain(|&arrival| arrival != withdrawn.arrival);
+            self.count -= 1;
         }
         Some(expecting(rise)).filter(|rise| rise.passes(threshold))
     }
@@ -246,6 +251,7 @@ impl Hitches {
                 .retain(|&marked| arrival - marked < history.window.length as u64);
             self.marked.push_back(arrival);
         }
+        self.count += u64::from(continued.is_none());
         let frames = continued.as_ref().map_or(0, |kept| kept.hitch.frames) + 1;
         // A wait beside slow work on the GPU is for that work.
         let weight = |rise: Rise, cause| rise.excess() / (1 + u64::from(cause == HitchCause::Wait));

@@ -1,20 +1,22 @@
-//! The cells and sentences that the text and the Markdown share.
+//! The tables that the text and the Markdown share.
 
 use std::time::Duration;
 
-use ash_profiler::Verdict;
 use ash_profiler_core::report::text::{Branch, branches, printable};
 use ash_profiler_core::report::units::{Change, ShortTime};
 
-use crate::compare::comparison::{Comparison, Row};
+use super::summary::{NAME_WIDTH, best, name, summary};
+use crate::compare::basis::Basis;
+use crate::compare::comparison::Comparison;
+use crate::compare::gate::fails;
 use crate::compare::outcome::Outcome;
-use crate::compare::runs::Place;
+use crate::compare::row::Row;
+use crate::compare::sweep::Sweep;
 
-pub const TITLES: [&str; 6] = ["section", "old", "new", "change", "interval", "verdict"];
 /// A longer tree shows only its changes, and only this many of them.
 const MOST_ROWS: usize = 150;
-const NAME_WIDTH: usize = 60;
 
+#[derive(Default)]
 pub struct Line {
     pub branch: Branch,
     pub name: String,
@@ -22,45 +24,73 @@ pub struct Line {
     pub numbers: [String; 4],
     pub outcome: Outcome,
     pub words: String,
+    /// What else changed. They hold users' text.
+    pub notes: Vec<String>,
 }
 
-pub struct Lines {
-    /// Those of the whole frame, of the sections and of the single-shots.
-    pub groups: [Vec<Line>; 3],
+pub struct Lines<'a> {
+    /// The old and the new side, unless this is the ranking.
+    pub sides: Option<[&'a str; 2]>,
+    pub titles: [&'static str; 6],
+    pub lines: Vec<Line>,
     pub summary: Vec<String>,
 }
 
-impl Lines {
-    pub fn new(comparison: &Comparison) -> Self {
-        let frames = [
-            (&comparison.frame, "frame"),
-            (&comparison.frame_on_gpu, "frame on the GPU"),
-        ];
-        let groups = [
-            frames
-                .map(|(row, name)| line(comparison, row, name.into()))
-                .into(),
-            tree(comparison, &comparison.sections, ""),
-            tree(comparison, &comparison.single_shots, " (single-shot)"),
-        ];
-        let mut summary = vec![tally(comparison)];
-        let left_out = comparison.rows().count() - groups.iter().map(Vec::len).sum::<usize>();
-        if left_out > 0 {
-            summary.push(format!(
-                "{left_out} rows are left out; --json has them all."
-            ));
+/// The ranking comes last, where a terminal leaves it in sight. `quote` is for users' text in sentences.
+pub fn tables<'a>(
+    sweep: &Sweep,
+    titles: &'a [String],
+    quote: fn(&str) -> String,
+) -> Vec<Lines<'a>> {
+    let comparisons = sweep.comparisons.iter().zip(&titles[1..]);
+    let mut tables = Vec::from_iter(comparisons.map(|(comparison, new)| {
+        let wholes = comparison.wholes();
+        let mut lines = Vec::from_iter(wholes.map(|(row, name)| line(comparison, row, name)));
+        lines.extend(tree(comparison, &comparison.sections, ""));
+        lines.extend(tree(comparison, &comparison.single_shots, " (single-shot)"));
+        let [old_title, new_title] = match comparison.basis {
+            Basis::Totals => ["old total", "new total"],
+            _ => ["old", "new"],
+        };
+        Lines {
+            sides: Some([&titles[0], new]),
+            titles: [
+                "section", old_title, new_title, "change", "interval", "verdict",
+            ],
+            summary: summary(comparison, comparison.rows().count() - lines.len(), quote),
+            lines,
         }
-        summary.extend(undecided(comparison));
-        summary.extend(comparison.fail_above.map(|limit| {
-            let limit = (limit * 1e8).round() / 1e6;
-            match comparison.failures() {
-                0 => format!("Passed: no row is surely slower by more than {limit}%."),
-                1 => format!("Failed: 1 row is slower by more than {limit}%."),
-                count => format!("Failed: {count} rows are slower by more than {limit}%."),
-            }
+    }));
+    if let [first, others @ ..] = &sweep.ranking[..] {
+        let name = |side: usize| printable(&titles[side], NAME_WIDTH);
+        let [time, ..] = numbers(&first.row);
+        let mut lines = vec![Line {
+            name: name(first.side),
+            numbers: [time.clone(), time, "-".into(), "-".into()],
+            ..Line::default()
+        }];
+        lines.extend(others.iter().map(|rank| Line {
+            name: name(rank.side),
+            numbers: numbers(&rank.row),
+            outcome: rank.row.outcome,
+            words: rank.row.outcome.to_string(),
+            ..Line::default()
         }));
-        Self { groups, summary }
+        tables.push(Lines {
+            sides: None,
+            titles: [
+                "command",
+                "least GPU work",
+                "its own",
+                "change",
+                "interval",
+                "verdict",
+            ],
+            lines,
+            summary: vec![best(sweep, titles, quote)],
+        });
     }
+    tables
 }
 
 fn tree(comparison: &Comparison, rows: &[Row], suffix: &str) -> Vec<Line> {
@@ -79,8 +109,8 @@ fn tree(comparison: &Comparison, rows: &[Row], suffix: &str) -> Vec<Line> {
 fn worth_showing(rows: &[Row]) -> Vec<&Row> {
     let (mut shown, mut depth_below) = (Vec::new(), 0);
     for row in rows.iter().rev() {
-        let is_above_change = row.depth < depth_below;
-        if rows.len() <= MOST_ROWS || row.outcome.is_a_change() || is_above_change {
+        let has_changed = row.outcome.is_a_change() || !row.changes.is_empty();
+        if rows.len() <= MOST_ROWS || has_changed || row.depth < depth_below {
             shown.push(row);
             depth_below = row.depth;
         }
@@ -88,69 +118,48 @@ fn worth_showing(rows: &[Row]) -> Vec<&Row> {
     shown.into_iter().rev().take(MOST_ROWS).collect()
 }
 
-fn name(row: &Row) -> String {
-    let mut name = printable(&row.identity.name, NAME_WIDTH);
-    if let Some((_, hash)) = row.old_name.as_ref().and_then(|old| old.rsplit_once(' ')) {
-        name += &format!(" (was {hash})");
-    }
-    match &row.identity.place {
-        Place::MainQueue => name,
-        Place::Queue(queue) => format!("{name} [{}]", printable(queue, NAME_WIDTH)),
-        Place::Cpu => name + " (CPU)",
-    }
+fn time(nanos: f64) -> String {
+    ShortTime(Duration::from_nanos(nanos.round() as u64)).to_string()
 }
 
-fn line(comparison: &Comparison, row: &Row, name: String) -> Line {
-    let time = |nanos: f64| ShortTime(Duration::from_nanos(nanos.round() as u64)).to_string();
+fn numbers(row: &Row) -> [String; 4] {
     let interval = |[low, high]: [f64; 2]| format!("{} to {}", Change(low), Change(high));
     let numbers = [
         row.times[0].map(time),
         row.times[1].map(time),
         row.ratio.map(|ratio| Change(ratio).to_string()),
-        row.interval.map(interval),
+        (row.interval.map(interval)).or(row.ratio.map(|_| "unknown".into())),
     ];
-    let words = match &row.reason {
+    numbers.map(|number| number.unwrap_or("-".into()))
+}
+
+fn line(comparison: &Comparison, row: &Row, name: String) -> Line {
+    let noun = comparison.noun;
+    let mut words = match &row.reason {
         // Of the other reasons, the summary tells.
         Some(reason) if row.ratio.is_none() => reason.clone(),
-        _ if comparison.fails(row) => format!("{}: FAIL", row.outcome),
+        _ if row.is_in_few_frames => format!("{} in a few {noun}s", row.outcome),
         _ => row.outcome.to_string(),
     };
+    if fails(comparison, row) {
+        words += ": FAIL";
+    }
+    let mut notes = Vec::from_iter(row.is_guess.then(|| "matched by a guess".to_owned()));
+    notes.extend(row.changes.iter().map(|it| printable(it, 2 * NAME_WIDTH)));
+    notes.extend(row.spikes.map(|spikes| {
+        let ([old, new], count, all) = (spikes.times.map(time), spikes.count, spikes.frames);
+        format!("{old} → {new} in {count} of {all} {noun}s")
+    }));
+    let usual = row.usual_ratio.map(Change);
+    notes.extend(
+        usual.map(|it| format!("the times are means, and the usual {noun} changed by {it}")),
+    );
     Line {
         branch: Branch::default(),
         name,
-        numbers: numbers.map(|number| number.unwrap_or("-".into())),
+        numbers: numbers(row),
         outcome: row.outcome,
         words,
+        notes,
     }
-}
-
-fn tally(comparison: &Comparison) -> String {
-    use {Outcome::*, Verdict::*};
-    let count = |outcome| comparison.rows().filter(|it| it.outcome == outcome).count();
-    let order = [
-        Compared(Slower),
-        Compared(Faster),
-        Added,
-        Removed,
-        Compared(Same),
-        Compared(Undecided),
-    ];
-    let counts = order.map(|outcome| (count(outcome), outcome));
-    let parts = counts.iter().filter(|(count, _)| *count > 0);
-    let parts = Vec::from_iter(parts.map(|(count, word)| format!("{count} {word}")));
-    parts.join(", ") + "."
-}
-
-/// Speaks of the longest undecided row, which matters most.
-fn undecided(comparison: &Comparison) -> Option<String> {
-    let rows = comparison
-        .rows()
-        .filter(|row| row.outcome == Outcome::Compared(Verdict::Undecided));
-    let rows = rows.filter(|row| row.ratio.is_some());
-    let row = rows.max_by_key(|row| row.times[1].map(|nanos| nanos as u64))?;
-    let reason = row.reason.as_ref()?;
-    Some(match row.interval {
-        Some(_) => format!("The longest undecided row is {reason}."),
-        None => format!("Undecided, because {reason}."),
-    })
 }

@@ -2,26 +2,41 @@
 
 use ash_profiler_core::report::text::printable;
 
-use super::lines::{Lines, TITLES};
-use crate::compare::comparison::Comparison;
+use super::lines::{Lines, tables};
+use crate::compare::runs::Measured;
+use crate::compare::sweep::Sweep;
 
-pub fn markdown(comparison: &Comparison) -> String {
-    let table = Lines::new(comparison);
-    let [old, new] = comparison.titles.each_ref().map(|title| code(title));
+pub fn markdown(sweep: &Sweep, measured: &Measured) -> String {
+    let mut tables = tables(sweep, &measured.titles, code);
+    // A page is read from the top, so the ranking leads.
+    tables.sort_by_key(|table| table.sides.is_some());
+    let mut text = Vec::from_iter(tables.into_iter().map(table)).join("\n\n");
+    text += &format!("\n- {}", measured.method);
+    for warning in &measured.warnings {
+        text += &format!("\n- Warning: {}", code(warning));
+    }
+    text
+}
+
+fn table(table: Lines<'_>) -> String {
+    // In a table, even code needs its bars escaped.
+    let cell = |text: &str| code(text).replace('|', r"\|");
     let mut text = format!("{}\n\n", table.summary.join(" "));
-    text += &format!("| {} |\n|---|--:|--:|--:|--:|---|\n", TITLES.join(" | "));
-    for line in table.groups.into_iter().flatten() {
-        // In a table, even code needs its bars escaped.
-        let name = line.branch.lead.replace(' ', "&nbsp;") + &code(&line.name).replace('|', r"\|");
-        let words = match line.outcome.is_a_change() {
+    text += &format!(
+        "| {} |\n|---|--:|--:|--:|--:|---|\n",
+        table.titles.join(" | ")
+    );
+    for line in table.lines {
+        let name = line.branch.lead.replace(' ', "&nbsp;") + &cell(&line.name);
+        let mut words = match line.outcome.is_a_change() {
             false => line.words,
             true => format!("**{}**", line.words),
         };
+        words.extend(line.notes.iter().map(|note| format!("<br>{}", cell(note))));
         text += &format!("| {name} | {} | {words} |\n", line.numbers.join(" | "));
     }
-    text += &format!("\n- Old: {old}\n- New: {new}\n- {}", comparison.method);
-    for warning in &comparison.warnings {
-        text += &format!("\n- Warning: {}", code(warning));
+    if let Some([old, new]) = table.sides {
+        text += &format!("\n- Old: {}\n- New: {}", code(old), code(new));
     }
     text
 }

@@ -3,6 +3,7 @@
 mod json;
 mod lines;
 mod markdown;
+mod summary;
 mod text;
 
 pub use self::json::json;

@@ -1,170 +1,217 @@
-//! Running two commands under the layer, round after round. Each round starts both afresh.
+//! Running commands under the layer, round after round. Each round starts all of them afresh.
 
 mod command_line;
 mod flags;
 mod interrupts;
 mod program;
+mod round;
 mod turns;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use ash_profiler::FrameEnd;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use self::command_line::CommandLine;
 pub use self::flags::Flags;
 pub use self::interrupts::Interrupted;
-use self::interrupts::Interrupts;
-use self::program::{Finished, Program};
-use self::turns::Turns;
+use self::program::Finished;
+use self::round::{Length, Stage};
+use super::comparison::Question;
+use super::estimate::LEAST_RUNS;
 use super::privacy::without_quoted;
-use super::runs::{Design, Measured, Runs, SIDES};
-use crate::input::{FrameChoice, Playback, Purpose};
-use crate::run::{Folder, Layer};
+use super::reading;
+use super::runs::{Design, FRAME, Measured, Run, Runs};
+use super::stopping::{self, PATIENT_ROUNDS};
+use super::sweep::Sweep;
+use crate::input::FrameChoice;
+use crate::run::Folder;
 use crate::terminal::printable;
 
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// The steps of the progress bar in one round.
-const STEPS: u64 = 1000;
+const DEFAULT_FRAMES: u64 = 200;
+const DEFAULT_TIME: Duration = Duration::from_secs(60);
+/// How long each program without presents gets, to show that it ends by itself.
+const TIME_TO_END: Duration = Duration::from_secs(15);
 
-pub fn measure(lines: [&str; 2], flags: &Flags, choice: &FrameChoice) -> Result<Measured> {
-    let parse = |side: usize| {
-        CommandLine::parse(lines[side]).with_context(|| format!("the {} command", SIDES[side]))
-    };
-    let (commands, spare_folder) = ([parse(0)?, parse(1)?], Folder::new()?);
-    let rounds = Rounds {
-        commands,
+pub fn measure(
+    lines: &[String],
+    flags: &Flags,
+    choice: &FrameChoice,
+    question: Question,
+) -> Result<(Measured, Sweep)> {
+    let spare_folder = Folder::new()?;
+    let mut rounds = Rounds {
+        stage: Stage::new(lines, flags, choice.ends.frame_end, &spare_folder)?,
         flags,
-        frame_end: choice.ends.frame_end,
-        layer: Layer::install_or_use(&spare_folder)?,
-        interrupts: Interrupts::catch()?,
-        progress: progress_bar(flags.rounds),
+        choice,
+        length: match flags.to_end {
+            true => Length::ToEnd,
+            false => Length::Frames(flags.frames.unwrap_or(DEFAULT_FRAMES)),
+        },
+        sides: lines.iter().map(|_| Runs::default()).collect(),
+        warnings: BTreeSet::new(),
     };
-    let mut sides = [Runs::default(), Runs::default()];
-    let (mut warnings, mut fewest_frames) = (BTreeSet::new(), u64::MAX);
-    // Each side starts first as often, so that a machine that warms up favours neither.
-    let mut first = fastrand::usize(..2);
-    for round in 0..flags.rounds {
-        let title = format!("round {} of {}", round + 1, flags.rounds);
-        rounds.progress.set_message(title.clone());
-        let finished = rounds
-            .play(round, [first, 1 - first])
-            .context(title.clone())?;
-        let frames = common_frames(&finished, flags).context(title)?;
-        for ((name, runs), finished) in SIDES.iter().zip(&mut sides).zip(finished) {
-            let mut playback = Playback::open(&finished.recording, choice.clone(), Purpose::Data)?;
-            playback.warns_if_cut = false;
-            (runs.read(&mut playback, frames)).with_context(|| format!("the {name} program"))?;
-            for text in &finished.warnings {
-                let text = printable(&without_quoted(text));
-                warnings.insert(format!("the {name} program: {text}"));
-            }
+    // Each side starts first as often, so that a machine that warms up favours none.
+    let mut order = Vec::from_iter(0..lines.len());
+    fastrand::shuffle(&mut order);
+    let start = Instant::now();
+    let sweep = loop {
+        let number = rounds.sides[0].count() + 1;
+        let title = match flags.rounds {
+            Some(all) => format!("round {number} of {all}"),
+            None => format!("round {number}"),
+        };
+        rounds.stage.announce(&title);
+        rounds.add_round(&order).context(title)?;
+        order.rotate_left(1);
+        let is_late = match flags.max_time {
+            Some(time) => number >= LEAST_RUNS && start.elapsed() >= time,
+            None => number >= PATIENT_ROUNDS && start.elapsed() >= DEFAULT_TIME,
+        };
+        let sides = &rounds.sides;
+        let sweep = match flags.rounds {
+            Some(all) if number < all as usize => None,
+            Some(_) => Some(Sweep::new(sides, &Design::Rounds, question, 1.0)),
+            None => stopping::look(sides, question, is_late),
+        };
+        if let Some(sweep) = sweep {
+            break sweep;
         }
-        (first, fewest_frames) = (1 - first, fewest_frames.min(frames));
-    }
-
-    let order = match flags.one_after_another {
-        true => "one after another",
-        false => "taking turns",
     };
-    let plural = if flags.rounds == 1 { "" } else { "s" };
-    Ok(Measured {
-        sides,
+    let measured = Measured {
+        method: rounds.method(),
+        titles: rounds.stage.programs(),
+        sides: rounds.sides,
         design: Design::Rounds,
-        titles: rounds.commands.each_ref().map(CommandLine::name),
-        method: format!(
-            "{} round{plural} of {fewest_frames} frames, {order}",
-            flags.rounds
-        ),
-        warnings: warnings.into_iter().collect(),
-    })
+        warnings: rounds.warnings.into_iter().collect(),
+    };
+    Ok((measured, sweep))
 }
 
 struct Rounds<'a> {
-    commands: [CommandLine; 2],
+    stage: Stage<'a>,
     flags: &'a Flags,
-    frame_end: Option<FrameEnd>,
-    layer: Layer,
-    interrupts: Interrupts,
-    progress: ProgressBar,
+    choice: &'a FrameChoice,
+    length: Length,
+    sides: Vec<Runs>,
+    warnings: BTreeSet<String>,
 }
 
 impl Rounds<'_> {
-    /// Gives the old side first, whichever `order` starts first.
-    fn play(&self, round: u32, order: [usize; 2]) -> Result<Vec<Finished>> {
-        let at_once = if self.flags.one_after_another { 1 } else { 2 };
-        let mut finished = Vec::new();
-        for sides in order.chunks(at_once) {
-            let steps = STEPS * u64::from(round) + STEPS / 2 * finished.len() as u64;
-            finished.extend(self.run_together(sides, steps)?);
+    fn add_round(&mut self, order: &[usize]) -> Result<()> {
+        let mut finished = self.stage.play(order, self.length)?.unwrap_or_default();
+        let choice = self.choice;
+        let wants_all = self.flags.frames.is_none() && (choice.is_all() || choice.skips_warm_up());
+        let mut are_jobs = wants_all && self.have_steps(&finished)?;
+        let is_stopped = |it: &Finished| it.frames >= DEFAULT_FRAMES;
+        if are_jobs && self.length != Length::ToEnd && finished.iter().any(is_stopped) {
+            let patient = Length::ToEndWithin(TIME_TO_END, DEFAULT_FRAMES);
+            let whole = match self.sides[0].count() {
+                0 => self.stage.play(order, patient)?,
+                _ => None,
+            };
+            are_jobs = whole.is_some();
+            match whole {
+                Some(whole) => (finished, self.length) = (whole, Length::ToEnd),
+                None => _ = self.warnings.insert(format!(
+                    "a program did not end by itself soon, so only the first {DEFAULT_FRAMES} steps \
+                     are compared. If it does end, give --to-end; if not, --frames saves the wait."
+                )),
+            }
         }
-        finished.rotate_left(order[0]);
-        Ok(finished)
+
+        let end = if are_jobs {
+            u64::MAX
+        } else {
+            self.common_frames(&finished)?
+        };
+        for (side, finished) in finished.iter().enumerate() {
+            let name = self.stage.names[side].clone();
+            let run = self.read(side, finished, end);
+            let mut run = run.with_context(|| format!("the {name} program"))?;
+            run.extent.is_whole &= are_jobs;
+            self.sides[side].add(run);
+            for text in &finished.warnings {
+                let text = printable(&without_quoted(text));
+                self.warnings.insert(format!("the {name} program: {text}"));
+            }
+        }
+        Ok(())
     }
 
-    /// Whatever way this is left, the programs end as they drop.
-    fn run_together(&self, sides: &[usize], steps_before: u64) -> Result<Vec<Finished>> {
-        let mut turns = (sides.len() == 2).then(Turns::new).transpose()?;
-        let mut programs = Vec::new();
-        for (player, &side) in sides.iter().enumerate() {
-            let socket = turns.as_ref().map(|turns| turns.socket(player));
-            let (name, command) = (SIDES[side], &self.commands[side]);
-            programs.push(Program::start(
-                name,
-                command,
-                self.flags,
-                self.frame_end,
-                &self.layer,
-                socket,
-            )?);
+    fn have_steps(&self, finished: &[Finished]) -> Result<bool> {
+        let mut all = true;
+        for program in finished {
+            all = all && reading::has_steps(&program.recordings[0].path, self.choice)?;
         }
-        while programs.iter().any(Program::is_running) {
-            self.interrupts.check()?;
-            match &mut turns {
-                Some(turns) => turns.take_requests(POLL_INTERVAL)?,
-                None => std::thread::sleep(POLL_INTERVAL),
-            }
-            for (player, program) in programs.iter_mut().enumerate() {
-                program.watch(turns.as_ref().is_some_and(|it| it.is_waiting(player)))?;
-            }
-            if let Some(turns) = &mut turns {
-                turns.give_next([0, 1].map(|player| programs[player].is_running()));
-            }
-            let limit = self.flags.frame_limit();
-            let done = |program: &Program<'_>| program.frames().min(limit) * (STEPS / 2) / limit;
-            (self.progress).set_position(steps_before + programs.iter().map(done).sum::<u64>());
-        }
-        programs.into_iter().map(Program::finish).collect()
+        Ok(all)
     }
-}
 
-/// Both sides are compared over the same frames, as later ones may show another scene.
-fn common_frames(finished: &[Finished], flags: &Flags) -> Result<u64> {
-    let counts = [0, 1].map(|side| finished[side].frames.min(flags.frame_limit()));
-    let side = usize::from(counts[1] < counts[0]);
-    let (name, fewer, more) = (SIDES[side], counts[side], counts[1 - side]);
-    let ended = format!("the {name} program ended early, after {fewer}");
-    let output = &finished[side].last_output;
-    if let Some(wanted) = flags.frames {
+    /// The work of all of a program's processes and devices is added up.
+    fn read(&mut self, side: usize, finished: &Finished, end: u64) -> Result<Run> {
+        let mut all: Option<Run> = None;
+        for (place, recording) in finished.recordings.iter().enumerate() {
+            let mut playback = reading::open(&recording.path, self.choice)?;
+            playback.warns_if_cut = false;
+            let run = reading::read(&mut self.sides[side], &mut playback, end);
+            match (&mut all, run) {
+                // A helper's device may have none of the chosen frames.
+                (Some(_), Err(_))
+                    if !self.choice.is_all() && recording.frames < finished.frames => {}
+                (Some(all), run) => {
+                    let mut run = run?;
+                    *run.series(FRAME) = Default::default();
+                    // A device's frames then include the time in which another waits for its turn.
+                    let is_peer = place == 1 && 10 * recording.frames > finished.frames;
+                    if is_peer && !self.flags.one_after_another {
+                        *all.series(FRAME) = Default::default();
+                        self.warnings.insert("with several devices, only the GPU's times are compared; --one-after-another gives the frames' too".into());
+                    }
+                    all.absorb(run);
+                }
+                (None, run) => all = Some(run?),
+            }
+        }
+        Ok(all.unwrap_or_default())
+    }
+
+    /// All sides are compared over the same frames, as later ones may show another scene.
+    fn common_frames(&self, finished: &[Finished]) -> Result<u64> {
+        let counts = finished
+            .iter()
+            .map(|it| it.frames.min(self.length.frames().unwrap_or(u64::MAX)));
+        let more = counts.clone().max().unwrap_or(0);
+        let (fewer, side) = counts.zip(0..).min().unwrap_or_default();
+        let name = &self.stage.names[side];
+        let ended = format!("the {name} program ended early, after {fewer}");
+        let output = &finished[side].last_output;
+        if let Some(wanted) = self.flags.frames {
+            ensure!(
+                fewer == wanted,
+                "{ended} of {wanted} frames. Make it run longer, or ask for fewer with --frames.{output}"
+            );
+        }
         ensure!(
-            fewer == wanted,
-            "{ended} of {wanted} frames. Make it run longer, or ask for fewer with --frames.{output}"
+            2 * fewer >= more,
+            "{ended} frames, where another had {more}. Make it run longer, or compare only that many \
+             with --frames.{output}"
         );
+        Ok(fewer)
     }
-    ensure!(
-        2 * fewer >= more,
-        "{ended} frames, where the other had {more}. Make it run longer, or compare only that many \
-         with --frames.{output}"
-    );
-    Ok(fewer)
-}
 
-/// It is drawn only on a terminal.
-fn progress_bar(rounds: u32) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {bar:30} {percent}%, {eta} left");
-    let bar = ProgressBar::new(STEPS * u64::from(rounds));
-    bar.with_style(style.expect("the template is valid"))
-        .with_finish(ProgressFinish::AndClear)
+    fn method(&self) -> String {
+        let extents = || self.sides.iter().flat_map(|side| &side.extents);
+        let fewest = extents().map(|it| it.frames).min().unwrap_or(0);
+        let length = match extents().all(|it| it.ends_at.makes_steps()) {
+            true if extents().all(|it| it.is_whole) => "whole runs".into(),
+            true => format!("{fewest} steps"),
+            false => format!("{fewest} frames"),
+        };
+        let order = match self.flags.one_after_another {
+            true => "one after another",
+            false => "taking turns",
+        };
+        let count = self.sides[0].count();
+        let plural = if count == 1 { "" } else { "s" };
+        format!("{count} round{plural} of {length}, {order}")
+    }
 }

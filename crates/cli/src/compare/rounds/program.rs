@@ -2,19 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use ash_profiler::FrameEnd;
 use ash_profiler_core::activity::LayerOptions;
 use ash_profiler_core::report::units::ShortTime;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::command_line::CommandLine;
 use super::flags::Flags;
-use crate::run::{Family, Folder, Layer, cannot_run, why_nothing_was_recorded};
+use crate::run::{Family, Folder, Layer, Written, cannot_run, why_nothing_was_recorded};
 
 /// How long a program has to end by itself once it is asked to.
 #[cfg(unix)]
@@ -25,7 +23,7 @@ const OUTPUT_BYTES: u64 = 4096;
 const OUTPUT_LINES: usize = 30;
 
 pub struct Program<'a> {
-    name: &'static str,
+    name: &'a str,
     line: &'a CommandLine,
     layer: &'a Layer,
     /// It is gone when the program is, and ends before the folder is removed.
@@ -37,7 +35,8 @@ pub struct Program<'a> {
 }
 
 pub struct Finished {
-    pub recording: PathBuf,
+    /// One for each process and device, the one with the most frames first.
+    pub recordings: Vec<Written>,
     pub frames: u64,
     pub warnings: Vec<String>,
     /// To end a message with.
@@ -47,20 +46,14 @@ pub struct Finished {
 
 impl<'a> Program<'a> {
     pub fn start(
-        name: &'static str,
+        name: &'a str,
         line: &'a CommandLine,
         flags: &Flags,
-        frame_end: Option<FrameEnd>,
         layer: &'a Layer,
-        socket: Option<PathBuf>,
+        options: impl FnOnce(LayerOptions) -> LayerOptions,
     ) -> Result<Self> {
         let folder = Folder::new()?;
-        let options = LayerOptions {
-            turns: socket,
-            frames: Some(flags.frame_limit()),
-            frame_end,
-            ..flags.timing.options(folder.path())
-        };
+        let options = options(flags.timing.options(folder.path()));
         let mut command = line.command();
         layer.add_to(command.envs(options.variables()))?;
         let output = File::create(folder.path().join(OUTPUT_FILE))?;
@@ -100,7 +93,7 @@ impl<'a> Program<'a> {
         let status = group.leader.try_wait()?;
         let all_have_ended = status.is_some() && group.family.members().is_empty();
         let recordings = self.folder.recordings();
-        let frames = recordings.first().map_or(0, |it| it.frames);
+        let frames = recordings.iter().map(|it| it.frames).max().unwrap_or(0);
         if is_waiting_for_turn || frames != self.frames {
             (self.frames, self.last_sign_of_life) = (frames, Instant::now());
         }
@@ -121,23 +114,20 @@ impl<'a> Program<'a> {
         Ok(())
     }
 
-    /// Where several processes or devices did work, the one with the most GPU time counts.
     pub fn finish(self) -> Result<Finished> {
-        let recordings = self.folder.recordings();
-        let busiest = recordings.first().ok_or_else(|| self.without_recording())?;
-        if let Some(error) = self.write_failure(busiest.is_whole) {
+        let mut recordings = self.folder.recordings();
+        recordings.sort_by_key(|it| std::cmp::Reverse(it.frames));
+        let main = recordings.first().ok_or_else(|| self.without_recording())?;
+        if let Some(error) = self.write_failure(main.is_whole) {
             return Err(error);
         }
         let mut warnings = self.folder.warnings();
-        if !busiest.is_whole {
+        if !main.is_whole && !recordings.iter().any(|it| it.has_enough) {
             warnings.push("it ended abruptly, so its last frames are missing".into());
         }
-        if recordings.len() > 1 {
-            warnings.push("of its processes and devices, only the busiest is compared".into());
-        }
         Ok(Finished {
-            recording: busiest.path.clone(),
-            frames: busiest.frames,
+            frames: main.frames,
+            recordings,
             warnings,
             last_output: self.last_output(),
             _folder: self.folder,

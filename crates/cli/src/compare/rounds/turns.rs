@@ -1,4 +1,4 @@
-//! Letting two programs use the GPU in turns, so that whatever else slows the machine hits both.
+//! Letting programs use the GPU in turns, so that whatever else slows the machine hits all alike.
 //!
 //! The layer's side, with the protocol, is `crates/layer/src/turns.rs`.
 
@@ -24,15 +24,15 @@ struct Request {
 }
 
 pub struct Turns {
-    listeners: [UnixListener; 2],
+    listeners: Vec<UnixListener>,
     folder: Folder,
     sender: Sender<Request>,
     requests: Receiver<Request>,
-    waiting: [Vec<Request>; 2],
+    waiting: Vec<Vec<Request>>,
 }
 
 impl Turns {
-    pub fn new() -> Result<Self> {
+    pub fn new(players: usize) -> Result<Self> {
         let folder = Folder::new()?;
         let listen = |player| {
             let path = socket_in(&folder, player);
@@ -46,11 +46,11 @@ impl Turns {
         };
         let (sender, requests) = channel();
         Ok(Self {
-            listeners: [listen(0)?, listen(1)?],
+            listeners: (0..players).map(listen).collect::<Result<_>>()?,
             folder,
             sender,
             requests,
-            waiting: Default::default(),
+            waiting: (0..players).map(|_| Vec::new()).collect(),
         })
     }
 
@@ -81,16 +81,15 @@ impl Turns {
         Ok(())
     }
 
-    /// Once no program is using the GPU, the one that is behind goes on. Between equals a coin
+    /// Once no program is using the GPU, the one that is behind goes on. Between equals chance
     /// decides, because a rhythm in the machine could keep step with any fixed order.
-    pub fn give_next(&mut self, running: [bool; 2]) {
-        let players = || (0..2).filter(|&player| running[player]);
+    pub fn give_next(&mut self, running: &[bool]) {
+        let players = || (0..running.len()).filter(|&player| running[player]);
         if !players().all(|player| self.is_waiting(player)) {
             return;
         }
         let progress = |player: usize| self.waiting[player].iter().map(|it| it.progress).max();
-        let favoured = fastrand::usize(..2);
-        if let Some(next) = players().min_by_key(|&player| (progress(player), player != favoured)) {
+        if let Some(next) = players().min_by_key(|&player| (progress(player), fastrand::u32(..))) {
             for request in self.waiting[next].drain(..) {
                 // If the process has died, watching the program will tell.
                 _ = (&*request.connection).write_all(&[1]);
