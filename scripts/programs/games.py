@@ -47,7 +47,7 @@ def try_opengl() -> None:
     assert_near(rate(scene["frame"]["interval"]), theirs, 0.03, "frames a second")
 
 
-def try_game_compared() -> None:
+def try_compared_game() -> None:
     """Its passes are named by their sizes, and must be followed through a change of those."""
     commands = [game(size, "--render-driver=vulkan") for size in ("320x240", "640x480")]
     comparison = compare("supertuxkart-compared", commands, "--rounds", "3", "--to-end")

@@ -67,7 +67,7 @@ def try_llama_kernels() -> None:
         assert_near(ours / 1000, theirs, 0.1, f"{operation} in µs")
 
 
-def try_llama_compared() -> None:
+def try_compared_llama() -> None:
     """Larger batches make fewer and longer steps, and less work in all."""
     commands = [bench("-p", "64", "-n", "0", "-r", "2", "-ub", size) for size in ("16", "64")]
     comparison = compare("llama-compared", commands, GGML_VK_VISIBLE_DEVICES="0")

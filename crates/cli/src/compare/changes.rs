@@ -1,7 +1,11 @@
 //! What differs between the two sides of a row, other than its time. These have no noise.
 
-use ash_profiler_core::model::facts::unit_of;
+use std::collections::BTreeMap;
+
+use ash_profiler_core::model::facts::{BARRIERS, DISPATCHES, PIPELINE_BINDS, unit_of};
+use ash_profiler_core::model::{Attachment, Subject, sides_text};
 use ash_profiler_core::report::text::with_prefix;
+use indexmap::IndexMap;
 
 use super::runs::{Node, Runs, Total};
 use crate::row_names::is_hash;
@@ -11,12 +15,18 @@ const LEAST_CHANGE: f64 = 0.02;
 
 /// Counts are for a frame in which it ran, or else for a `whole_run`.
 pub fn changes(nodes: [&Node; 2], sides: [&Runs; 2], whole_run: bool) -> Vec<String> {
-    let mut changes = Vec::from_iter(renaming(nodes.map(|node| &*node.identity.name)));
-    for change in described(nodes.map(|node| &*node.about)) {
-        if !changes.iter().any(|known| known.contains(&change)) {
-            changes.push(change);
-        }
+    let mut changes = match nodes.map(|node| node.subject.as_deref()) {
+        [Some(old), Some(new)] => described([old, new]),
+        _ => Vec::new(),
+    };
+    let renamed = renaming(nodes.map(|node| &*node.identity.name));
+    // A name is mostly made of what has just been said.
+    let is_said = |word: &str| word == "→" || changes.iter().any(|it| it.contains(word));
+    if let Some(renamed) = renamed.filter(|it| !it.split(' ').all(is_said)) {
+        changes.insert(0, renamed);
     }
+
+    changes.extend(registers(nodes.map(|node| &node.registers)));
 
     let frames = nodes.map(|node| range(node, |it| it.frames as f64));
     let calls = match whole_run {
@@ -40,8 +50,34 @@ pub fn changes(nodes: [&Node; 2], sides: [&Runs; 2], whole_run: bool) -> Vec<Str
         };
         let scale = |side: usize, end: usize| if whole_run { frames[side][end] } else { 1.0 };
         let ranges = [0, 1].map(|side| [0, 1].map(|end| [old, new][side][end] * scale(side, end)));
-        changes.extend(counted(name, ranges));
+        // A kernel's dispatches and binds mostly repeat its calls.
+        changes.extend(counted(name, ranges).filter(|_| !repeats_calls(name, ranges, calls)));
     }
+    changes
+}
+
+fn repeats_calls(name: &str, counts: [[f64; 2]; 2], calls: [[f64; 2]; 2]) -> bool {
+    let mut pairs = counts.iter().flatten().zip(calls.iter().flatten());
+    [DISPATCHES, PIPELINE_BINDS, BARRIERS].contains(&name)
+        && pairs.all(|(a, b)| (a - b).abs() < 0.5)
+}
+
+fn registers(sides: [&BTreeMap<String, u64>; 2]) -> Vec<String> {
+    let spills = |side: &BTreeMap<String, u64>| {
+        let counts = side
+            .iter()
+            .filter(|(name, _)| name.to_lowercase().contains("spill"));
+        counts.map(|(_, &count)| count > 0).max()
+    };
+    let mut changes = match sides.map(spills) {
+        [Some(false), Some(true)] => vec!["now spills".into()],
+        [Some(true), Some(false)] => vec!["no longer spills".into()],
+        _ => Vec::new(),
+    };
+    changes.extend(sides[0].iter().filter_map(|(name, old)| {
+        let new = sides[1].get(name).filter(|&new| new != old)?;
+        Some(format!("{old} → {new} {name}"))
+    }));
     changes
 }
 
@@ -98,26 +134,58 @@ fn phrase(old: &str, new: &str) -> Option<String> {
     }
 }
 
-/// The phrases of two descriptions that differ. Those that differ only in numbers go together.
-fn described(abouts: [&str; 2]) -> Vec<String> {
-    if abouts.contains(&"") {
-        return Vec::new();
-    }
-    let phrases = abouts.map(|about| Vec::from_iter(about.split([',', ';']).map(str::trim)));
-    let [old, mut new] = [0, 1].map(|side| {
-        let own = phrases[side]
-            .iter()
-            .filter(|it| !phrases[1 - side].contains(it));
-        Vec::from_iter(own.copied())
+/// The properties that both sides are known to have, and that differ.
+fn described(subjects: [&Subject; 2]) -> Vec<String> {
+    let [old, new] = subjects.map(properties);
+    let differing = old.into_iter().filter_map(|(label, old)| {
+        let new = new.get(&label).filter(|&new| *new != old)?;
+        Some(format!("{label} {old} → {new}").trim_start().to_owned())
     });
-    let form = |phrase: &str| phrase.replace(|it: char| it.is_ascii_digit(), "");
-    let mut changes = Vec::new();
-    for old in old {
-        let partner = new.iter().position(|new| form(new) == form(old));
-        changes.extend(phrase(old, partner.map_or("", |place| new.remove(place))));
+    differing.collect()
+}
+
+fn properties(subject: &Subject) -> IndexMap<String, String> {
+    let mut all = IndexMap::new();
+    let mut add =
+        |label: &str, value: Option<String>| all.extend(value.map(|it| (label.into(), it)));
+    if let Some(pass) = &subject.pass {
+        add("", pass.size.map(|it| sides_text(&it)));
+        add("layers", pass.layers.map(|it| it.to_string()));
+        add("samples", pass.samples.map(|it| it.to_string()));
+        let mut of_all = |label, get: fn(&Attachment) -> Option<&str>| {
+            let words = pass.attachments.iter().map(get).collect::<Option<Vec<_>>>();
+            add(
+                label,
+                words.filter(|it| !it.is_empty()).map(|it| it.join(" + ")),
+            );
+        };
+        of_all("formats", |it| Some(&it.format));
+        of_all("loads", |it| it.load.as_deref());
+        of_all("stores", |it| it.store.as_deref());
     }
-    changes.extend(new.into_iter().filter_map(|new| phrase("", new)));
-    changes
+    add(
+        "shader",
+        subject.hash.as_ref().map(|hash| format!("#{hash}")),
+    );
+    add("shape", subject.groups.map(|it| sides_text(&it)));
+    if let Some(kernel) = subject.kernel() {
+        add("local size", kernel.local_size.map(|it| sides_text(&it)));
+        add(
+            "shared memory",
+            kernel.shared_bytes.map(|it| with_prefix(it as f64, "B")),
+        );
+        let constants = kernel.constants.iter().map(ToString::to_string);
+        let pushed = subject
+            .push_constants
+            .iter()
+            .map(|&it| subject.push_constant_text(it));
+        for text in constants.chain(pushed) {
+            if let Some((name, value)) = text.split_once('=') {
+                add(name, Some(value.into()));
+            }
+        }
+    }
+    all
 }
 
 #[test]
@@ -129,8 +197,13 @@ fn only_the_words_that_differ_are_named() {
         renamed("draw #aaaaaa", "draw #bbbbbb"),
         "shader #aaaaaa → #bbbbbb"
     );
-    assert_eq!(
-        described(["8x8, 2 layers, cleared", "8x8, 4 layers; spills"]),
-        ["2 layers → 4 layers", "no longer cleared", "now spills"]
-    );
+}
+
+#[test]
+fn a_shader_that_starts_to_spill_is_said_to() {
+    let side =
+        |used, spilled| BTreeMap::from([("Spilled VGPRs".into(), spilled), ("VGPRs".into(), used)]);
+    let expected = ["now spills", "0 → 12 Spilled VGPRs", "64 → 256 VGPRs"];
+    assert_eq!(registers([&side(64, 0), &side(256, 12)]), expected);
+    assert!(registers([&BTreeMap::new(), &side(256, 12)]).is_empty());
 }

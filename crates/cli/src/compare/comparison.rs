@@ -219,6 +219,7 @@ impl<'a> Maker<'a> {
         let sibling = |&index: &usize| Sibling {
             index,
             identity: &nodes[index].identity,
+            subject: nodes[index].subject.as_deref(),
             children: Vec::from_iter(nodes[index].children.iter().map(|&it| &nodes[it].identity)),
         };
         // A single-shot may be there only as the path to others.

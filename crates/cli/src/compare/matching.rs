@@ -3,12 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
+use ash_profiler_core::model::Subject;
+
 use super::runs::Identity;
 use crate::row_names::{kind, without_hash, without_sizes};
 
 pub struct Sibling<'a> {
     pub index: usize,
     pub identity: &'a Identity,
+    pub subject: Option<&'a Subject>,
     pub children: Vec<&'a Identity>,
 }
 
@@ -31,6 +34,10 @@ pub fn match_siblings(old: &[Sibling<'_>], new: &[Sibling<'_>]) -> Vec<Pair> {
         Some(without_sizes(&it.identity.name))
     });
     pairing.pair_by(Rule::Sure, |it, _| Some(&it.identity.name));
+    // The same code has another name, format or constants.
+    pairing.pair_by(Rule::Sure, |it, _| {
+        Some((kind(&it.identity.name), it.subject?.hash.as_ref()?))
+    });
     pairing.pair_by(Rule::Likely, |it, _| Some(without_sizes(&it.identity.name)));
     pairing.pair_by(Rule::Sure, |it, after| {
         Some((after, without_hash(&it.identity.name)))
@@ -38,6 +45,7 @@ pub fn match_siblings(old: &[Sibling<'_>], new: &[Sibling<'_>]) -> Vec<Pair> {
     pairing.pair_by(Rule::Guess, |it, after| {
         Some((after, without_sizes(&without_hash(&it.identity.name))))
     });
+    pairing.pair_by(Rule::Guess, |it, _| Some(without_sizes(&it.subject?.name)));
     pairing.pair_by(Rule::Guess, |it, _| {
         let is_telling = |child: &&Identity| kind(&child.name) != Some(&child.name);
         it.children.iter().any(is_telling).then_some(&it.children)
@@ -139,6 +147,7 @@ mod tests {
             Vec::from_iter(side.iter().enumerate().map(|(index, identity)| Sibling {
                 index,
                 identity,
+                subject: None,
                 children: Vec::new(),
             }))
         });

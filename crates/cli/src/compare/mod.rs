@@ -90,12 +90,13 @@ pub struct Args {
 }
 
 const STORED: &str = "Comparing recordings";
-const FOR_COMMANDS: [&str; 9] = [
+const FOR_COMMANDS: [&str; 10] = [
     "commands",
     "rounds",
     "max_time",
     "frames",
     "to_end",
+    "shaders",
     "one_after_another",
     "timeout",
     "draws",

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use ash_profiler::{Report, SectionKind, SectionReport};
-use ash_profiler_core::model::{CPU_ONLY, Call, CallKind, Calls, FrameRecord, Record};
+use ash_profiler_core::model::{
+    CPU_ONLY, Call, CallKind, Calls, FrameRecord, Record, Shader, ShaderData,
+};
 use ash_profiler_core::recording::{self, RecordReader};
 
 use super::runs::{FRAME, FRAME_ON_GPU, Identity, Place, Run, Runs, SINGLE_SHOTS};
@@ -39,8 +41,10 @@ pub fn read(runs: &mut Runs, playback: &mut Playback, end: u64) -> Result<Run> {
         frames_by_calls: BTreeMap::new(),
         is_loading: warm_up.loading_ends.is_some(),
     };
+    let mut registers = Registers::new();
     let report = playback.play(|record| {
         match record {
+            Record::Shader(data) => add_registers(&mut registers, data),
             Record::Setup(setup) => {
                 reading.queues.clone_from(&setup.queues);
                 reading.run.extent.ends_at = setup.frame_end;
@@ -75,8 +79,14 @@ pub fn read(runs: &mut Runs, playback: &mut Playback, end: u64) -> Result<Run> {
         driver => format!("{}, {driver}", device.name),
     });
     (runs.losses).extend(report.lost.iter().map(|loss| loss.cause.to_string()));
-    describe(runs, FRAME, &report.sections, &report);
-    describe(runs, SINGLE_SHOTS, &report.single_shots, &report);
+    describe(runs, FRAME, &report.sections, &report, &registers);
+    describe(
+        runs,
+        SINGLE_SHOTS,
+        &report.single_shots,
+        &report,
+        &registers,
+    );
     Ok(run)
 }
 
@@ -93,7 +103,7 @@ impl Reading<'_> {
     fn add_frame(&mut self, frame: &FrameRecord) {
         self.is_loading = false;
         let (number, extent) = (frame.number, &mut self.run.extent);
-        let is_on_gpu = |call: &&Call| call.queue != CPU_ONLY;
+        let is_on_gpu = |(_, call): &(usize, &Call)| call.queue != CPU_ONLY;
         let calls = frame.calls.leaves().filter(is_on_gpu).count() as u64;
         (extent.frames, extent.calls) = (extent.frames + 1, extent.calls + calls);
         *self.frames_by_calls.entry(calls).or_default() += 1;
@@ -187,8 +197,34 @@ fn nanos(time: Option<u64>) -> f64 {
     time.map_or(MISSING, |time| time as f64)
 }
 
+type Registers = BTreeMap<Shader, Vec<(String, u64)>>;
+
+fn add_registers(all: &mut Registers, data: &ShaderData) {
+    let ShaderData::Compiled {
+        shader,
+        executables,
+    } = data
+    else {
+        return;
+    };
+    let statistics = executables.iter().flat_map(|it| &it.statistics);
+    let wanted = statistics.filter_map(|(name, value)| {
+        let is_wanted = ["spill", "register", "gpr"]
+            .iter()
+            .any(|it| name.to_lowercase().contains(it));
+        Some((name.clone(), value.parse().ok().filter(|_| is_wanted)?))
+    });
+    all.entry(shader.clone()).or_default().extend(wanted);
+}
+
 /// Gives the nodes what the report knows of them beside their times.
-fn describe(runs: &mut Runs, parent: usize, sections: &[SectionReport], report: &Report) {
+fn describe(
+    runs: &mut Runs,
+    parent: usize,
+    sections: &[SectionReport],
+    report: &Report,
+    registers: &Registers,
+) {
     for section in sections {
         let place = match (section.kind, queue_name(report, section)) {
             (SectionKind::Gpu, None) => Place::MainQueue,
@@ -200,11 +236,17 @@ fn describe(runs: &mut Runs, parent: usize, sections: &[SectionReport], report: 
             continue;
         };
         let node = &mut runs.nodes[index];
+        node.subject.clone_from(&section.subject);
+        let shaders = section.subject.iter().flat_map(|it| &it.shaders);
+        for (name, count) in shaders.filter_map(|it| registers.get(&**it)).flatten() {
+            let most = node.registers.entry(name.clone()).or_default();
+            *most = (*most).max(*count);
+        }
         for (name, &mean) in &section.facts {
             let [least, most] = node.facts.entry(name.clone()).or_insert([mean; 2]);
             (*least, *most) = (least.min(mean), most.max(mean));
         }
-        describe(runs, index, &section.children, report);
+        describe(runs, index, &section.children, report, registers);
     }
 }
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash_profiler::FrameEnd;
+use ash_profiler_core::model::Subject;
 
 use super::clock_step::ClockStep;
 use super::figure::{Figure, Sample};
@@ -71,8 +72,10 @@ pub struct Node {
     pub runs_after_warm_up: bool,
     /// Some of its times after the warm-up are missing, and may have been the slowest.
     pub has_gaps: bool,
-    /// What the report says that it is.
-    pub about: String,
+    /// What it was in the latest run, under the layer.
+    pub subject: Option<Box<Subject>>,
+    /// The most registers and spills of any of its shaders, in the driver's words.
+    pub registers: BTreeMap<String, u64>,
     /// The least and the most that a run had of each, in a frame in which it ran.
     pub facts: BTreeMap<String, [f64; 2]>,
 }

@@ -61,6 +61,8 @@ fn fewer_and_longer_steps_with_half_the_work_are_faster_from_commands_and_record
             [&product["old_ns"], &product["new_ns"]],
             [2_400_000, 1_200_000]
         );
+        let changes = row(&comparison, &["product", "dispatch"])["changes"].to_string();
+        assert_has(&changes, "shape 10000x1x1 → 5000x1x1");
         assert_has(
             &comparison["remark"].to_string(),
             "240 calls in 240 steps, and the new 240 calls in 20",

@@ -19,6 +19,9 @@ pub struct Flags {
     /// Run each program until it ends by itself, however long that takes
     #[arg(long, conflicts_with = "frames")]
     pub(super) to_end: bool,
+    /// Also compare the shaders' registers and spills, if the driver tells them
+    #[arg(long)]
+    pub(super) shaders: bool,
     /// Run one program at a time, for those that can't share a GPU's memory; it is less exact
     #[arg(long)]
     pub(super) one_after_another: bool,

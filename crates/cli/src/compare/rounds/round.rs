@@ -108,6 +108,7 @@ impl<'a> Stage<'a> {
                 turns: turns.as_ref().map(|turns| turns.socket(player)),
                 frames: length.frames(),
                 frame_end: self.frame_end,
+                shaders: self.flags.shaders,
                 ..options
             };
             let (name, command) = (&self.names[side], &self.commands[side]);
