@@ -112,13 +112,7 @@ impl Decoder {
                     checked_time(work.age.max(work.length).max(work.cpu))?;
                     Ok((self.thread(work.thread), work))
                 };
-                Event::ThreadTimes(
-                    times
-                        .list
-                        .into_iter()
-                        .map(checked)
-                        .collect::<Checked<_>>()?,
-                )
+                Event::ThreadTimes(times.all().map(checked).collect::<Checked<_>>()?)
             }
             What::Device(device) if device.heaps.len() > MAX_HEAPS => {
                 return Err("it has too many heaps");

@@ -237,6 +237,50 @@ pub struct Label {
 pub struct ThreadTimes {
     #[prost(message, repeated, tag = "1")]
     pub list: Vec<Work>,
+    /// More of them, in half the bytes. Each has four numbers: its thread and its age, less those of
+    /// the one before it; its length; and its CPU time less that. Times are in units of 100 ns.
+    #[prost(sint64, repeated, tag = "2")]
+    pub packed: Vec<i64>,
+}
+
+impl ThreadTimes {
+    const UNIT: u64 = 100;
+
+    pub fn of(list: impl IntoIterator<Item = Work>) -> Self {
+        let (mut packed, mut before) = (Vec::new(), [0; 2]);
+        for work in list {
+            let units = |time: u64| (time.saturating_add(Self::UNIT / 2) / Self::UNIT) as i64;
+            let [age, length, cpu] = [work.age, work.length, work.cpu].map(units);
+            let thread = i64::from(work.thread);
+            packed.extend([thread - before[0], age - before[1], length, cpu - length]);
+            before = [thread, age];
+        }
+        Self {
+            list: Vec::new(),
+            packed,
+        }
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Work> {
+        let (mut thread, mut age) = (0_i64, 0_i64);
+        let unpacked =
+            self.packed
+                .as_chunks()
+                .0
+                .iter()
+                .map(move |&[by, later, length, more]: &[i64; 4]| {
+                    (thread, age) = (thread.wrapping_add(by), age.wrapping_add(later));
+                    let times = [age, length, length.wrapping_add(more)];
+                    let [age, length, cpu] = times.map(|it| (it as u64).saturating_mul(Self::UNIT));
+                    Work {
+                        thread: thread as u32,
+                        age,
+                        length,
+                        cpu,
+                    }
+                });
+        self.list.iter().copied().chain(unpacked)
+    }
 }
 
 /// CPU time that a thread spent outside waits, somewhere in a stretch of time.

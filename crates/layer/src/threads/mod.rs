@@ -151,13 +151,7 @@ impl Threads {
             age: now.saturating_sub(end),
             ..work
         };
-        (
-            now,
-            names,
-            ThreadTimes {
-                list: samples.into_iter().map(aged).collect(),
-            },
-        )
+        (now, names, ThreadTimes::of(samples.into_iter().map(aged)))
     }
 }
 

@@ -249,8 +249,9 @@ impl Program {
             age: self.now - end,
             ..work
         };
-        let list = self.work.drain(..).map(aged).collect();
-        self.note(What::ThreadTimes(entries::ThreadTimes { list }));
+        let list = self.work.drain(..).map(aged);
+        let times = entries::ThreadTimes::of(list);
+        self.note(What::ThreadTimes(times));
         self.encoder.add_activities(self.writer.take()).unwrap();
         self.encoder.take_bytes(are_last).unwrap()
     }

@@ -47,6 +47,19 @@ pub fn printable(name: &str, columns: usize) -> String {
     }
 }
 
+/// A name for a sentence, which may break between its words. Only a word too long for a line is cut.
+pub(super) fn in_words(name: &str) -> String {
+    let whole = printable(name, usize::MAX);
+    let word = |word: &str| {
+        if word.is_empty() {
+            String::new()
+        } else {
+            printable(word, PAGE_WIDTH - 10)
+        }
+    };
+    Vec::from_iter(whole.split(' ').map(word)).join(" ")
+}
+
 /// Keeps both ends, since long names tend to differ in their last characters.
 fn without_middle(text: &str, columns: usize) -> String {
     // A combining mark stays with its letter. Whole pieces are measured because the width of a

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::columns::{QUEUE_NAME_WIDTH, counted, listed, per_second, printable, time_or_dash};
+use super::columns::{
+    QUEUE_NAME_WIDTH, counted, in_words, listed, per_second, printable, time_or_dash,
+};
 use super::memory::over_budget_lines;
 use super::parts::{Role, Text};
 use crate::model::FrameEnd;
@@ -148,7 +150,7 @@ pub fn costliest(report: &Report) -> Vec<(String, f64)> {
     gather(&report.sections, None, &mut all);
     all.retain(|&(_, share)| share >= 0.05);
     all.sort_by_key(|&(_, share)| Reverse(share.to_bits()));
-    let named = |&(name, share): &(&str, f64)| (printable(name, 80), share);
+    let named = |&(name, share): &(&str, f64)| (in_words(name), share);
     all.iter().take(3).map(named).collect()
 }
 

@@ -106,8 +106,13 @@ impl Text {
         writeln!(self);
         self.push(role, lead);
         let mut used = lead.width();
-        for phrase in phrases {
-            let phrase = phrase.as_ref();
+        let phrases = Vec::from_iter(phrases);
+        // One that is too long for a line of its own breaks between its words.
+        let pieces = phrases.iter().map(AsRef::as_ref).flat_map(|phrase: &str| {
+            let is_long = indent.width() + phrase.width() > width;
+            phrase.splitn(if is_long { usize::MAX } else { 1 }, ' ')
+        });
+        for phrase in pieces {
             if used + 1 + phrase.width() > width {
                 writeln!(self);
                 self.push(role, indent);

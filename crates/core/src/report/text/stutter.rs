@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::columns::{listed, printable};
+use super::columns::{in_words, listed, printable};
 use super::memory::allocations_phrase;
 use super::parts::{Role, Text};
 use crate::report::units::ShortTime;
@@ -151,10 +151,7 @@ fn growth(growth: &Growth) -> String {
     // A long path keeps its last names, as those say the most.
     let tails = (0..growth.path.len()).map(|first| growth.path[first..].join(" > "));
     let tail = { tails }.find(|tail| tail.chars().count() <= NAME_WIDTH);
-    let path = printable(
-        &tail.or(growth.path.last().cloned()).unwrap_or_default(),
-        NAME_WIDTH,
-    );
+    let path = in_words(&tail.or(growth.path.last().cloned()).unwrap_or_default());
     let time = ShortTime(growth.time);
     match growth.median {
         Duration::ZERO => format!("{path}, which doesn't usually run, took {time}"),
