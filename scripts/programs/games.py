@@ -2,6 +2,7 @@
 
 import re
 
+from descriptions import check_clears, check_deferred_passes
 from running import PROGRAMS, Run, assert_near, compare, from_debian, profile, rate
 
 ON_ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
@@ -32,7 +33,8 @@ def try_game() -> None:
 def try_deferred_game() -> None:
     effects = ["--enable-dynamic-lights", "--shadows=512", "--enable-bloom"]
     textures = ["--disable-hd-textures", "--disable-texture-compression"]
-    race("supertuxkart-deferred", "--render-driver=gl", *effects, *textures, **ON_ZINK)
+    run = race("supertuxkart-deferred", "--render-driver=gl", *effects, *textures, **ON_ZINK)
+    check_deferred_passes(run)
 
 
 def try_opengl() -> None:
@@ -62,3 +64,4 @@ def try_direct3d() -> None:
     from_debian("vkd3d-demos")
     run = profile("vkd3d-gears", ["vkd3d-gears"], "--frames", "200")
     assert run.json()["frames"] == 200 and run.report["frame"]["ends_at"] == "present"
+    check_clears(run)

@@ -4,6 +4,7 @@ import json
 import re
 import statistics
 
+from descriptions import check_shapes
 from running import PROGRAMS, Json, Run, assert_near, compare, execute, from_conda, from_pypi, profile, python, rate, rows
 
 TOKENS, REPEATS = 16, 2
@@ -65,6 +66,7 @@ def try_llama_kernels() -> None:
         theirs = sum(map(float, re.findall(rf"{operation}.* = ([\d.e+]+) us", logged)))
         ours = sum(row["gpu"]["total_ns"] for row in rows(tokens["sections"]) if kernel in row["name"])
         assert_near(ours / 1000, theirs, 0.1, f"{operation} in µs")
+    check_shapes(run, TOKENS)
 
 
 def try_compared_llama() -> None:
