@@ -172,6 +172,13 @@ impl Capture {
         }
     }
 
+    /// Whether a draw would change nothing but the tally.
+    #[inline(always)]
+    pub fn draws_as_before(&self) -> bool {
+        let is_used = |subject| self.is_used.get(subject as usize) == Some(&true);
+        !self.in_command && self.names.drawing_with().is_some_and(is_used)
+    }
+
     #[inline(never)]
     fn use_anew(&mut self, subject: u32) {
         self.is_used.resize(self.names.subjects.len(), false);

@@ -46,6 +46,12 @@ impl Names {
         (bound.subject).unwrap_or_else(|| self.look_up(point, bound.key, objects))
     }
 
+    /// That of the graphics pipeline, if a command has used it since it was bound.
+    #[inline(always)]
+    pub fn drawing_with(&self) -> Option<u32> {
+        self.bound[0].subject
+    }
+
     #[inline(never)]
     fn look_up(&mut self, point: Point, key: Option<Key>, objects: &Objects) -> u32 {
         let subject = self.programs.get(&(point, key)).copied();

@@ -49,20 +49,35 @@ pub unsafe fn follow(
     }
 }
 
+/// The capture of `cmd` and its device, if this thread last recorded into it.
+///
+/// # Safety
+/// The program is recording a command into `cmd`, and the result is used only for that.
+#[inline(always)]
+pub unsafe fn at_hand<'a>(cmd: vk::CommandBuffer) -> Option<(&'a mut Capture, &'a Device)> {
+    let (capture, device) = latest(cmd)?;
+    // SAFETY: the buffer is live, so its device is, and only this call touches its capture.
+    unsafe { Some(((*capture).as_mut()?, &*device)) }
+}
+
+#[inline(always)]
+fn latest(cmd: vk::CommandBuffer) -> Option<Found> {
+    let if_latest = |latest: &RefCell<Option<Latest>>| {
+        let latest = latest.try_borrow().ok()?;
+        let Latest(buffer, device) = latest.as_ref()?;
+        buffer.is(cmd).then(|| (buffer.capture(), *device))
+    };
+    LATEST.try_with(if_latest).ok().flatten()
+}
+
 /// The pointers are good until the buffer is freed.
 ///
 /// # Safety
 /// `cmd` is a live command buffer.
 #[inline]
 unsafe fn find(cmd: vk::CommandBuffer) -> Option<Found> {
-    let if_latest = |latest: &RefCell<Option<Latest>>| {
-        let latest = latest.try_borrow().ok()?;
-        let Latest(buffer, device) = latest.as_ref()?;
-        buffer.is(cmd).then(|| (buffer.capture(), *device))
-    };
-    let found = LATEST.try_with(if_latest).ok().flatten();
     // SAFETY: the buffer is live.
-    found.or_else(|| unsafe { make_latest(cmd) })
+    latest(cmd).or_else(|| unsafe { make_latest(cmd) })
 }
 
 /// # Safety

@@ -90,7 +90,7 @@ macro_rules! hooks {
                 $handle: $handle_type $(, $arg: $type)*
             ) $(-> $result)? {
                 // SAFETY: the slot holds a function of this name, and the call is passed on as it came.
-                let down = |device: &$crate::device::Device| unsafe {
+                let down = move |device: &$crate::device::Device| unsafe {
                     match device.next::<$pfn>(SLOT) {
                         Some(next) => next($handle $(, $arg)*),
                         None => $crate::hooks::hook::Outcome::FAILED,

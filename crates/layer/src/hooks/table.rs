@@ -200,9 +200,9 @@ hooks! {
 
     // Draws and dispatches
     PFN_vkCmdDraw(cmd: Cmd, count: u32, instances: u32, c: u32, d: u32)
-        => work::work[Work::draw(count, instances)];
+        => work::draw[count, instances];
     PFN_vkCmdDrawIndexed(cmd: Cmd, count: u32, instances: u32, c: u32, d: i32, e: u32)
-        => work::work[Work::draw(count, instances)];
+        => work::draw[count, instances];
     PFN_vkCmdDrawMultiEXT(cmd: Cmd, count: u32, all: *const MultiDrawInfoEXT, instances: u32, d: u32,
         stride: u32)
         => work::work[Work::multi_draw((all, count, stride), instances, |it| it.vertex_count)];

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, PipelineBindPoint as Point};
 
-use super::follow::follow;
+use super::follow::{at_hand, follow};
 use crate::capture::{Capture, Fact, Name};
 use crate::device::Device;
 
@@ -42,11 +42,6 @@ impl Work {
             0 => Self::MemoryBarrier,
             _ => Self::Barrier,
         }
-    }
-
-    #[inline]
-    pub fn draw(vertices: u32, instances: u32) -> Self {
-        Self::Draw(1, u64::from(vertices) * u64::from(instances))
     }
 
     /// `count` gives the vertices of one draw.
@@ -145,4 +140,36 @@ pub unsafe fn work(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), work: Wor
             Capture::end_command,
         )
     }
+}
+
+/// Most draws use the pipeline of the one before, and then only have to be counted.
+///
+/// # Safety
+/// The program is recording into `cmd` a direct draw, which `down` passes on.
+#[inline(always)]
+pub unsafe fn draw(
+    cmd: vk::CommandBuffer,
+    down: impl FnOnce(&Device),
+    vertices: u32,
+    instances: u32,
+) {
+    let vertices = u64::from(vertices) * u64::from(instances);
+    // SAFETY: the program is recording into the buffer.
+    match unsafe { at_hand(cmd) } {
+        Some((capture, device)) if capture.draws_as_before() => {
+            capture.tally.add(Fact::Draws, Some(1));
+            capture.tally.add(Fact::Vertices, Some(vertices));
+            down(device);
+        }
+        // SAFETY: likewise.
+        _ => unsafe { first_draw(cmd, down, vertices) },
+    }
+}
+
+/// # Safety
+/// As for [`draw`].
+#[inline(never)]
+unsafe fn first_draw(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), vertices: u64) {
+    // SAFETY: the program is recording into the buffer.
+    unsafe { work(cmd, down, Work::Draw(1, vertices)) }
 }
