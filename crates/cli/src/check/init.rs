@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use ash_profiler::SectionKind;
 use indexmap::IndexMap;
 
 use super::budget::{Budget, Measure};
@@ -82,7 +83,9 @@ fn candidates(run: &Run, with_times: bool) -> indexmap::IndexSet<(Option<Vec<Str
     let of_run = times.iter().copied().chain(["compiles", "memory"]);
     let of_run = of_run.chain(facts.into_iter().map(String::as_str));
     let mut all = indexmap::IndexSet::from_iter(of_run.map(|it| (None, it.to_owned())));
-    for node in nodes(&report.sections) {
+    // Whether a program has to wait depends on the machine.
+    let sections = nodes(&report.sections).into_iter();
+    for node in sections.filter(|it| it.section.kind != SectionKind::Wait) {
         let path = Vec::from_iter(node.path.iter().map(|&name| name.to_owned()));
         let is_timed = with_times && node.section.share.is_some_and(|it| it >= LEAST_SHARE);
         let time = is_timed.then_some(if report.frame.has_steps() {

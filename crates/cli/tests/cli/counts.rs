@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ash_profiler_core::model::Count;
+use ash_profiler_core::model::{CallKind, Count};
 
 use crate::recordings::DEVICE;
 use crate::support::{Folder, Output, ash_profiler, assert_has};
@@ -28,6 +28,7 @@ fn record(folder: &Folder, hash: &str, draws: u64) -> String {
                     scene.gpu(&format!("dispatch #{hash}"), 300);
                     scene.fact("groups", Count::Own(64));
                 });
+                frame.cpu("fence", 10, CallKind::Wait);
                 frame.gpu("copy buffer", 200);
                 frame.fact("bytes_copied", Count::Own(1 << 20));
             });
@@ -142,6 +143,7 @@ fn written_budgets_hold_for_their_run_and_an_edited_shader_and_not_for_more_work
         r#""scene/dispatch #*" = ["median <= 375us", "calls <= 2", "groups <= 80"]"#,
     );
     assert_eq!(ash_profiler(&["check", "--init", &run]).exits(0), text);
+    assert!(!text.contains("fence"), "{text}");
     let check = |run: &str| ash_profiler(&["check", run, "--budgets", &file]);
     check(&run).exits(0);
     check(&record(&folders[1], "abcdef", 13)).exits(0);
