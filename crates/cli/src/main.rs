@@ -7,6 +7,7 @@ mod destination;
 mod doctor;
 mod export;
 mod input;
+mod pause;
 mod percent;
 mod row_names;
 mod run;
@@ -25,6 +26,8 @@ use clap::{CommandFactory, Parser};
 #[command(name = "ash-profiler", version, after_help = EXIT_STATUSES)]
 enum Command {
     Run(run::Args),
+    Pause(pause::PauseArgs),
+    Resume(pause::ResumeArgs),
     Show(show::Args),
     Shader(shader::Args),
     Export(export::Args),
@@ -41,6 +44,8 @@ fn main() -> ExitCode {
     destination::survive_size_limit();
     let result = match Command::parse() {
         Command::Run(args) => run::run(args),
+        Command::Pause(args) => pause::pause(args),
+        Command::Resume(args) => pause::resume(args),
         Command::Show(args) => show::run(args),
         Command::Shader(args) => shader::run(args),
         Command::Export(args) => export::run(args),

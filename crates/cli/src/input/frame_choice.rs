@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ash_profiler_core::analysis::FoundWarmUp;
+use ash_profiler_core::framing::baseline_name;
 use ash_profiler_core::model::{FrameEnd, FrameRecord};
 use ash_profiler_core::report::units::ShortTime;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -18,7 +19,8 @@ pub struct FrameChoice {
     /// [default: auto for the printed report and the page, and else 0]
     #[arg(long, value_name = "N|TIME|auto", value_parser = parse_skip, help_heading = HEADING)]
     skip: Option<Skip>,
-    /// Only the frames with these numbers or times, such as 100-200, 100-, 812 or 10s-20s
+    /// Only the frames with these numbers or times, such as 100-200, 100-, 812 or 10s-20s, or those
+    /// around a baseline of `top`: 0-baseline, baseline- or baseline-baseline2
     #[arg(long, value_name = "FIRST-LAST", value_parser = parse_range, help_heading = HEADING)]
     #[arg(conflicts_with = "skip")]
     range: Option<Range>,
@@ -60,12 +62,15 @@ enum Range {
     Numbers(RangeInclusive<u64>),
     /// Of the frames' ends, from when the first began.
     Times(RangeInclusive<Duration>),
+    /// From the baseline of one number to that of another. The start of the run has 0.
+    Baselines(std::ops::Range<u64>),
 }
 
 /// The frames that have gone by, chosen or not.
 pub struct Seen {
     pub count: u64,
     pub numbers: RangeInclusive<u64>,
+    pub baselines: u64,
     /// When the first began, and when the latest ended.
     start: u64,
     end: u64,
@@ -76,6 +81,7 @@ impl Seen {
     pub fn add<'a>(before: &'a mut Option<Self>, frame: &FrameRecord) -> &'a Self {
         let seen = before.get_or_insert(Self {
             count: 0,
+            baselines: 0,
             numbers: frame.number..=frame.number,
             start: frame.start.or(frame.begun).unwrap_or(frame.end),
             end: 0,
@@ -83,6 +89,7 @@ impl Seen {
         let (first, last) = seen.numbers.clone().into_inner();
         seen.numbers = first.min(frame.number)..=last.max(frame.number);
         (seen.count, seen.end) = (seen.count + 1, frame.end);
+        seen.baselines = frame.usage.as_ref().map_or(0, |usage| usage.baselines);
         seen
     }
 
@@ -126,6 +133,15 @@ impl FrameChoice {
         self.skip == Some(Skip::WarmUp)
     }
 
+    /// The number of the last baseline that it names, or 0.
+    pub fn last_baseline(&self) -> u64 {
+        match &self.range {
+            Some(Range::Baselines(between)) if between.end == u64::MAX => between.start,
+            Some(Range::Baselines(between)) => between.end,
+            _ => 0,
+        }
+    }
+
     /// A range that the user names counts even if the program reset its statistics after it.
     pub fn heeds_resets(&self) -> bool {
         self.range.is_none()
@@ -142,6 +158,7 @@ impl FrameChoice {
         match (&self.range, self.skip) {
             (Some(Range::Numbers(numbers)), _) => numbers.contains(&frame.number),
             (Some(Range::Times(times)), _) => times.contains(&seen.time()),
+            (Some(Range::Baselines(between)), _) => between.contains(&seen.baselines),
             (_, Some(Skip::Frames(count))) => seen.count > count,
             (_, Some(Skip::Time(time))) => seen.time() > time,
             (_, Some(Skip::WarmUp)) => warm_up.frames.binary_search(&frame.number).is_err(),
@@ -167,6 +184,14 @@ impl fmt::Display for FrameChoice {
                     ShortTime(last)
                 ),
             },
+            (Some(Range::Baselines(between)), _) => {
+                let [first, last] = [between.start, between.end].map(baseline_name);
+                match (between.start, between.end) {
+                    (0, _) => write!(out, "frames before {last}"),
+                    (_, u64::MAX) => write!(out, "frames from {first} on"),
+                    _ => write!(out, "frames from {first} to {last}"),
+                }
+            }
             (_, Some(Skip::Frames(count))) => write!(out, "frames after the first {count}"),
             (_, Some(Skip::Time(time))) => {
                 write!(out, "frames after the first {}", ShortTime(time))
@@ -185,9 +210,28 @@ fn parse_skip(text: &str) -> Result<Skip> {
     }
 }
 
+fn parse_baselines(first: &str, last: &str) -> Result<Range> {
+    let number = |text: &str| match text {
+        "0" => Some(0),
+        "" => Some(u64::MAX),
+        "baseline" => Some(1),
+        _ => text.strip_prefix("baseline")?.parse().ok(),
+    };
+    let between = number(first)
+        .zip(number(last))
+        .map(|(first, last)| first..last);
+    let between = between.filter(|it| !it.is_empty());
+    between
+        .map(Range::Baselines)
+        .context("write 0-baseline, baseline- or baseline-baseline2")
+}
+
 fn parse_range(text: &str) -> Result<Range> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     let (first, last) = (first.trim(), last.trim());
+    if text.contains("baseline") {
+        return parse_baselines(first, last);
+    }
     let number = |text: &str| {
         if text.is_empty() {
             Some(u64::MAX)

@@ -139,6 +139,11 @@ impl Playback {
             terminal::warn(format_args!("{path:?} {CUT}"));
         }
         match seen {
+            Some(seen) if seen.baselines < choice.last_baseline() => bail!(
+                "{path:?} has no such baseline, as it has {} with frames after them; the key b in \
+                 `ash-profiler top` takes one",
+                seen.baselines
+            ),
             _ if any_chosen || takes_all => {}
             None => bail!("{path:?} has no frames, so leave out --skip and --range"),
             Some(seen) => bail!(

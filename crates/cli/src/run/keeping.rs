@@ -199,7 +199,7 @@ fn date() -> String {
     date.to_string().replace(':', "")
 }
 
-fn stem(file: &Path) -> String {
+pub fn stem(file: &Path) -> String {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let stem = name.strip_suffix(".ashprof");
     let stem = stem.filter(|it| !it.trim_matches('.').is_empty());

@@ -2,6 +2,7 @@
 
 mod child;
 mod family;
+mod growing;
 mod keeping;
 mod layer;
 mod nothing;
@@ -14,12 +15,14 @@ mod timing;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ash_profiler_core::activity::{LayerOptions, Tag};
 
 pub use self::child::cannot_run;
 pub use self::family::Family;
+pub use self::growing::growing_recording;
 pub use self::keeping::EXTRA_FOLDER;
 use self::keeping::Keeper;
 pub use self::layer::Layer;
@@ -30,6 +33,7 @@ pub use self::signals::Signal;
 pub use self::timing::Timing;
 use crate::input::FrameEndFlag;
 use crate::terminal;
+use crate::time::parse_time;
 
 /// Profile any Vulkan program, with no change to it
 #[derive(clap::Args)]
@@ -41,6 +45,12 @@ pub struct Args {
     /// End the program once N frames are recorded
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
+    /// Stay paused until this long after the program creates its device, such as 10s
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    start_after: Option<Duration>,
+    /// End the program once this much time is recorded, such as 5s
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    duration: Option<Duration>,
     #[command(flatten)]
     ends: FrameEndFlag,
     #[command(flatten)]
@@ -68,6 +78,7 @@ pub struct Args {
 const EXAMPLES: &str = "Examples:
   ash-profiler run -- vkcube --c 300
   ash-profiler run --frames 1000 --draws -o level1.ashprof -- ./game --level 1
+  ash-profiler run --start-after 10s --duration 5s -- ./game
   ash-profiler run --print-env ~/recordings
 
 The exit status is the program's, or 128 plus its signal, or 2 if it succeeded but its recording
@@ -111,6 +122,8 @@ impl Args {
         LayerOptions {
             watched,
             frames: self.frames,
+            start_after: self.start_after,
+            duration: self.duration,
             frame_end: self.ends.frame_end,
             statistics: self.statistics,
             shaders: self.shaders,
@@ -133,6 +146,11 @@ fn check_tags(tags: &[Tag]) -> Result<()> {
         );
     }
     Ok(())
+}
+
+fn parse_duration(text: &str) -> Result<Duration> {
+    let time = Some(parse_time(text)?).filter(|time| !time.is_zero());
+    time.context("it would record nothing; give a time above 0, such as 5s")
 }
 
 fn print_environment(args: &Args, folder: &Path) -> Result<ExitCode> {

@@ -31,6 +31,7 @@ pub struct Written {
     pub gpu_time: u64,
     /// It has all the frames that were asked for.
     pub has_enough: bool,
+    pub is_paused: bool,
     /// Its writer has finished it.
     pub is_whole: bool,
 }
@@ -139,6 +140,7 @@ impl Written {
             let survey = follower.catch_up()?;
             (self.frames, self.gpu_time) = (survey.frames(), survey.gpu_time());
             self.has_enough = survey.has_ended_program();
+            self.is_paused = survey.is_paused();
             self.is_whole = place.take_if(|it| it.is_whole()).is_some();
         }
         Ok(())

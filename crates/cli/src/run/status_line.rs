@@ -43,6 +43,9 @@ impl StatusLine {
         self.bar
             .set_message(match frames.saturating_sub(frames_then) as f64 {
                 _ if recording.is_none() => "waiting for GPU work".into(),
+                _ if recording.is_some_and(|it| it.is_paused) => {
+                    format!("paused, with {frames} frames")
+                }
                 0.0 => format!("{frames} frames"),
                 new => format!(
                     "{frames} frames, {:.1} a second, GPU {:.2} ms",

@@ -3,6 +3,7 @@
 
 mod buffers;
 mod commands;
+mod demand;
 mod devices;
 mod drivers;
 mod endings;

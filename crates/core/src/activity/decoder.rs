@@ -137,6 +137,8 @@ impl Decoder {
             What::Parked(length) => Event::Parked(checked_time(length)?),
             What::LeftOut(()) => Event::LeftOut,
             What::Enough(()) => Event::Enough,
+            What::Paused(is_paused) => Event::Paused(is_paused),
+            What::Baseline(()) => Event::Baseline,
         }))
     }
 

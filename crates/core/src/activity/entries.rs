@@ -22,7 +22,7 @@ pub struct Activity {
     /// `None` for one that only a later release knows.
     #[prost(
         oneof = "What",
-        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,30,40,41,42,43"
+        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,30,40,41,42,43"
     )]
     pub what: Option<What>,
 }
@@ -75,9 +75,15 @@ pub enum What {
     /// Activities before this one were left out.
     #[prost(message, tag = "21")]
     LeftOut(()),
-    /// The frames that were asked for are there, so the layer ends the program.
+    /// The frames or the time that were asked for are there, so the layer ends the program.
     #[prost(message, tag = "22")]
     Enough(()),
+    /// Whether what follows is paused, and so is no part of any report.
+    #[prost(bool, tag = "23")]
+    Paused(bool),
+    /// The user has taken a baseline.
+    #[prost(message, tag = "24")]
+    Baseline(()),
     #[prost(message, tag = "30")]
     Detail(Detail),
     #[prost(message, tag = "40")]

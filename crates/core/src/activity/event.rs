@@ -41,6 +41,8 @@ pub enum Event {
     Shader(Box<ShaderData>),
     Memory(Memory),
     Resources(Vec<Resource>),
+    Paused(bool),
+    Baseline,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::tag::Tag;
 use crate::model::FrameEnd;
@@ -15,6 +16,8 @@ pub struct LayerOptions {
     /// The socket on which `compare` gives out turns.
     pub turns: Option<PathBuf>,
     pub frames: Option<u64>,
+    pub start_after: Option<Duration>,
+    pub duration: Option<Duration>,
     pub frame_end: Option<FrameEnd>,
     pub draws: bool,
     pub isolate: bool,
@@ -26,12 +29,14 @@ pub struct LayerOptions {
 }
 
 impl LayerOptions {
-    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 10] {
+    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 12] {
         [
             ("ASH_PROFILER_FOLDER", &mut self.folder),
             ("ASH_PROFILER_WATCHED", &mut self.watched),
             ("ASH_PROFILER_TURNS", &mut self.turns),
             ("ASH_PROFILER_FRAMES", &mut self.frames),
+            ("ASH_PROFILER_START_AFTER", &mut self.start_after),
+            ("ASH_PROFILER_DURATION", &mut self.duration),
             ("ASH_PROFILER_FRAME_END", &mut self.frame_end),
             ("ASH_PROFILER_DRAWS", &mut self.draws),
             ("ASH_PROFILER_ISOLATE", &mut self.isolate),
@@ -42,7 +47,7 @@ impl LayerOptions {
     }
 
     /// An empty one counts as unset, whatever the program would inherit.
-    pub fn variables(mut self) -> [(&'static str, OsString); 10] {
+    pub fn variables(mut self) -> [(&'static str, OsString); 12] {
         self.by_variable()
             .map(|(name, value)| (name, value.get().unwrap_or_default()))
     }
@@ -104,6 +109,21 @@ impl Value for Option<u64> {
     }
 }
 
+impl Value for Option<Duration> {
+    fn get(&self) -> Option<OsString> {
+        self.map(|time| format!("{}s", time.as_secs_f64()).into())
+    }
+
+    fn set(&mut self, text: OsString) -> Result<(), &'static str> {
+        let in_unit = |(unit, per_second): (&str, f64)| {
+            let number: f64 = text.to_str()?.strip_suffix(unit)?.parse().ok()?;
+            Duration::try_from_secs_f64(number / per_second).ok()
+        };
+        *self = [("ms", 1e3), ("s", 1.0)].into_iter().find_map(in_unit);
+        self.map(drop).ok_or("a time such as 10s or 500ms")
+    }
+}
+
 impl Value for Option<FrameEnd> {
     fn get(&self) -> Option<OsString> {
         self.map(|end| end.name().into())
@@ -144,6 +164,7 @@ fn options_come_back_from_their_variables_and_a_bad_one_is_named() {
     let options = LayerOptions {
         folder: Some("my files".into()),
         frames: Some(7),
+        start_after: Some(Duration::from_millis(2500)),
         frame_end: Some(FrameEnd::Marker),
         isolate: true,
         tags: ["a=1,2", "b=%2C=", "c="]

@@ -150,6 +150,11 @@ pub(super) struct Gpu {
 }
 
 impl Gpu {
+    /// After work that is left out, nothing says when the GPU fell idle.
+    pub(super) fn skip_work(&mut self) {
+        self.busy_until = None;
+    }
+
     pub(super) fn add_display_wait(&mut self, time: Range<u64>) {
         if self.display_waits.len() == DISPLAY_WAITS_KEPT {
             self.display_waits.pop_front();

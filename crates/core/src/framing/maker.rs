@@ -8,6 +8,7 @@ use super::gpu::{Gpu, QueueClock};
 use super::memory;
 use super::ordering::{Item, Ordering, Results};
 use super::outlet::Outlet;
+use super::pauses::Pauses;
 use super::sign::signs_of;
 use super::survey::Survey;
 use super::track::Track;
@@ -30,6 +31,7 @@ pub struct FrameMaker {
     outlet: Outlet,
     cutter: Cutter,
     windows: Windows,
+    pauses: Pauses,
     setup: Setup,
     device: Device,
     period: f32,
@@ -69,6 +71,7 @@ impl FrameMaker {
             ordering: Ordering::default(),
             outlet: Outlet::default(),
             windows: Windows::default(),
+            pauses: Pauses::default(),
             device: Device::default(),
             period: 0.0,
             tracks: Vec::new(),
@@ -140,6 +143,7 @@ impl FrameMaker {
                 self.send_setup();
             }
             Record::Losses(totals) => self.layer_losses = *totals,
+            _ if self.pauses.hides_compile(&record) => {}
             Record::CompileStart { .. } | Record::CompileEnd(_) if self.frames < self.limit => {
                 self.outlet.send(record)
             }
@@ -155,6 +159,7 @@ impl FrameMaker {
         if let Some(cut) = cut {
             self.cut(cut, time);
         }
+        self.pauses.take_in(time, &event);
         match (event, results) {
             _ if self.frames == self.limit => {}
             (Event::Submit(submit), Some(results)) => self.play(time, &submit, &results),
@@ -250,11 +255,13 @@ impl FrameMaker {
 
     fn end_run(&mut self) {
         self.cutter.end_last_step();
-        if let Some(cut) = self
-            .cutter
-            .finish(self.last_work)
-            .filter(|_| self.frames < self.limit)
-        {
+        // Work that no sign had ended before a pause may lack its rest.
+        let end = if self.pauses.is_paused() {
+            u64::MAX
+        } else {
+            self.last_work
+        };
+        if let Some(cut) = self.cutter.finish(end).filter(|_| self.frames < self.limit) {
             self.cut(cut, u64::MAX);
         }
         self.outlet.send_compiles_until(u64::MAX);
@@ -263,6 +270,27 @@ impl FrameMaker {
     }
 
     fn cut(&mut self, cut: Cut, now: u64) {
+        let (start, end) = match cut {
+            Cut::Frame { start, end, .. } => (start, end),
+            Cut::Loading => (None, now),
+        };
+        let first_submit = self.draft.calls.batches.first().map(|it| it.submit.start);
+        let start = start.or(first_submit).unwrap_or(end.saturating_sub(1));
+        match self.pauses.leave_out(start..end) {
+            true => self.discard_draft(end),
+            false => self.send_draft(cut, now),
+        }
+    }
+
+    fn discard_draft(&mut self, end: u64) {
+        (self.tracks.iter_mut()).for_each(|track| track.end_frame(&mut self.draft));
+        self.draft.take();
+        self.waits.retain(|&(time, _)| time > end);
+        self.gpu.skip_work();
+        self.latest_end = None;
+    }
+
+    fn send_draft(&mut self, cut: Cut, now: u64) {
         let Cut::Frame {
             start,
             end,
@@ -288,6 +316,16 @@ impl FrameMaker {
             true => self.time_of_step(&calls, start, end, has_ended),
             false => (start, end),
         };
+        let noun = if self.setup.frame_end.makes_steps() {
+            "step"
+        } else {
+            "frame"
+        };
+        let (baselines, notes) = self.pauses.place_baselines(noun, self.frames);
+        if !notes.is_empty() {
+            self.setup.notes.extend(notes);
+            self.send_setup();
+        }
         self.outlet.send_frame(FrameRecord {
             number: self.frames,
             start,
@@ -295,6 +333,7 @@ impl FrameMaker {
             calls,
             usage: Some(Usage {
                 waited,
+                baselines,
                 kind: contents.kind(),
                 ..usage
             }),

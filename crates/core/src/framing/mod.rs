@@ -13,6 +13,7 @@ mod memory;
 mod numbering;
 mod ordering;
 mod outlet;
+mod pauses;
 mod rows;
 mod rules;
 mod shapes;
@@ -26,6 +27,7 @@ mod variants;
 mod windows;
 
 pub use maker::FrameMaker;
+pub use pauses::baseline_name;
 pub use rules::Rules;
 pub use sign::Sign;
 pub use survey::Survey;

@@ -17,6 +17,8 @@ pub struct Rules {
     /// The submits with work so far, and those of them in a queue label.
     pub submits: u64,
     in_labels: u64,
+    /// A piece that began before this time may be left out.
+    pub paused_until: u64,
     presents: [Tally; MAX_WINDOWS],
     since_present: bool,
     /// In the order of [`FrameEnd::SIGNS`], without presents.
@@ -31,6 +33,12 @@ struct Tally {
     count: u64,
     first: u64,
     last: u64,
+    /// When it came last.
+    time: u64,
+    /// How many of its pieces may be left out, in how many stretches, and whether the latest is.
+    paused: u64,
+    pauses: u64,
+    is_paused: bool,
 }
 
 struct Trial {
@@ -59,6 +67,7 @@ impl Default for Rules {
         Self {
             submits: 0,
             in_labels: 0,
+            paused_until: 0,
             presents: [Tally::default(); MAX_WINDOWS],
             since_present: false,
             trials: others.map(trial),
@@ -80,7 +89,7 @@ impl Rules {
                 self.in_labels += u64::from(is_in_label);
             }
             Sign::Present { window } => {
-                self.presents[window as usize].add(self.submits);
+                self.presents[window as usize].add(self.submits, time, self.paused_until);
                 self.since_present = false;
             }
             _ => {}
@@ -95,7 +104,12 @@ impl Rules {
     fn cut_all(&mut self, cut: impl Fn(&mut Cutter) -> Option<Cut>) {
         for (trial, &end) in self.trials.iter_mut().zip(&FrameEnd::SIGNS[1..]) {
             let label = trial.cutter.label;
-            let Some(Cut::Frame { contents, .. }) = cut(&mut trial.cutter) else {
+            let Some(Cut::Frame {
+                contents,
+                end: ended,
+                ..
+            }) = cut(&mut trial.cutter)
+            else {
                 continue;
             };
             if contents.has_shaders && trial.first_with_shaders.is_none() {
@@ -107,7 +121,7 @@ impl Rules {
                 (_, lead @ 1..) => *lead -= 1,
                 usual => *usual = (contents.clone(), 1),
             }
-            trial.pieces.add(self.submits);
+            trial.pieces.add(self.submits, ended, self.paused_until);
             trial.cycles.add(contents);
             if end == FrameEnd::Label
                 && (self.labels.len() < MOST_LABELS || self.labels.contains_key(&label))
@@ -120,7 +134,9 @@ impl Rules {
     /// The first sign that keeps recurring.
     pub fn best(&self) -> FrameEnd {
         let recurs = |&end: &FrameEnd| {
-            let Tally { count, first, last } = self.tally(end);
+            let Tally {
+                count, first, last, ..
+            } = self.tally(end);
             let (within, after) = (last - first, self.submits - last);
             // Two pictures make frames only if there is little else.
             let is_often = |count: u64| count >= 3 || (count == 2 && self.submits <= 16);
@@ -179,11 +195,19 @@ impl Rules {
 
     /// The rule gives at least this many whole frames so far.
     pub fn frames(&self, rule: &Rule) -> u64 {
-        let pieces = match rule.end {
-            FrameEnd::Present => self.presents[rule.window as usize].count,
-            end => self.count(end),
+        let Tally {
+            count,
+            paused,
+            pauses,
+            ..
+        } = match rule.end {
+            FrameEnd::Present => self.presents[rule.window as usize],
+            end => self.tally(end),
         };
-        (pieces + rule.head_start.0 - rule.loading) / rule.cycle.len().max(1) as u64
+        let cycle = rule.cycle.len().max(1) as u64;
+        // A pause takes the rest of a cycle with it at each end, and may take the head start.
+        let left_out = paused + pauses * (2 * (cycle - 1) + rule.head_start.0);
+        (count + rule.head_start.0 - rule.loading).saturating_sub(left_out) / cycle
     }
 
     /// How often this sign has ended a piece.
@@ -232,7 +256,11 @@ impl Trial {
 }
 
 impl Tally {
-    fn add(&mut self, submits: u64) {
+    fn add(&mut self, submits: u64, time: u64, paused_until: u64) {
+        let is_paused = std::mem::replace(&mut self.time, time) < paused_until;
+        self.paused += u64::from(is_paused);
+        self.pauses += u64::from(is_paused && !self.is_paused);
+        self.is_paused = is_paused;
         if self.count == 0 {
             self.first = submits;
         }

@@ -2,6 +2,7 @@
 
 use super::cutter::Rule;
 use super::numbering::Numbering;
+use super::pauses::Pauses;
 use super::rows::{RowSurvey, Rows};
 use super::rules::Rules;
 use super::sign::signs_of;
@@ -21,6 +22,7 @@ const SETTLING_TIME: u64 = 3 * SECOND;
 pub struct Survey {
     rules: Rules,
     windows: Windows,
+    pauses: Pauses,
     numbering: Numbering,
     rows: RowSurvey,
     /// What the user asked for when it was recorded.
@@ -44,6 +46,8 @@ impl Survey {
         signs_of(event, &mut self.windows, |sign| {
             self.rules.take_in(time, sign)
         });
+        self.pauses.take_in(time, event);
+        self.rules.paused_until = self.pauses.until();
         self.rows.take_in(event);
         match event {
             Event::Device(device) => {
@@ -101,6 +105,10 @@ impl Survey {
     /// Roughly the nanoseconds that all submits so far have taken on the GPU.
     pub fn gpu_time(&self) -> u64 {
         self.gpu_time
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.pauses.is_paused()
     }
 
     pub fn has_ended_program(&self) -> bool {

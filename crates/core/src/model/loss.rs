@@ -172,6 +172,9 @@ loss_causes! {
     TileBased "tile_based"
         "This GPU runs a pass tile by tile, so a draw or label inside one has no time of its own. \
          The pass's time stands; to time a part, give it a pass of its own.",
+    RecordedInPause "recorded_in_pause"
+        "A command buffer was recorded during a pause and is still in use, so it has no timestamps. \
+         Resume before the program records it, or choose frames afterwards with `--range`.",
     StaleCopies "stale_copies"
         "MoltenVK copies timestamps before they are written, so the layer takes none. For GPU \
          times, use the library, which reads them another way.",

@@ -82,6 +82,8 @@ impl Batch {
 /// The work of one frame.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Usage {
+    /// How many baselines the user had taken when the frame ended.
+    pub baselines: u64,
     /// The time in which some queue is known to have worked on it.
     pub gpu_work: u64,
     /// The most that this can have been. It is larger if the queues' clocks can't be lined up, and

@@ -1,7 +1,7 @@
 //! The program's command pools and buffers.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
@@ -38,6 +38,8 @@ pub struct Buffer {
     freed: AtomicBool,
     capture: UnsafeCell<Option<Capture>>,
     captured: Mutex<Option<Arc<Captured>>>,
+    /// How often it has been submitted or executed since it was last begun.
+    uses: AtomicU64,
 }
 
 // SAFETY: the capture is touched only in calls that record into the buffer or free it, and Vulkan
@@ -75,6 +77,7 @@ impl Buffers {
                 freed: false.into(),
                 capture: None.into(),
                 captured: None.into(),
+                uses: 0.into(),
             };
             buffers.insert(handle, Arc::new(buffer));
         }
@@ -113,6 +116,7 @@ impl Buffers {
         context: &Arc<Context>,
         cmd: vk::CommandBuffer,
         flags: vk::CommandBufferUsageFlags,
+        is_paused: bool,
         inherited: impl FnOnce() -> (Option<Inside>, bool),
     ) {
         let Some(buffer) = self.get(cmd) else {
@@ -123,6 +127,10 @@ impl Buffers {
         let may_collide = simultaneous && (buffer.secondary || buffer.family.queues > 1);
         let untimed = buffer.family.untimed;
         let untimed = untimed.or(may_collide.then_some(LossCause::SimultaneousUse));
+        // One that may outlive the pause needs its timestamps.
+        let is_fleeting = buffer.uses.swap(0, Relaxed) == 1
+            || flags.contains(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let untimed = untimed.or((is_paused && is_fleeting).then_some(LossCause::RecordedInPause));
         let (inside, counting) = buffer.secondary.then(inherited).unwrap_or_default();
         if let Some(stand_in) = context.stand_in.as_ref().filter(|_| inside.is_none()) {
             let point = vk::PipelineBindPoint::GRAPHICS;
@@ -151,7 +159,10 @@ impl Buffers {
     }
 
     pub fn captured(&self, cmd: vk::CommandBuffer) -> Option<Arc<Captured>> {
-        lock(&lock(&self.0).buffers.get(&cmd)?.captured).clone()
+        let all = lock(&self.0);
+        let buffer = all.buffers.get(&cmd)?;
+        buffer.uses.fetch_add(1, Relaxed);
+        lock(&buffer.captured).clone()
     }
 
     pub fn get(&self, cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {

@@ -87,7 +87,8 @@ pub unsafe fn begin_buffer(
     unsafe {
         after_success(cmd, down, |device| {
             let flags = (*info).flags;
-            device.buffers.begin(&device.context, cmd, flags, || {
+            let (context, is_paused) = (&device.context, device.worker.is_paused());
+            device.buffers.begin(context, cmd, flags, is_paused, || {
                 let inherited = &*(*info).p_inheritance_info;
                 let in_pass = flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
                 let subpass = in_pass.then(|| inherited_subpass(device, inherited));

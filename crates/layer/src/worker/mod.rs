@@ -1,5 +1,6 @@
 //! A thread for each device that does work. It appends what the program did to a recording.
 
+mod demand;
 mod file;
 mod message;
 mod scribe;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, Once};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use ash_profiler_core::activity::Requests;
 use ash_profiler_core::activity::entries::What;
 use ash_profiler_core::model::{LossCause, Losses};
 
@@ -40,7 +42,7 @@ pub struct Worker {
 
 enum State {
     /// Many devices are made only to be looked at, and get neither a thread nor a file.
-    NotStarted(Receiver<Message>),
+    NotStarted(Receiver<Message>, Requests),
     Running(JoinHandle<()>),
     Finished,
 }
@@ -56,6 +58,7 @@ impl Deref for Worker {
 impl Worker {
     pub fn new(about: About) -> Self {
         let (sender, receiver) = channel();
+        let requests = Requests::new(about.options.folder(), about.options.watched);
         Self {
             shared: Arc::new(Shared::new(about)),
             sender,
@@ -63,7 +66,7 @@ impl Worker {
             compiles: 0.into(),
             process: std::process::id(),
             start: Once::new(),
-            state: Mutex::new(State::NotStarted(receiver)),
+            state: Mutex::new(State::NotStarted(receiver, requests)),
         }
     }
 
@@ -166,14 +169,16 @@ impl Worker {
 
     fn spawn(&self) {
         let mut state = lock(&self.state);
-        let State::NotStarted(messages) = std::mem::replace(&mut *state, State::Finished) else {
+        let State::NotStarted(messages, requests) = std::mem::replace(&mut *state, State::Finished)
+        else {
             return;
         };
         let (shared, builder) = (
             self.shared.clone(),
             thread::Builder::new().name("ash-profiler".into()),
         );
-        match process::without_signals(|| builder.spawn(move || serve(&shared, messages))) {
+        match process::without_signals(|| builder.spawn(move || serve(&shared, messages, requests)))
+        {
             Ok(thread) => *state = State::Running(thread),
             Err(error) => {
                 self.is_closed.store(true, SeqCst);
@@ -185,10 +190,10 @@ impl Worker {
     }
 }
 
-fn serve(shared: &Shared, messages: Receiver<Message>) {
+fn serve(shared: &Shared, messages: Receiver<Message>, requests: Requests) {
     process::leave_descriptors();
     threads::leave_out([threads::system::current()]);
-    let outcome = contained(|| Scribe::new(shared)?.serve(&messages));
+    let outcome = contained(|| Scribe::new(shared)?.serve(&messages, requests));
     shared.is_closed.store(true, SeqCst);
     let options = &shared.about.options;
     match outcome {

@@ -10,11 +10,12 @@ use std::time::Duration;
 
 use ash::vk;
 use ash_profiler_core::activity::entries::{self, What};
-use ash_profiler_core::activity::{Decoder, Writer};
+use ash_profiler_core::activity::{Decoder, Requests, Writer};
 use ash_profiler_core::framing::Survey;
 use ash_profiler_core::model::{CompileEnd, LossCause, Record, Setup, ThreadInfo};
 use ash_profiler_core::recording::LayerEncoder;
 
+use super::demand::Demand;
 use super::file::RecordingFile;
 use super::message::{Compile, Message, Submit};
 use super::scripts::{sort_results, write_steps};
@@ -75,12 +76,16 @@ impl<'a> Scribe<'a> {
         Ok(scribe)
     }
 
-    /// Gives whether the program should now end, as it has made all the frames that were asked for.
-    pub fn serve(mut self, messages: &Receiver<Message>) -> io::Result<bool> {
+    /// Gives whether the program should now end, as all that was asked for is recorded.
+    pub fn serve(mut self, messages: &Receiver<Message>, requests: Requests) -> io::Result<bool> {
         let shared = self.shared;
         let (started, mut write_due) = (shared.now(), 0);
         let (mut held, mut has_enough) = (None, false);
+        let mut demand = Demand::new(shared, requests, &mut self.writer);
         loop {
+            if !has_enough {
+                demand.update(&mut self.writer);
+            }
             let (must_finish, mut answers) = (shared.must_finish.load(SeqCst), Vec::new());
             let (turn_ends, mut is_behind) = (shared.now() + WRITE_INTERVAL, false);
             while let Some(message) = held.take().or_else(|| messages.try_recv().ok()) {
@@ -98,6 +103,7 @@ impl<'a> Scribe<'a> {
                 }
             }
             self.take_results();
+            has_enough |= !is_behind && demand.end_if_due(&mut self.writer);
             self.encode()?;
 
             has_enough |= self

@@ -1,7 +1,7 @@
 //! What the program's threads and the worker both use.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use ash_profiler_core::activity::entries::Heap;
@@ -40,11 +40,14 @@ pub struct Shared {
     pub must_finish: AtomicBool,
     /// A thread of the program's is waiting for a flush.
     pub is_urgent: AtomicBool,
+    /// It is 0 while the layer records, and the end of time in a pause that only the user ends.
+    pub paused_until: AtomicU64,
 }
 
 impl Shared {
     pub fn new(about: About) -> Self {
         Self {
+            paused_until: about.options.start_after.map_or(0, nanos).into(),
             about,
             zero: Instant::now(),
             losses: Losses::default(),
@@ -60,6 +63,11 @@ impl Shared {
 
     pub fn now(&self) -> u64 {
         nanos(self.zero.elapsed())
+    }
+
+    pub fn is_paused(&self) -> bool {
+        let until = self.paused_until.load(Relaxed);
+        until > 0 && self.now() < until
     }
 
     /// Adds a name to `names` as UTF-8 of a bounded length, and gives its start and length.

@@ -4,6 +4,7 @@ mod files;
 mod frames;
 mod hitches;
 mod memory;
+mod pauses;
 mod program;
 mod rows;
 mod steps;

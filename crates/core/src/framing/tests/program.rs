@@ -84,8 +84,8 @@ impl Program {
         self
     }
 
-    /// Submits one buffer. `{name` begins a label, `}` ends one, and `?` is work without a timestamp.
-    /// Any other word is a copy or a dispatch that takes `time`.
+    /// Submits one buffer. `{name` begins a label, `}` ends one, and `?` is work without a timestamp,
+    /// perhaps with its cause. Any other word is a copy or a dispatch that takes `time`.
     pub fn submit(&mut self, words: &[&str], time: u64) -> &mut Self {
         let (queue, semaphore) = (std::mem::take(&mut self.queue), self.semaphore_until.take());
         let (busy_until, zero) = &mut self.queues[queue as usize];
@@ -95,7 +95,7 @@ impl Program {
             let name = writer.name(if word == "?" {
                 "simultaneous_use"
             } else {
-                word.trim_start_matches('{')
+                word.trim_start_matches(['{', '?'])
             });
             let scope = if word.starts_with("copy") {
                 Scope::Transfer
