@@ -15,6 +15,7 @@ mod shader;
 mod show;
 mod terminal;
 mod time;
+mod top;
 mod tree;
 
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ use clap::{CommandFactory, Parser};
 #[command(name = "ash-profiler", version, after_help = EXIT_STATUSES)]
 enum Command {
     Run(run::Args),
+    Top(top::Args),
     Pause(pause::PauseArgs),
     Resume(pause::ResumeArgs),
     Show(show::Args),
@@ -44,6 +46,7 @@ fn main() -> ExitCode {
     destination::survive_size_limit();
     let result = match Command::parse() {
         Command::Run(args) => run::run(args),
+        Command::Top(args) => top::run(args),
         Command::Pause(args) => pause::pause(args),
         Command::Resume(args) => pause::resume(args),
         Command::Show(args) => show::run(args),

@@ -43,6 +43,11 @@ pub fn print(text: &str) -> Result<()> {
     print_to(anstream::stdout(), text)
 }
 
+/// The same, for output that goes on and on. Gives whether anyone still reads it.
+pub fn print_while_read(text: &str) -> bool {
+    writeln!(anstream::stdout(), "{text}").is_ok()
+}
+
 /// Prints data for another program, byte for byte, and a newline.
 pub fn print_data(text: &str) -> Result<()> {
     print_to(std::io::stdout(), text)

@@ -4,17 +4,16 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::process::{Child, Command, ExitStatus};
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+use ash_profiler_core::activity::Request;
 
 use super::family::Family;
 use super::keeping::Keeper;
 use super::signals::{Signal, Signals, exit_code};
-use super::status_line::StatusLine;
+use super::watcher::Watcher;
 
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// Once the frames are recorded, the process that made them ends itself. The rest are asked to end
 /// after this.
 const HEAD_START: Duration = Duration::from_millis(500);
@@ -67,7 +66,11 @@ struct Stop {
     told: HashSet<u32>,
 }
 
-pub fn run(command: &mut Command, keeper: &mut Keeper, quiet: bool) -> Result<Ending> {
+pub fn run(
+    command: &mut Command,
+    keeper: &mut Keeper,
+    mut watcher: Box<dyn Watcher>,
+) -> Result<Ending> {
     let child = command
         .spawn()
         .map_err(|error| cannot_run(command.get_program(), &error))?;
@@ -79,7 +82,6 @@ pub fn run(command: &mut Command, keeper: &mut Keeper, quiet: bool) -> Result<En
         family: Family::new(&keeper.folder),
         stop: None,
     };
-    let mut line = StatusLine::new(quiet);
     let (mut enough_since, mut was_interrupted, mut has_said) = (None::<Instant>, false, false);
     loop {
         if run.ended.is_none() {
@@ -125,15 +127,18 @@ pub fn run(command: &mut Command, keeper: &mut Keeper, quiet: bool) -> Result<En
             let is_waiting = run.stop.is_none() && enough_since.is_none();
             if is_waiting && !has_said && time.elapsed() > SHORT_WAIT {
                 let names = run.family.names().unwrap_or_default();
-                line.note(&format!(
+                watcher.note(&format!(
                     "waiting for {names}, which the program started. Ctrl-C ends the wait, and \
                      keeps what is recorded."
                 ));
                 has_said = true;
             }
         }
-        line.update(recordings.first());
-        sleep(POLL_INTERVAL);
+        if watcher.watch(recordings.first()).is_break() && enough_since.is_none() {
+            // If it can't be sent, a signal follows anyway.
+            _ = Request::End.send(keeper.folder.path());
+            (enough_since, was_interrupted) = (Some(Instant::now()), true);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod recordings;
 mod signals;
 mod status_line;
 mod timing;
+mod watcher;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -24,13 +25,16 @@ pub use self::child::cannot_run;
 pub use self::family::Family;
 pub use self::growing::growing_recording;
 pub use self::keeping::EXTRA_FOLDER;
-use self::keeping::Keeper;
+pub use self::keeping::Keeper;
 pub use self::layer::Layer;
 pub use self::nothing::why_nothing_was_recorded;
 pub use self::recordings::{Folder, Written};
 #[cfg(unix)]
 pub use self::signals::Signal;
+pub use self::signals::Signals;
+use self::status_line::StatusLine;
 pub use self::timing::Timing;
+pub use self::watcher::Watcher;
 use crate::input::FrameEndFlag;
 use crate::terminal;
 use crate::time::parse_time;
@@ -39,6 +43,22 @@ use crate::time::parse_time;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    #[command(flatten)]
+    flags: Flags,
+    /// Print no status line and no report, and leave standard output to the program
+    #[arg(short, long)]
+    quiet: bool,
+    /// Run nothing, and print the variables that make a program record into FOLDER
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["output", "program"])]
+    print_env: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(trailing_var_arg = true, required_unless_present = "print_env")]
+    program: Vec<OsString>,
+}
+
+// What to record, and where. `top` has them too.
+#[derive(clap::Args)]
+pub struct Flags {
     /// Where to write the recording [default: PROGRAM.ashprof]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -64,15 +84,6 @@ pub struct Args {
     /// Note something about the run in its recording, such as the commit or the scene
     #[arg(long = "tag", value_name = "KEY=VALUE")]
     tags: Vec<Tag>,
-    /// Print no status line and no report, and leave standard output to the program
-    #[arg(short, long)]
-    quiet: bool,
-    /// Run nothing, and print the variables that make a program record into FOLDER
-    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["output", "program"])]
-    print_env: Option<PathBuf>,
-    /// The program and its arguments
-    #[arg(trailing_var_arg = true, required_unless_present = "print_env")]
-    program: Vec<OsString>,
 }
 
 const EXAMPLES: &str = "Examples:
@@ -88,27 +99,39 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if std::env::var_os(layer::PROBE).is_some() {
         return Ok(layer::probe());
     }
-    check_tags(&args.tags)?;
     if let Some(folder) = &args.print_env {
         return print_environment(&args, folder);
     }
-    let (program, arguments) = args.program.split_first().context("name a program")?;
+    let line = |_: &mut Command, _: &Keeper| Ok(Box::new(StatusLine::new(args.quiet)) as _);
+    profile(&args.flags, &args.program, args.quiet, line)
+}
+
+/// Runs a program to its end, keeps its recording, and prints its report.
+pub fn profile(
+    flags: &Flags,
+    words: &[OsString],
+    quiet: bool,
+    watch: impl FnOnce(&mut Command, &Keeper) -> Result<Box<dyn Watcher>>,
+) -> Result<ExitCode> {
+    check_tags(&flags.tags)?;
+    let (program, arguments) = words.split_first().context("name a program")?;
     let default_output = || {
         let mut name = Path::new(program).file_stem().unwrap_or(program).to_owned();
         name.push(".ashprof");
         name.into()
     };
-    let mut keeper = Keeper::new(&args.output.clone().unwrap_or_else(default_output))?;
+    let mut keeper = Keeper::new(&flags.output.clone().unwrap_or_else(default_output))?;
     let layer = Layer::install_or_use(&keeper.folder)?;
     let mut command = Command::new(program);
     command
         .args(arguments)
-        .envs(args.options(keeper.folder.path(), true).variables());
+        .envs(flags.options(keeper.folder.path(), true).variables());
     layer.add_to(&mut command)?;
-    let ending = child::run(&mut command, &mut keeper, args.quiet)?;
+    let watcher = watch(&mut command, &keeper)?;
+    let ending = child::run(&mut command, &mut keeper, watcher)?;
 
     let code = ending.code();
-    match outcome::conclude(program, &ending, keeper, &layer, args.quiet) {
+    match outcome::conclude(program, &ending, keeper, &layer, quiet) {
         Err(error) if code == 0 => return Err(error),
         Err(error) => terminal::error(&error),
         Ok(()) => {}
@@ -117,7 +140,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(u8::try_from(code).map_or_else(|_| std::process::exit(code), ExitCode::from))
 }
 
-impl Args {
+impl Flags {
+    pub fn are_unset(&self) -> bool {
+        let unset = LayerOptions {
+            folder: Some(PathBuf::new()),
+            ..LayerOptions::default()
+        };
+        self.output.is_none() && self.options(Path::new(""), false) == unset
+    }
+
     fn options(&self, folder: &Path, watched: bool) -> LayerOptions {
         LayerOptions {
             watched,
@@ -154,11 +185,12 @@ fn parse_duration(text: &str) -> Result<Duration> {
 }
 
 fn print_environment(args: &Args, folder: &Path) -> Result<ExitCode> {
+    check_tags(&args.flags.tags)?;
     let folder = std::path::absolute(folder)?;
     std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {folder:?}"))?;
     let variables = Layer::install()?.variables()?.into_iter();
     let mut words = Vec::new();
-    for (name, value) in variables.chain(args.options(&folder, false).variables()) {
+    for (name, value) in variables.chain(args.flags.options(&folder, false).variables()) {
         let value = value
             .to_str()
             .with_context(|| format!("{value:?} is not UTF-8"))?;

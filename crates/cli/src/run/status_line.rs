@@ -1,12 +1,15 @@
 //! The line that counts frames while the program runs.
 
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 
 use super::recordings::Written;
+use super::watcher::Watcher;
 use crate::terminal;
 
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const STATUS_INTERVAL: Duration = Duration::from_millis(500);
 
 /// It shows only on a terminal.
@@ -28,12 +31,7 @@ impl StatusLine {
         }
     }
 
-    /// Prints above the line, and also where there is no terminal.
-    pub fn note(&self, text: &str) {
-        self.bar.suspend(|| terminal::note(text));
-    }
-
-    pub fn update(&mut self, recording: Option<&Written>) {
+    fn update(&mut self, recording: Option<&Written>) {
         let (then, frames_then, gpu_then) = self.before;
         if then.elapsed() < STATUS_INTERVAL {
             return;
@@ -54,6 +52,19 @@ impl StatusLine {
                 ),
             });
         self.bar.tick();
+    }
+}
+
+impl Watcher for StatusLine {
+    fn watch(&mut self, recording: Option<&Written>) -> ControlFlow<()> {
+        self.update(recording);
+        std::thread::sleep(POLL_INTERVAL);
+        ControlFlow::Continue(())
+    }
+
+    /// Prints above the line, and also where there is no terminal.
+    fn note(&mut self, text: &str) {
+        self.bar.suspend(|| terminal::note(text));
     }
 }
 

@@ -67,18 +67,18 @@ fn the_commands_pause_and_resume_a_run_whose_name_an_earlier_file_has() {
     fs::write(program.path(RECORDING), "earlier").unwrap();
     let report = program.report(&[]);
     let gpu = report.section(&["dispatch"]).unwrap().gpu.unwrap();
-    // The first step after each pause began in it.
-    assert_eq!((gpu.samples, gpu.total.as_nanos()), (19, 28_000));
+    // A step lasts until the next submit, so each pause takes the one before it.
+    assert_eq!((gpu.samples, gpu.total.as_nanos()), (19, 29_000));
     assert_eq!((losses(&report), report.hitches.len()), (vec![], 0));
 
     let command =
         |words: &[&str]| Ended::of(program.command(BINARY).args(words).stdin(Stdio::null()));
     let show = |range| command(&["show", RECORDING, "--range", range]);
-    show("0-baseline").exits(0).says("10 steps in");
+    show("0-baseline").exits(0).says("9 steps in");
     show("baseline-")
         .exits(0)
-        .says("9 steps in")
-        .says("A baseline was taken before step 10.");
+        .says("10 steps in")
+        .says("A baseline was taken before step 9.");
     show("0-baseline2").exits(2).says("no such baseline");
     command(&["pause", RECORDING])
         .exits(2)

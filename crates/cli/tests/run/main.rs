@@ -20,6 +20,7 @@ mod shaders;
 mod statistics;
 mod support;
 mod tags;
+mod top;
 mod tree;
 mod work;
 

@@ -59,6 +59,11 @@ impl Decoder {
         }
     }
 
+    /// From now on it gives labels the names that `later` would.
+    pub fn rename_as(&mut self, later: Self) {
+        self.rename_label = later.rename_label;
+    }
+
     /// The event and its time, unless the activity only declares something.
     pub fn decode(&mut self, activity: Activity) -> Checked<Option<(u64, Event)>> {
         let time = self.time.checked_add_signed(activity.delay);

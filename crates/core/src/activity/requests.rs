@@ -13,10 +13,18 @@ pub enum Request {
     Resume = b'r',
     Toggle = b't',
     Baseline = b'b',
+    /// Finish the recording, and end the program.
+    End = b'e',
 }
 
 impl Request {
-    const ALL: [Self; 4] = [Self::Pause, Self::Resume, Self::Toggle, Self::Baseline];
+    const ALL: [Self; 5] = [
+        Self::Pause,
+        Self::Resume,
+        Self::Toggle,
+        Self::Baseline,
+        Self::End,
+    ];
 
     /// To every layer that records into this folder.
     pub fn send(self, folder: &Path) -> io::Result<()> {

@@ -179,6 +179,16 @@ impl Collector {
         out.step_kinds.clear();
     }
 
+    /// The same for no more than this many of the latest frames. The others leave the window for good.
+    pub fn write_latest(&mut self, out: &mut Report, frames: u64) {
+        self.frames.history.window.keep_latest(frames);
+        let now = self.frames.history.newest_end.max(self.latest_single_shot);
+        self.write_report(out, now);
+        if self.by_kind.len() > 1 {
+            self.write_hitches_by_kind(out);
+        }
+    }
+
     /// Writes the whole run likewise. It depends on nothing but the records.
     pub fn write_run_report(&mut self, out: &mut Report) {
         let end = self.frames.history.newest_end.max(self.latest_single_shot);
@@ -191,17 +201,21 @@ impl Collector {
     }
 
     /// A step is a hitch only beside steps of its own kind.
-    fn write_step_kinds(&mut self, out: &mut Report) {
+    fn write_hitches_by_kind(&mut self, out: &mut Report) {
         out.hitches.clear();
         out.pacing = None;
+        for (_, frames) in &mut self.by_kind {
+            let mut own = Vec::new();
+            frames.hitches.write(&mut own);
+            out.hitches.extend(own);
+        }
+    }
+
+    fn write_step_kinds(&mut self, out: &mut Report) {
+        self.write_hitches_by_kind(out);
         for (first, frames) in &mut self.by_kind {
             let (mut frame, mut queues, mut sections) = Default::default();
-            let FrameHistory {
-                history,
-                times,
-                hitches,
-                ..
-            } = frames;
+            let FrameHistory { history, times, .. } = frames;
             let (period, totals) = (Period::WholeRun, &mut self.queue_totals);
             times.write(
                 (&mut frame, &mut queues),
@@ -229,9 +243,6 @@ impl Collector {
                 gpu,
                 sections,
             });
-            let mut own = Vec::new();
-            hitches.write(&mut own);
-            out.hitches.extend(own);
         }
         out.step_kinds
             .sort_by_key(|kind| Reverse(kind.interval.map(|it| it.total)));

@@ -27,6 +27,8 @@ pub(super) struct Window {
     /// The numbers of the frames in the window, by arrival.
     numbers: VecDeque<u64>,
     highest_number: u64,
+    /// Earlier arrivals have left the window before their time.
+    first: u64,
     /// The latest arrival of a frame that came after one of its successors.
     late: Option<u64>,
     pub pool: HistogramPool,
@@ -43,6 +45,7 @@ impl Window {
             counts_runs,
             numbers: VecDeque::new(),
             highest_number: 0,
+            first: 0,
             late: None,
             pool: HistogramPool::default(),
             samples_kept,
@@ -63,16 +66,21 @@ impl Window {
         self.highest_number = self.highest_number.max(frame_number);
     }
 
+    /// All but this many frames leave it now. None comes back.
+    pub(super) fn keep_latest(&mut self, frames: u64) {
+        self.first = (self.first).max((self.arrival + 1).saturating_sub(frames));
+    }
+
     /// The number of frames in the period.
     pub(super) fn frames(&self, period: Period) -> u64 {
         match period {
-            Period::Window => self.numbers.len() as u64,
+            Period::Window => (self.numbers.len() as u64).min(self.arrival + 1 - self.first),
             Period::WholeRun => self.arrival,
         }
     }
 
     pub(super) fn holds(&self, arrival: u64) -> bool {
-        self.arrival - arrival < self.length as u64
+        arrival >= self.first && self.arrival - arrival < self.length as u64
     }
 
     pub(super) fn is_in_order(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cutter::{Cut, Cutter};
+use super::cutter::{Cut, Cutter, Rule};
 use super::draft::Draft;
 use super::gpu::{Gpu, QueueClock};
 use super::memory;
@@ -29,6 +29,7 @@ const MAX_NOTES: usize = 32;
 pub struct FrameMaker {
     ordering: Ordering,
     outlet: Outlet,
+    rule: Rule,
     cutter: Cutter,
     windows: Windows,
     pauses: Pauses,
@@ -67,7 +68,8 @@ impl FrameMaker {
                 ..Setup::default()
             },
             limit: survey.limit_for(&rule),
-            cutter: Cutter::new(rule),
+            cutter: Cutter::new(rule.clone()),
+            rule,
             ordering: Ordering::default(),
             outlet: Outlet::default(),
             windows: Windows::default(),
@@ -88,6 +90,16 @@ impl FrameMaker {
             layer_losses: LossTotals::default(),
             sent_losses: LossTotals::default(),
         }
+    }
+
+    /// Whether a survey that has seen more still chooses its rule.
+    pub fn agrees_with(&self, survey: &Survey) -> bool {
+        self.rule == survey.rule(None)
+    }
+
+    /// From now on, rows are told apart by what this later survey has found.
+    pub fn split_rows_as(&mut self, survey: &Survey) {
+        self.draft.rows = survey.rows(false);
     }
 
     pub fn add_event(&mut self, time: u64, event: Event) {

@@ -4,17 +4,18 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::layer::survey_entries;
-use super::stream::{EntryReader, HEADER_BYTES, read_header};
+use super::stream::{EntryReader, Format, HEADER_BYTES, read_header};
 use crate::activity::Decoder;
 use crate::framing::Survey;
 
 /// Keeps a survey of a recording up to date, at a cost that goes by what is new.
 pub struct Follower {
     entries: EntryReader<WholeBlocks>,
-    decoder: Decoder,
-    survey: Survey,
+    pub(super) decoder: Decoder,
+    pub(super) survey: Survey,
 }
 
 impl Follower {
@@ -25,17 +26,15 @@ impl Follower {
             return Ok(None);
         }
         let (_, format) = read_header(&mut file, path)?;
-        let blocks = WholeBlocks {
-            path: path.to_owned(),
-            position: HEADER_BYTES as u64,
-            ready: VecDeque::new(),
-            has_descriptor: false,
-        };
-        Ok(Some(Self {
-            entries: EntryReader::new(blocks, format, path),
+        Ok(Some(Self::new(WholeBlocks::entries(path, None, format))))
+    }
+
+    pub(super) fn new(entries: EntryReader<WholeBlocks>) -> Self {
+        Self {
+            entries,
             decoder: Decoder::default(),
             survey: Survey::default(),
-        }))
+        }
     }
 
     /// Reads what is new.
@@ -57,9 +56,11 @@ impl Follower {
 }
 
 /// LZ4's decoder can go on after an end of file only if that came between two blocks.
-struct WholeBlocks {
+pub(super) struct WholeBlocks {
     /// It is opened for each block, as a run can have more recordings than a process may open.
     path: PathBuf,
+    /// Or it is held open, and can then lose its name.
+    held: Option<Arc<File>>,
     position: u64,
     ready: VecDeque<u8>,
     has_descriptor: bool,
@@ -71,15 +72,32 @@ impl WholeBlocks {
     /// A block's size before it, and its checksum after it. A size of 0 ends the file.
     const WORD: usize = 4;
 
+    pub(super) fn entries(
+        path: &Path,
+        held: Option<Arc<File>>,
+        format: Format,
+    ) -> EntryReader<Self> {
+        let blocks = Self {
+            path: path.to_owned(),
+            held,
+            position: HEADER_BYTES as u64,
+            ready: VecDeque::new(),
+            has_descriptor: false,
+        };
+        EntryReader::new(blocks, format, path)
+    }
+
     fn read_block(&mut self) -> io::Result<()> {
-        let (mut file, mut block) = (File::open(&self.path)?, Vec::new());
+        let open = || File::open(&self.path).map(Arc::new);
+        let file = self.held.clone().map_or_else(open, Ok)?;
+        let (mut file, mut block) = (&*file, Vec::new());
         file.seek(SeekFrom::Start(self.position))?;
         let mut length = if self.has_descriptor {
             Self::WORD
         } else {
             Self::DESCRIPTOR_BYTES
         };
-        (&file).take(length as u64).read_to_end(&mut block)?;
+        file.take(length as u64).read_to_end(&mut block)?;
         if let Some(size @ 1..) = block
             .first_chunk()
             .filter(|_| self.has_descriptor)
@@ -87,7 +105,7 @@ impl WholeBlocks {
         {
             // The highest bit is a flag.
             let rest = (size as usize & 0x7fff_ffff).min(Self::MAX_BLOCK_BYTES) + Self::WORD;
-            (&file).take(rest as u64).read_to_end(&mut block)?;
+            file.take(rest as u64).read_to_end(&mut block)?;
             length += rest;
         }
         if block.len() == length {

@@ -88,7 +88,7 @@ pub(super) fn survey_entries(
 
 /// The second reading of a recording. It stops where the first did, though the file may have grown.
 pub(super) struct SecondReading {
-    decoder: Decoder,
+    pub decoder: Decoder,
     pub maker: FrameMaker,
     pub entries_left: u64,
 }

@@ -3,6 +3,7 @@
 mod file;
 mod follower;
 mod layer;
+mod live;
 mod metrics;
 mod pack;
 mod reader;
@@ -12,6 +13,7 @@ mod sink;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod translator;
 mod unpack;
 mod varint;
 
@@ -20,9 +22,11 @@ use std::{fmt, io};
 
 pub use follower::Follower;
 pub use layer::LayerEncoder;
-pub use reader::{Reading, RecordReader, RunInfo};
+pub use live::LiveReader;
+pub use reader::{Reading, RecordReader};
 pub use sink::RecordingSink;
 pub use stream::RECORDING_MAGIC;
+pub use translator::RunInfo;
 
 use crate::analysis::{Collector, WarmUpFinder};
 use crate::report::Report;

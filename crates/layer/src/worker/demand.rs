@@ -13,6 +13,7 @@ pub struct Demand<'a> {
     requests: Requests,
     /// As the recording has it.
     is_paused: bool,
+    must_end: bool,
     /// The time that was recorded before the latest pause, and when recording last began.
     recorded: u64,
     since: u64,
@@ -29,6 +30,7 @@ impl<'a> Demand<'a> {
             shared,
             requests,
             is_paused,
+            must_end: false,
             recorded: 0,
             since: shared.now(),
         }
@@ -46,17 +48,17 @@ impl<'a> Demand<'a> {
                 Request::Resume => self.set_paused(false, now, writer),
                 Request::Toggle => self.set_paused(!self.is_paused, now, writer),
                 Request::Baseline => writer.push(now, What::Baseline(())),
+                Request::End => self.must_end = true,
             }
         }
     }
 
-    /// Gives whether the duration is over. Then it pauses for good, as a frame may be half done.
+    /// Gives whether the recording is to end. Then it pauses for good, as a frame may be half done.
     pub fn end_if_due(&mut self, writer: &mut Writer) -> bool {
-        let Some(duration) = self.shared.about.options.duration else {
-            return false;
-        };
+        let duration = self.shared.about.options.duration.map_or(u64::MAX, nanos);
         let now = self.shared.now();
-        let is_due = !self.is_paused && self.recorded + (now - self.since) >= nanos(duration);
+        let is_over = !self.is_paused && self.recorded + (now - self.since) >= duration;
+        let is_due = is_over || self.must_end;
         if is_due {
             self.set_paused(true, now, writer);
         }

@@ -3,6 +3,7 @@
 mod files;
 mod frames;
 mod hitches;
+mod live;
 mod memory;
 mod pauses;
 mod program;

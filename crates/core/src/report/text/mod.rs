@@ -28,6 +28,7 @@ pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
 pub use self::head::{costliest, lows, what_ends_a_frame};
 pub use self::memory::{heap_phrase, memory_headline, over_budget_lines};
 pub use self::parts::{Role, Text};
+pub use self::sections::Column;
 pub use self::sections::describe_kind;
 pub use self::stutter::{hitch_causes, hitch_headline, pacing_line};
 pub use self::table::{Branch, Cell, Row, Table, branches};

@@ -17,12 +17,33 @@ const BAR_WIDTH: usize = 5;
 const SHARE_WIDTH: usize = BAR_WIDTH + 7;
 const CALLS_WIDTH: usize = 6;
 
-struct Column {
-    title: &'static str,
-    width: usize,
+/// One figure of each section.
+pub struct Column {
+    /// What stands above it.
+    pub title: &'static str,
+    /// With the space before it.
+    pub width: usize,
     /// The column is left out unless this is true of some section.
     needed_by: fn(&SectionReport) -> bool,
     cell: fn(&SectionReport) -> Cell,
+}
+
+impl Column {
+    /// Those of the table of a report's sections or, without frames, of its single-shots.
+    pub fn all_for(report: &Report, roots: &[SectionReport]) -> Vec<&'static Self> {
+        let all: &[Self] = match report.frames {
+            0 => &OF_SINGLE_SHOTS,
+            _ if report.frame.has_steps() => &OF_STEPS,
+            _ => &OF_FRAMES,
+        };
+        Vec::from_iter(all.iter().filter(|it| any(roots, it.needed_by)))
+    }
+
+    /// What it has for this section.
+    pub fn text(&self, section: &SectionReport) -> String {
+        let cell = (self.cell)(section);
+        cell.bar + &cell.text
+    }
 }
 
 const fn gpu_column(title: &'static str, cell: fn(&SectionReport) -> Cell) -> Column {
