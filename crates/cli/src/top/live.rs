@@ -26,6 +26,8 @@ pub struct Live {
     /// The bytes that are allocated in each heap.
     heaps: BTreeMap<u64, u64>,
     pub is_behind: bool,
+    /// When the latest frame arrived.
+    pub latest_frame: Option<Instant>,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +57,7 @@ impl Live {
             frames: VecDeque::new(),
             heaps: BTreeMap::new(),
             is_behind: false,
+            latest_frame: None,
         }))
     }
 
@@ -70,6 +73,7 @@ impl Live {
         {
             has_news = true;
             if let Record::Frame(frame) = record {
+                self.latest_frame = Some(start);
                 if self.frames.len() == MOST_FRAMES {
                     self.frames.pop_front();
                 }

@@ -138,12 +138,19 @@ impl Session {
     fn draw(&mut self) {
         self.answer
             .take_if(|(since, _)| since.elapsed() > MESSAGE_TIME);
+        let wait = self.live.as_ref().and_then(|it| it.latest_frame);
+        let wait = wait
+            .map(|it| it.elapsed().as_secs())
+            .filter(|&seconds| seconds > 0);
+        let noun = self.snapshot.report.frame.noun();
+        let stale = wait.map(|seconds| format!("no {noun} for {seconds} s"));
         let state = match &self.live {
             None => Some("waiting for GPU work"),
             Some(live) if live.is_behind => Some("catching up"),
             Some(live) if live.reader.is_whole() => Some("ended"),
             Some(live) if live.reader.age() > QUIET => Some("not growing"),
-            Some(live) => live.reader.is_paused().then_some("paused"),
+            Some(live) if live.reader.is_paused() => Some("paused"),
+            Some(_) => stale.as_deref(),
         };
         let message = self.answer.as_ref().map_or(&self.standing, |it| &it.1);
         if let Some(screen) = &mut self.screen {
