@@ -6,8 +6,8 @@ use std::time::Duration;
 use ash_profiler::Report;
 use ash_profiler_core::report::FrameVerdict;
 use ash_profiler_core::report::text::{
-    Column, branches, counted, heap_phrase, hitch_causes, hitch_headline, memory_headline,
-    pacing_line, per_second, printable, section_notes,
+    Column, branches, counted, heap_phrase, hitch_causes, hitch_headline, pacing_line, per_second,
+    printable, section_notes,
 };
 use ash_profiler_core::report::units::{Change, ShortBytes, ShortTime};
 use ratatui::Frame;
@@ -226,6 +226,9 @@ fn tree(report: &Report, view: &mut View, area: Rect) -> Vec<Line<'static>> {
             .map(|it| lines_of(it).len())
             .sum::<usize>()
     };
+    if selected < height && height_from(0) <= height {
+        first = 0;
+    }
     while first < selected && height_from(first) > height {
         first += 1;
     }
@@ -281,7 +284,13 @@ fn troubles(snapshot: &Snapshot, width: usize, height: usize) -> Vec<Line<'stati
                 heap_phrase(heap)
             ))
             .yellow(),
-            None => format!("memory: {now}; {}", memory_headline(memory)).into(),
+            None => {
+                let (peak, all) = (
+                    ShortBytes(memory.peak_bytes),
+                    counted(memory.allocations, "allocation"),
+                );
+                format!("memory: {now} now, {peak} at the peak; {all} so far").into()
+            }
         });
     }
     if !report.lost.is_empty() {

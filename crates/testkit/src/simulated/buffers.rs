@@ -1,6 +1,5 @@
 //! Command buffers, and the rules for what may be recorded into them.
 
-
 use ash::vk;
 
 use super::config::QueueFamily;
