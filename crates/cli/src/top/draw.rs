@@ -226,7 +226,7 @@ fn tree(report: &Report, view: &mut View, area: Rect) -> Vec<Line<'static>> {
             .map(|it| lines_of(it).len())
             .sum::<usize>()
     };
-    if selected < height && height_from(0) <= height {
+    if (1..height).contains(&selected) && height_from(0) <= height {
         first = 0;
     }
     while first < selected && height_from(first) > height {
