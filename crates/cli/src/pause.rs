@@ -17,12 +17,19 @@ pub struct PauseArgs {
     #[arg(long)]
     toggle: bool,
     #[command(flatten)]
-    target: ResumeArgs,
+    target: Target,
 }
 
 /// Go on recording a program that is paused
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  ash-profiler resume game.ashprof")]
 pub struct ResumeArgs {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(clap::Args)]
+struct Target {
     /// The recording of a `run` or a `top` that is going on, or the folder of `run --print-env`
     recording: PathBuf,
 }
@@ -41,10 +48,10 @@ pub fn pause(args: PauseArgs) -> Result<ExitCode> {
 }
 
 pub fn resume(args: ResumeArgs) -> Result<ExitCode> {
-    send(Request::Resume, args)
+    send(Request::Resume, args.target)
 }
 
-fn send(request: Request, ResumeArgs { recording }: ResumeArgs) -> Result<ExitCode> {
+fn send(request: Request, Target { recording }: Target) -> Result<ExitCode> {
     let file = growing_recording(&recording).with_context(|| {
         format!(
             "no program is recording to {recording:?} under the layer. Name the recording of a run \
