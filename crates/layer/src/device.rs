@@ -110,11 +110,8 @@ impl Device {
     /// The program is making a call on the device.
     pub unsafe fn ask_for_budgets(&self, now: u64) {
         // SAFETY: so its instance is live.
-        if let Some(told) = self
-            .budgets
-            .as_ref()
-            .and_then(|it| unsafe { it.ask_if_due(now) })
-        {
+        let ask = |budgets: &Budgets| unsafe { budgets.ask_if_due(now) };
+        if let Some(told) = self.budgets.as_ref().and_then(ask) {
             lock(&self.worker.heaps).note_budgets(&told, self.worker.now());
         }
     }

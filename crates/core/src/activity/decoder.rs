@@ -32,6 +32,7 @@ type Rename = Box<dyn Fn(&Name) -> Option<Arc<Name>> + Send + Sync>;
 #[derive(Default)]
 pub struct Decoder {
     time: u64,
+    time_unit: u32,
     tick: u64,
     submits: u64,
     queues: usize,
@@ -66,7 +67,8 @@ impl Decoder {
 
     /// The event and its time, unless the activity only declares something.
     pub fn decode(&mut self, activity: Activity) -> Checked<Option<(u64, Event)>> {
-        let time = self.time.checked_add_signed(activity.delay);
+        let delay = activity.delay.saturating_mul(self.time_unit.max(1).into());
+        let time = self.time.checked_add_signed(delay);
         self.time = checked_time(time.unwrap_or(u64::MAX))?;
         let event = activity.what.map(|what| self.event(what)).transpose()?;
         Ok(event.flatten().map(|event| (self.time, event)))
@@ -97,7 +99,7 @@ impl Decoder {
             What::Wait(wait) => Event::Wait(Wait {
                 thread: self.thread(wait.thread),
                 name: self.name(wait.name, None)?,
-                length: checked_time(wait.length)?,
+                length: self.length(wait.length)?,
                 saw_work_end: wait.saw_work_end,
                 gpu_had_work: wait.gpu_had_work,
                 gpu_was_done: wait.gpu_was_done,
@@ -122,7 +124,10 @@ impl Decoder {
             What::Device(device) if device.heaps.len() > MAX_HEAPS => {
                 return Err("it has too many heaps");
             }
-            What::Device(device) => Event::Device(device),
+            What::Device(device) => {
+                self.time_unit = device.time_unit;
+                Event::Device(device)
+            }
             What::Memory(memory) if memory.heap as usize >= MAX_HEAPS => {
                 return Err("it has too many heaps");
             }
@@ -162,7 +167,7 @@ impl Decoder {
             number: self.submits,
             queue: self.queue(submit.queue)?,
             thread: self.thread(submit.thread),
-            length: checked_time(submit.length)?,
+            length: self.length(submit.length)?,
             batches: submit.batches.iter().map(batch).collect::<Checked<_>>()?,
         };
         if submit.scripts().map(|it| 1 + it.steps.len()).sum::<usize>() > MAX_SUBMIT_STEPS {
@@ -265,6 +270,10 @@ impl Decoder {
     fn queue(&self, number: u32) -> Checked<usize> {
         let known = Some(number as usize).filter(|&number| number < self.queues);
         known.ok_or("a queue is not declared")
+    }
+
+    fn length(&self, units: u64) -> Checked<u64> {
+        checked_time(units.saturating_mul(self.time_unit.max(1).into()))
     }
 
     fn thread(&self, id: u32) -> ThreadInfo {

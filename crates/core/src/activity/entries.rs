@@ -16,7 +16,7 @@ pub struct Activities {
 
 #[derive(Clone, Message)]
 pub struct Activity {
-    /// Nanoseconds after the activity before it.
+    /// How long after the activity before it, in units of [`Device::time_unit`].
     #[prost(sint64, tag = "1")]
     pub delay: i64,
     /// `None` for one that only a later release knows.
@@ -110,6 +110,10 @@ pub struct Device {
     /// The name that the program gave Vulkan for its engine or, without one, for itself.
     #[prost(string, tag = "5")]
     pub engine: String,
+    /// The nanoseconds in a unit of the later delays, and of the lengths of submits and waits, if
+    /// that is more than 1. Each of those is then about a byte shorter.
+    #[prost(uint32, tag = "6")]
+    pub time_unit: u32,
     #[prost(message, repeated, tag = "10")]
     pub heaps: Vec<Heap>,
 }

@@ -38,6 +38,7 @@ pub struct Writer {
     /// What has not been taken yet.
     activities: Vec<Activity>,
     time: u64,
+    time_unit: u32,
     tick: u64,
     submits: u64,
     names: HashMap<Box<str>, u32>,
@@ -70,9 +71,19 @@ impl Writer {
     }
 
     /// It is the last step of writing anything, after which the numbers of names and scripts are void.
-    pub fn push(&mut self, time: u64, what: What) {
+    pub fn push(&mut self, time: u64, mut what: What) {
         self.submits += u64::from(matches!(what, What::Submit(_)));
-        let delay = time.wrapping_sub(std::mem::replace(&mut self.time, time)) as i64;
+        let unit = self.time_unit.max(1);
+        let delay = time.wrapping_sub(self.time) as i64 / i64::from(unit);
+        self.time = self.time.wrapping_add_signed(delay * i64::from(unit));
+        match &mut what {
+            What::Device(device) => self.time_unit = device.time_unit,
+            What::Submit(entries::Submit { length, .. })
+            | What::Wait(entries::Wait { length, .. }) => {
+                *length = length.div_ceil(unit.into());
+            }
+            _ => {}
+        }
         let what = Some(what);
         self.activities.push(Activity { delay, what });
         if self.weight > MAX_KEPT_WEIGHT {

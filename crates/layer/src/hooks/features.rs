@@ -53,10 +53,8 @@ pub unsafe fn with_executables(
         )
     };
     // SAFETY: each is a C string.
-    if !names
-        .iter()
-        .any(|&name| unsafe { bytes(name) } == wanted.to_bytes())
-    {
+    let is_wanted = |&name| unsafe { bytes(name) } == wanted.to_bytes();
+    if !names.iter().any(is_wanted) {
         names.push(wanted.as_ptr());
     }
     (
@@ -72,8 +70,8 @@ pub unsafe fn with_executables(
         .pipeline_executable_info(true);
     let chain = match theirs {
         Some(theirs) if theirs.pipeline_executable_info != 0 => return Some(create(&info)),
-        // SAFETY: the chain is valid, and has their feature.
         Some(theirs) => {
+            // SAFETY: the chain is valid, and has their feature.
             Some(unsafe { Rerouted::new(info.p_next, theirs, (&raw const ours).cast()) }?)
         }
         None => None,

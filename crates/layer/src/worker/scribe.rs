@@ -27,6 +27,8 @@ use crate::submit::QueueInfo;
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// A crash loses at most about this much. Early in a run it writes more often.
 const WRITE_INTERVAL: u64 = 100_000_000;
+/// Times on the CPU are kept to this many nanoseconds. Those on the GPU are exact.
+const TIME_UNIT: u32 = 100;
 
 pub struct Scribe<'a> {
     shared: &'a Shared,
@@ -69,6 +71,7 @@ impl<'a> Scribe<'a> {
             frame_end: options.frame_end.map(|end| end.name().into()),
             frame_limit: options.frames,
             engine: about.engine.clone(),
+            time_unit: TIME_UNIT,
             heaps: about.heaps.clone(),
         };
         scribe.writer.push(0, What::Device(device));

@@ -139,3 +139,32 @@ fn ever_new_names_are_forgotten_and_declared_again() {
         (Some((200, 10)), vec![])
     );
 }
+
+#[test]
+fn times_in_coarse_units_do_not_drift() {
+    let mut program = Program::new();
+    program.note(What::Device(entries::Device {
+        time_unit: 100,
+        ..Default::default()
+    }));
+    let read = program
+        .repeat(1000, |it, _| {
+            _ = it.acquire().submit(&["draw"], 10_077).show(1)
+        })
+        .read();
+    let interval = read.report.frame.interval.unwrap();
+    assert_eq!(
+        [interval.min, interval.mean, interval.max].map(|it| it.as_nanos()),
+        [10_000, 10_077, 10_100]
+    );
+    let wait = read
+        .report
+        .section(&["wait for fence"])
+        .unwrap()
+        .cpu
+        .unwrap();
+    assert!(
+        (10_000..=10_100).contains(&wait.mean.as_nanos()),
+        "{wait:?}"
+    );
+}
