@@ -165,11 +165,11 @@ fn a_group_of_gpus_and_a_device_without_timestamps_are_passed_through() {
 }
 
 #[test]
-fn unknown_functions_and_draws_go_straight_down_and_unknown_work_is_timed() {
+fn unknown_functions_and_state_commands_go_straight_down_and_unknown_work_is_timed() {
     let report = program(|| {
         DRIVER.offers_unknown_command.store(true, Relaxed);
         let gpu = Fake::new();
-        for name in [c"vkGetFutureThingXYZ", c"vkCmdDraw"] {
+        for name in [c"vkGetFutureThingXYZ", c"vkCmdSetViewport"] {
             assert_eq!(gpu.look_up(name), Some(fake::find(name) as usize));
         }
         assert_eq!(gpu.look_up(c"vkQueueSubmit2"), None);

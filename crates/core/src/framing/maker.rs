@@ -6,21 +6,23 @@ use super::cutter::{Cut, Cutter, Rule};
 use super::draft::Draft;
 use super::gpu::{Gpu, QueueClock};
 use super::memory;
+use super::notes::note_on_stall;
 use super::ordering::{Item, Ordering, Results};
 use super::outlet::Outlet;
 use super::pauses::Pauses;
 use super::sign::signs_of;
+use super::steps::Steps;
 use super::survey::Survey;
 use super::track::Track;
+use super::waits::Waits;
 use super::windows::Windows;
 use crate::activity::entries::{Device, Queue};
-use crate::activity::{Event, Scope, Step, Submit, Wait};
+use crate::activity::{Event, Scope, Submit, Wait};
 use crate::clock::{ClockCheck, Stream};
 use crate::model::{
-    Batch, CPU_ONLY, CallKind, Calls, FrameEnd, FrameRecord, LossCause, LossTotals, NO_PARENT,
-    QueueTimes, Record, Setup, Time, Usage,
+    CPU_ONLY, Calls, FrameEnd, FrameRecord, LossCause, LossTotals, QueueTimes, Record, Setup, Time,
+    Usage,
 };
-use crate::report::units::ShortTime;
 
 /// A submit that is unfinished at the end is named if it had been so for this long.
 const STALL: u64 = 1_000_000_000;
@@ -42,9 +44,8 @@ pub struct FrameMaker {
     has_main_queue: bool,
     gpu: Gpu,
     draft: Draft,
-    waits: Vec<(u64, Wait)>,
-    /// When the latest frame ended: by its sign, and in its record.
-    latest_end: Option<[u64; 2]>,
+    waits: Waits,
+    steps: Steps,
     frames: u64,
     limit: u64,
     /// When the latest results were seen.
@@ -81,8 +82,8 @@ impl FrameMaker {
             has_main_queue: false,
             gpu: Gpu::default(),
             draft: Draft::new(survey.rows(by_shape)),
-            waits: Vec::new(),
-            latest_end: None,
+            waits: Waits::default(),
+            steps: Steps::default(),
             frames: 0,
             last_work: 0,
             has_named_stall: false,
@@ -243,7 +244,7 @@ impl FrameMaker {
         let age = results.seen.saturating_sub(time);
         if results.words == Err(LossCause::Unfinished) && age > STALL && !self.has_named_stall {
             self.has_named_stall = true;
-            self.setup.notes.insert(0, describe_stall(submit, age));
+            self.setup.notes.insert(0, note_on_stall(submit, age));
             self.send_setup();
         }
     }
@@ -259,10 +260,7 @@ impl FrameMaker {
         {
             stretch.waited_until.get_or_insert(time + wait.length);
         }
-        match self.waits.len() < self.draft.settings.max_sections_per_frame {
-            true => self.waits.push((time, wait)),
-            false => self.draft.leave_out(LossCause::SectionLimit),
-        }
+        self.waits.add(&mut self.draft, time, wait);
     }
 
     fn end_run(&mut self) {
@@ -297,9 +295,9 @@ impl FrameMaker {
     fn discard_draft(&mut self, end: u64) {
         (self.tracks.iter_mut()).for_each(|track| track.end_frame(&mut self.draft));
         self.draft.take();
-        self.waits.retain(|&(time, _)| time > end);
+        self.waits.discard_until(end);
         self.gpu.skip_work();
-        self.latest_end = None;
+        self.steps = Steps::default();
     }
 
     fn send_draft(&mut self, cut: Cut, now: u64) {
@@ -310,13 +308,13 @@ impl FrameMaker {
             contents,
         } = cut
         else {
-            self.latest_end = None;
-            self.waits.clear();
+            self.steps = Steps::default();
+            self.waits.discard_until(u64::MAX);
             let (calls, _) = self.finish_draft(Stream::SingleShots);
             self.outlet.send_compiles_until(now);
             return self.outlet.send(Record::SingleShot(Box::new(calls)));
         };
-        let waited = self.add_waits_to_draft(start.unwrap_or(0), end);
+        let waited = self.waits.move_to(&mut self.draft, start.unwrap_or(0), end);
         let (mut calls, usage) = self.finish_draft(Stream::Frames);
         if calls.queue_times(0).is_none() && !self.setup.queues.is_empty() {
             calls.queues.push(QueueTimes {
@@ -325,7 +323,9 @@ impl FrameMaker {
             });
         }
         let (start, end) = match self.setup.frame_end.makes_steps() {
-            true => self.time_of_step(&calls, start, end, has_ended),
+            true => self
+                .steps
+                .time_of(&calls, start, end, has_ended, self.last_work),
             false => (start, end),
         };
         let noun = if self.setup.frame_end.makes_steps() {
@@ -353,58 +353,6 @@ impl FrameMaker {
         });
         self.frames += 1;
         self.send_losses();
-    }
-
-    /// A step lasts until its own work has ended, however far the program has run ahead.
-    fn time_of_step(
-        &mut self,
-        calls: &Calls,
-        start: Option<u64>,
-        end: u64,
-        has_ended: bool,
-    ) -> (Option<u64>, u64) {
-        // Time in which the program was parked lies between two steps.
-        let start = start.map(|start| match self.latest_end {
-            Some([by_sign, own]) => own.saturating_add(start.saturating_sub(by_sign)),
-            None => start,
-        });
-        let end_of = |batch: &Batch| {
-            let times = calls.queue_times(batch.queue).filter(|it| !it.broken)?;
-            let end = batch.gpu_begin.saturating_add_unsigned(batch.gpu.get()?);
-            let end = times.placement.place(end).clamp(0, self.last_work as i64);
-            Some(batch.submit.end.max(end as u64))
-        };
-        let of_work =
-            (calls.batches.iter()).try_fold(0, |last: u64, it| Some(last.max(end_of(it)?)));
-        let own = match of_work.filter(|_| !calls.batches.is_empty()) {
-            Some(of_work) if has_ended => of_work.max(end),
-            of_work => of_work.unwrap_or(end),
-        };
-        let own = own.max(start.unwrap_or(0));
-        self.latest_end = Some([end, own]);
-        (start, own)
-    }
-
-    /// Gives the time in which any of them went on. Those after the frame's end stay for the next.
-    fn add_waits_to_draft(&mut self, start: u64, end: u64) -> u64 {
-        self.waits.sort_by_key(|&(time, _)| time);
-        let count = self.waits.partition_point(|&(time, _)| time <= end);
-        let (mut waited, mut until) = (0, start);
-        for (time, wait) in self.waits.drain(..count) {
-            let [from, to] = [time, time + wait.length].map(|time| time.clamp(start, end));
-            // Helper threads wait all the time without holding up a frame.
-            if !wait.is_on_helper || wait.gpu_had_work {
-                (waited, until) = (waited + to.saturating_sub(until.max(from)), until.max(to));
-            }
-            if !wait.is_on_helper && wait.length > 0 {
-                self.draft.set_source(from, &wait.thread);
-                if let Some((index, _)) = self.draft.add_call(&wait.name, NO_PARENT, CPU_ONLY) {
-                    let call = &mut self.draft.calls.list[index as usize];
-                    (call.kind, call.cpu) = (CallKind::Wait, Time::of(to - from));
-                }
-            }
-        }
-        waited
     }
 
     fn finish_draft(&mut self, stream: Stream) -> (Calls, Usage) {
@@ -443,34 +391,4 @@ impl FrameMaker {
             self.outlet.send(Record::Losses(Box::new(totals)));
         }
     }
-}
-
-fn describe_stall(submit: &Submit, age: u64) -> String {
-    const MOST_NAMES: usize = 8;
-    let mut names = Vec::new();
-    for step in submit.scripts().flat_map(|script| &script.steps) {
-        match step {
-            Step::Begin(_, name, _)
-                if names.len() == MOST_NAMES && !names.contains(&&*name.text) =>
-            {
-                names.push("and more")
-            }
-            Step::Begin(_, name, _)
-                if names.len() < MOST_NAMES && !names.contains(&&*name.text) =>
-            {
-                names.push(&name.text)
-            }
-            _ => {}
-        }
-    }
-    let age = ShortTime(std::time::Duration::from_nanos(age));
-    let holds = if names.is_empty() {
-        "only barriers".into()
-    } else {
-        names.join(", ")
-    };
-    format!(
-        "The GPU never finished submit {}, which had waited {age} by the end. It holds: {holds}.",
-        submit.number
-    )
 }

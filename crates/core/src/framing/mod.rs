@@ -10,6 +10,7 @@ mod draft;
 mod gpu;
 mod maker;
 mod memory;
+mod notes;
 mod numbering;
 mod ordering;
 mod outlet;
@@ -18,12 +19,13 @@ mod rows;
 mod rules;
 mod shapes;
 mod sign;
+mod steps;
 mod survey;
-mod switches;
 #[cfg(test)]
 mod tests;
 mod track;
 mod variants;
+mod waits;
 mod windows;
 
 pub use maker::FrameMaker;

@@ -1,12 +1,12 @@
 //! The first look at a run: what ends its frames, which labels are one row, and how far it has come.
 
 use super::cutter::Rule;
+use super::notes::note_on_no_labels;
 use super::numbering::Numbering;
 use super::pauses::Pauses;
 use super::rows::{RowSurvey, Rows};
 use super::rules::Rules;
 use super::sign::signs_of;
-use super::switches::note_on_no_labels;
 use super::windows::Windows;
 use crate::activity::{Decoder, Event, Scope, Step};
 use crate::model::FrameEnd;
