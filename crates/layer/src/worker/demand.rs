@@ -36,13 +36,20 @@ impl<'a> Demand<'a> {
         }
     }
 
-    /// Follows the clock and the user's requests.
-    pub fn update(&mut self, writer: &mut Writer) {
+    /// Follows the clock, and gives the user's new requests.
+    pub fn update(&mut self, writer: &mut Writer) -> Vec<Request> {
         let (now, start) = (self.shared.now(), self.shared.paused_until.load(Relaxed));
         if start <= now {
             self.set_paused(false, start, writer);
         }
-        for request in self.requests.take() {
+        self.requests.take()
+    }
+
+    /// All that the program did before the requests must have been written, or the reader would take
+    /// it for a part of a pause.
+    pub fn obey(&mut self, requests: Vec<Request>, writer: &mut Writer) {
+        let now = self.shared.now();
+        for request in requests {
             match request {
                 Request::Pause => self.set_paused(true, now, writer),
                 Request::Resume => self.set_paused(false, now, writer),

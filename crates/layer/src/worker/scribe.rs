@@ -86,9 +86,7 @@ impl<'a> Scribe<'a> {
         let (mut held, mut has_enough) = (None, false);
         let mut demand = Demand::new(shared, requests, &mut self.writer);
         loop {
-            if !has_enough {
-                demand.update(&mut self.writer);
-            }
+            let requests = (!has_enough).then(|| demand.update(&mut self.writer));
             let (must_finish, mut answers) = (shared.must_finish.load(SeqCst), Vec::new());
             let (turn_ends, mut is_behind) = (shared.now() + WRITE_INTERVAL, false);
             while let Some(message) = held.take().or_else(|| messages.try_recv().ok()) {
@@ -105,6 +103,7 @@ impl<'a> Scribe<'a> {
                     message => self.take_in(message)?,
                 }
             }
+            demand.obey(requests.unwrap_or_default(), &mut self.writer);
             self.take_results();
             has_enough |= !is_behind && demand.end_if_due(&mut self.writer);
             self.encode()?;
