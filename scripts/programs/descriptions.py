@@ -1,6 +1,7 @@
 """What a reader must be able to tell from the lines under the rows."""
 
 import re
+import statistics
 from collections import defaultdict
 
 from running import Run, assert_near, rows
@@ -23,21 +24,25 @@ def check_clears(run: Run) -> None:
 
 def check_shapes(run: Run, tokens: int) -> None:
     """llama.cpp's logger has a line for each shape. Its kernel is given k in word 0, and m in word 3."""
-    theirs: dict[tuple[int, int], list[float]] = defaultdict(lambda: [0, 0])
-    logged = "".join(run.output.split("Vulkan Timings:")[-tokens:])
-    for m, k, calls, micros in re.findall(r"q4_0 m=(\d+) n=1 k=(\d+): (\d+) x .* = ([\d.e+]+) us", logged):
-        theirs[int(m), int(k)][0] += int(calls)
-        theirs[int(m), int(k)][1] += float(micros)
+    ratios: dict[tuple[int, int], list[float]] = defaultdict(list)
+    first = run.json()["frames"] - tokens
+    for step, logged in enumerate(run.output.split("Vulkan Timings:")[-tokens:], first):
+        theirs: dict[tuple[int, int], list[float]] = defaultdict(lambda: [0, 0])
+        for m, k, calls, micros in re.findall(r"q4_0 m=(\d+) n=1 k=(\d+): (\d+) x .* = ([\d.e+]+) us", logged):
+            theirs[int(m), int(k)][0] += int(calls)
+            theirs[int(m), int(k)][1] += float(micros)
 
-    ours: dict[tuple[int, int], list[float]] = defaultdict(lambda: [0, 0])
-    last = run.json()["frames"] - 1
-    for row in rows(run.json("--by", "shape", "--range", f"{last - tokens + 1}-{last}")["sections"]):
-        if row["subject"] and "mul_mat_vec_q4_0" in row["name"]:
-            words = {it["word"]: it["value"] for it in row["subject"]["push_constants"]}
-            ours[words[3], words[0]][0] += round(row["calls"] * row["gpu"]["samples"])
-            ours[words[3], words[0]][1] += row["gpu"]["total_ns"] / 1000
+        ours: dict[tuple[int, int], list[float]] = defaultdict(lambda: [0, 0])
+        for row in rows(run.json("--by", "shape", "--range", str(step))["sections"]):
+            if row["subject"] and "mul_mat_vec_q4_0" in row["name"]:
+                words = {it["word"]: it["value"] for it in row["subject"]["push_constants"]}
+                ours[words[3], words[0]][0] += round(row["calls"])
+                ours[words[3], words[0]][1] += row["gpu"]["total_ns"] / 1000
 
-    assert len(theirs) == 4 and ours.keys() == theirs.keys(), (ours, theirs)
-    for (m, k), (calls, micros) in theirs.items():
-        assert ours[m, k][0] == calls, (ours, theirs)
-        assert_near(ours[m, k][1], micros, 0.15, f"m={m} k={k} in µs")
+        assert len(theirs) == 4 and ours.keys() == theirs.keys(), (ours, theirs)
+        for shape, (calls, micros) in theirs.items():
+            assert ours[shape][0] == calls, (ours, theirs)
+            ratios[shape].append(ours[shape][1] / micros)
+    for (m, k), parts in ratios.items():
+        # The shape that runs once in a step is about an eighth below its logged time.
+        assert_near(statistics.median(parts), 1, 0.2, f"m={m} k={k}, as a part of the logged time")

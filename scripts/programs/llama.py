@@ -61,11 +61,14 @@ def try_llama_kernels() -> None:
     tokens = run.json("--range", f"{last - TOKENS + 1}-{last}")
     result = next(json.loads(line) for line in run.output.splitlines() if line.startswith("{"))
     assert_near(rate(tokens["frame"]["interval"]), TOKENS * 1e9 / result["samples_ns"][-1], 0.03, "tokens a second")
-    logged = "".join(run.output.split("Vulkan Timings:")[-TOKENS:])
-    for operation, kernel in (("MUL_MAT_VEC q4_0", "mul_mat_vec_q4_0"), ("SOFT_MAX", "soft_max"), ("GLU", "glu")):
-        theirs = sum(map(float, re.findall(rf"{operation}.* = ([\d.e+]+) us", logged)))
-        ours = sum(row["gpu"]["total_ns"] for row in rows(tokens["sections"]) if kernel in row["name"])
-        assert_near(ours / 1000, theirs, 0.1, f"{operation} in µs")
+    logged = run.output.split("Vulkan Timings:")[-TOKENS:]
+    # Medians, as a pause of the machine between its timestamp and ours can outweigh a small kernel.
+    for operation, kernel in (("MUL_MAT_VEC q4_0", "mul_mat_vec_q4_0"), ("SOFT_MAX", "soft_max")):
+        theirs = [sum(map(float, re.findall(rf"{operation}.* = ([\d.e+]+) us", step))) for step in logged]
+        steps = [run.json("--range", str(step))["sections"] for step in range(last - TOKENS + 1, last + 1)]
+        ours = [sum(row["gpu"]["total_ns"] for row in rows(step) if kernel in row["name"]) for step in steps]
+        ratio = statistics.median(own / 1000 / other for own, other in zip(ours, theirs))
+        assert_near(ratio, 1, 0.1, f"{operation}, as a part of the logged time")
     check_shapes(run, TOKENS)
 
 

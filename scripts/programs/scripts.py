@@ -9,7 +9,10 @@ def run_job(package: str, script: str, **variables: str) -> Run:
     """Each job makes a few steps that it doesn't time, and then STEPS that it does."""
     from_pypi(package)
     run = profile(package, python(script, str(STEPS)), **variables)
-    last = run.json()["frames"] - 1
+    whole = run.json()
+    # A program may end with a few steps of another kind.
+    usual = max(whole["step_kinds"], key=lambda kind: int(kind["steps"]), default=None)
+    last = (usual["first"] + usual["steps"] if usual else whole["frames"]) - 1
     timed = run.json("--range", f"{last - STEPS + 1}-{last}")
     theirs = float(run.output.split("steps a second:")[1].split()[0])
     assert_near(rate(timed["frame"]["interval"]), theirs, 0.03, "steps a second")

@@ -366,6 +366,7 @@ fn share_cell(share: Option<f64>) -> Cell {
 
 fn calls_cell(calls: f64) -> String {
     match calls {
+        0.0 => "-".to_owned(),
         ..99.95 if calls.fract() != 0.0 => format!("{calls:.1}"),
         ..99_999.5 => format!("{calls:.0}"),
         ..9_999_500.0 => format!("{:.0}k", calls / 1e3),
