@@ -31,6 +31,8 @@ pub struct Settings {
     pub hitch_min_excess: Duration,
     /// The first frame can be far the slowest, and has no interval to hold its GPU work against.
     pub verdict_skips_first_frame: bool,
+    /// Nobody will ask for the window, as when a file is read, so less needs to be kept.
+    pub whole_run_only: bool,
 }
 
 impl Default for Settings {
@@ -55,6 +57,7 @@ impl Default for Settings {
             hitch_factor: 2.0,
             hitch_min_excess: Duration::from_millis(4),
             verdict_skips_first_frame: true,
+            whole_run_only: false,
         }
     }
 }

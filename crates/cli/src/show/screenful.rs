@@ -57,7 +57,8 @@ pub fn fit(report: &mut Report, width: Option<usize>) -> Vec<String> {
         kinds.drain(KINDS.min(kinds.len())..).count(),
         "kinds of steps",
     );
-    let mut cut = keep_costliest(&mut report.single_shots, SINGLE_SHOT_ROWS);
+    let mut cut = 0;
+    report.single_shots = costliest(&mut report.single_shots, SINGLE_SHOT_ROWS, &mut cut);
 
     let least = report
         .frame
@@ -69,13 +70,16 @@ pub fn fit(report: &mut Report, width: Option<usize>) -> Vec<String> {
     } else {
         1
     };
-    let whole = Vec::from_iter(trees(report, has_kinds).map(std::mem::take));
+    let mut whole = Vec::from_iter(trees(report, has_kinds).map(std::mem::take));
     let lines_without = lines(report);
-    let cut_to = |report: &mut Report, rows: usize| {
+    let mut cut_to = |report: &mut Report, rows: usize| {
         let mut cut = 0;
-        for (index, (tree, whole)) in trees(report, has_kinds).zip(&whole).enumerate() {
-            tree.clone_from(whole);
-            cut += keep_costliest(tree, if index < tables { rows / tables } else { 0 });
+        for (index, (tree, whole)) in trees(report, has_kinds).zip(&mut whole).enumerate() {
+            *tree = costliest(
+                whole,
+                if index < tables { rows / tables } else { 0 },
+                &mut cut,
+            );
         }
         cut
     };
@@ -102,8 +106,8 @@ fn count(sections: &[SectionReport]) -> usize {
     sections.iter().map(|it| 1 + count(&it.children)).sum()
 }
 
-/// Keeps up to `rows` sections, and gives how many it leaves out.
-fn keep_costliest(roots: &mut Vec<SectionReport>, rows: usize) -> usize {
+/// Copies up to `rows` sections, and adds the number of the others to `cut`.
+fn costliest(roots: &mut [SectionReport], rows: usize, cut: &mut usize) -> Vec<SectionReport> {
     /// A section ranks as high as all below it, and before them.
     fn rank(
         sections: &[SectionReport],
@@ -129,26 +133,36 @@ fn keep_costliest(roots: &mut Vec<SectionReport>, rows: usize) -> usize {
         }
         most
     }
-    fn keep(sections: &mut Vec<SectionReport>, is_kept: &mut impl Iterator<Item = bool>) {
-        let mut rest = SectionReport::default();
-        let before = sections.len();
-        sections.retain_mut(|section| {
+    fn keep(
+        all: &mut [SectionReport],
+        is_kept: &mut impl Iterator<Item = bool>,
+    ) -> Vec<SectionReport> {
+        let (mut sections, mut rest) = (Vec::new(), SectionReport::default());
+        let before = all.len();
+        for section in all {
             let stays = is_kept.next() == Some(true);
-            keep(&mut section.children, is_kept);
-            if !stays && section.queue.is_none() {
+            // They are set aside, so that the copy takes only those that stay.
+            let mut children = std::mem::take(&mut section.children);
+            let kept = keep(&mut children, is_kept);
+            if stays {
+                let mut copy = section.clone();
+                copy.children = kept;
+                sections.push(copy);
+            } else if section.queue.is_none() {
                 rest.share = section
                     .share
                     .into_iter()
                     .chain(rest.share)
                     .reduce(|one, other| one + other);
             }
-            stays
-        });
+            section.children = children;
+        }
         if (1..before).contains(&sections.len()) {
             (rest.name, rest.frequency) = (format!("… {} more", before - sections.len()), 1.0);
             rest.queue = sections[0].queue;
             sections.push(rest);
         }
+        sections
     }
     let mut all = Vec::new();
     rank(roots, 0, &mut all);
@@ -157,6 +171,6 @@ fn keep_costliest(roots: &mut Vec<SectionReport>, rows: usize) -> usize {
     all.iter()
         .take(rows)
         .for_each(|&(.., place)| is_kept[place] = true);
-    keep(roots, &mut is_kept.into_iter());
-    all.len().saturating_sub(rows)
+    *cut += all.len().saturating_sub(rows);
+    keep(roots, &mut is_kept.into_iter())
 }

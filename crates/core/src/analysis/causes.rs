@@ -149,7 +149,7 @@ impl Causes<'_> {
     /// The median over the frames before. A run without a time says nothing, and no run says zero.
     fn usual(&self, node: &Node) -> u64 {
         let now = self.history.window.arrival;
-        let frames = (now - 1).min(BASELINE_FRAMES as u64);
+        let frames = (now - 1 - node.series.kept_after()).min(BASELINE_FRAMES as u64);
         let runs = node.series.newest_first().skip(1);
         let runs = runs.take_while(|&(arrival, _)| now - arrival <= frames);
         let mut times = vec![0; frames as usize - runs.clone().count()];

@@ -192,6 +192,9 @@ impl Collector {
     /// Writes the whole run likewise. It depends on nothing but the records.
     pub fn write_run_report(&mut self, out: &mut Report) {
         let end = self.frames.history.newest_end.max(self.latest_single_shot);
+        if self.settings.whole_run_only {
+            self.frames.history.free_buffers();
+        }
         self.write(out, Period::WholeRun, end);
         out.worst_frames = self.frames.worst.write(&self.frames.history.tree);
         out.step_kinds.clear();

@@ -62,7 +62,14 @@ impl FrameHistory {
         );
         self.times.take_in(record, history);
         self.hitches.examine(record, &self.times, history);
+        self.worst.examine(record, history);
+        if !history.window.whole_run_only {
+            self.add_recent(record);
+        }
+    }
 
+    fn add_recent(&mut self, record: &FrameRecord) {
+        let history = &self.history;
         if self.recent.len() == history.window.length
             && let Some(oldest) = self.recent.pop_front()
         {
@@ -83,7 +90,6 @@ impl FrameHistory {
             outermost_start: start,
             outermost: history.outermost.len(),
         };
-        self.worst.examine(record, history);
         self.recent.push_back(frame);
     }
 

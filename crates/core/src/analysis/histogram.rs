@@ -15,42 +15,18 @@ const OCTAVE_BITS: u8 = 6;
 const OCTAVE: usize = 1 << OCTAVE_BITS;
 /// The octaves of times up to four seconds.
 const OCTAVES: usize = 32;
-/// The octaves put by for each series, so that a warm frame has no need to allocate.
-const SPARE_PER_SERIES: usize = 8;
-const SPARE_AT_FIRST: usize = 256;
+/// So that a warm frame has no need to allocate, each has room for this many, and all share that many more.
+const SPARE_FOR_EACH: usize = 6;
+const SPARE_FOR_ALL: usize = 512;
 
 /// Times in no order, each with the number of samples that are within 1% of it.
 pub type Distribution = Vec<(u64, u64)>;
 
-type Octave = Box<[u16; OCTAVE]>;
+type Octave = [u16; OCTAVE];
 
+/// The whole histogram that all share. It is empty between uses.
 #[derive(Default)]
-pub(super) struct HistogramPool {
-    /// It is empty between uses.
-    shared: Option<Histogram32>,
-    spare: Vec<Octave>,
-    has_series: bool,
-}
-
-impl HistogramPool {
-    pub(super) fn add_series(&mut self) {
-        let is_first = !std::mem::replace(&mut self.has_series, true);
-        let new = SPARE_PER_SERIES + if is_first { SPARE_AT_FIRST } else { 0 };
-        // Series that come and go must not pile spares up.
-        if self.spare.len() < 1 << 16 {
-            self.spare.resize_with(self.spare.len() + new, empty_octave);
-        }
-    }
-
-    #[cold]
-    fn take_octave(&mut self) -> Octave {
-        self.spare.pop().unwrap_or_else(empty_octave)
-    }
-}
-
-fn empty_octave() -> Octave {
-    Box::new([0; OCTAVE])
-}
+pub(super) struct SharedHistogram(Option<Histogram32>);
 
 fn empty_histogram() -> Histogram32 {
     Histogram32::new(OCTAVE_BITS, 64).expect("the two powers are valid")
@@ -70,7 +46,9 @@ pub(super) struct Histogram {
     pub last: u64,
     min: u64,
     max: u64,
-    octaves: [Option<Octave>; OCTAVES],
+    /// For each octave, its place in `octaves` if it has one.
+    places: [u8; OCTAVES],
+    octaves: Vec<Octave>,
     /// The counts that would outgrow 16 bits, and those of times beyond the octaves. Each is kept under
     /// the first 7 bits of its scaled time, which give its bucket.
     overflow: BTreeMap<u64, u32>,
@@ -82,19 +60,24 @@ impl Default for Histogram {
             last: 0,
             min: u64::MAX,
             max: 0,
-            octaves: Default::default(),
+            places: [u8::MAX; OCTAVES],
+            octaves: Vec::new(),
             overflow: BTreeMap::new(),
         }
     }
 }
 
 impl Histogram {
+    /// For one of this many sections.
+    pub(super) fn with_spare_room(sections: usize) -> Self {
+        Self {
+            octaves: Vec::with_capacity(OCTAVES.min(SPARE_FOR_EACH + SPARE_FOR_ALL / sections)),
+            ..Self::default()
+        }
+    }
+
     /// Adds those of the times that are there.
-    pub(super) fn add(
-        &mut self,
-        times: impl DoubleEndedIterator<Item = Time> + Clone,
-        pool: &mut HistogramPool,
-    ) {
+    pub(super) fn add(&mut self, times: impl DoubleEndedIterator<Item = Time> + Clone) {
         self.last = times.clone().rev().find_map(Time::get).unwrap_or(self.last);
         let (mut min, mut max) = (self.min, self.max);
         let mut note = |time: u64| (min, max) = (min.min(time), max.max(time));
@@ -109,7 +92,13 @@ impl Histogram {
             note(time);
             // This is the bucket that `increment(scaled(time))` would find.
             let index = (time + 1).ilog2() as usize;
-            let octave = self.octaves[index % OCTAVES].get_or_insert_with(|| pool.take_octave());
+            let octave = match self
+                .octaves
+                .get_mut(usize::from(self.places[index % OCTAVES]))
+            {
+                Some(octave) => octave,
+                None => self.add_octave(index),
+            };
             let count = &mut octave[((time + 1) << OCTAVE_BITS >> index) as usize % OCTAVE];
             *count = count.wrapping_add(1);
             if *count == 0 {
@@ -117,6 +106,15 @@ impl Histogram {
             }
         }
         (self.min, self.max) = (min, max);
+    }
+
+    #[cold]
+    fn add_octave(&mut self, index: usize) -> &mut Octave {
+        let place = self.octaves.len();
+        self.places[index] = place as u8;
+        self.octaves.reserve_exact(1);
+        self.octaves.push([0; OCTAVE]);
+        &mut self.octaves[place]
     }
 
     #[cold]
@@ -130,14 +128,12 @@ impl Histogram {
     }
 
     /// Puts its counts and `more` times in the shared histogram, which the caller has to reset.
-    fn spread<'a>(&self, more: &[u64], pool: &'a mut HistogramPool) -> &'a mut Histogram32 {
-        let shared = pool.shared.get_or_insert_with(empty_histogram);
+    fn spread<'a>(&self, more: &[u64], shared: &'a mut SharedHistogram) -> &'a mut Histogram32 {
+        let shared = shared.0.get_or_insert_with(empty_histogram);
         let buckets = shared.as_mut_slice();
-        for (counts, octave) in buckets.chunks_mut(OCTAVE).skip(1).zip(&self.octaves) {
-            for (count, &kept) in counts
-                .iter_mut()
-                .zip(octave.iter().flat_map(|it| it.iter()))
-            {
+        for (counts, place) in buckets.chunks_mut(OCTAVE).skip(1).zip(self.places) {
+            let octave = self.octaves.get(usize::from(place)).into_iter().flatten();
+            for (count, &kept) in counts.iter_mut().zip(octave) {
                 *count = kept.into();
             }
         }
@@ -152,8 +148,8 @@ impl Histogram {
         shared
     }
 
-    pub(super) fn distribution(&self, more: &[u64], pool: &mut HistogramPool) -> Distribution {
-        let shared = self.spread(more, pool);
+    pub(super) fn distribution(&self, more: &[u64], shared: &mut SharedHistogram) -> Distribution {
+        let shared = self.spread(more, shared);
         let used = shared.iter().filter(|bucket| bucket.count() > 0);
         let counts = used.map(|it| (time_of(&it), it.count()));
         let distribution = counts.collect();
@@ -162,8 +158,8 @@ impl Histogram {
     }
 
     /// Of its times and `more`, which must not both be empty.
-    pub(super) fn ranks(&self, more: &[u64], pool: &mut HistogramPool) -> Ranks {
-        let shared = self.spread(more, pool);
+    pub(super) fn ranks(&self, more: &[u64], shared: &mut SharedHistogram) -> Ranks {
+        let shared = self.spread(more, shared);
         let mut found = [const { None }; 3];
         _ = shared
             .quantile_buckets_into(&PERCENTS.map(|percent| percent as f64 / 100.0), &mut found);
@@ -181,15 +177,15 @@ mod tests {
 
     #[test]
     fn the_buckets_agree_with_the_histograms_own() {
-        let (mut random, mut pool) = (fastrand::Rng::with_seed(1), HistogramPool::default());
+        let (mut random, mut shared) = (fastrand::Rng::with_seed(1), SharedHistogram::default());
         let (mut ours, mut own) = (Histogram::default(), empty_histogram());
         let anywhere = (0..3_000).map(|_| random.u64(..) >> random.u32(..60));
         let past_16_bits = std::iter::repeat_n(12_345, 140_000);
         for time in (0..300).chain(anywhere).chain(past_16_bits) {
-            ours.add([Time::of(time)].into_iter(), &mut pool);
+            ours.add([Time::of(time)].into_iter());
             own.increment(scaled(time)).unwrap();
         }
         own.increment(scaled(77)).unwrap();
-        assert_eq!(ours.spread(&[77], &mut pool).as_slice(), own.as_slice());
+        assert_eq!(ours.spread(&[77], &mut shared).as_slice(), own.as_slice());
     }
 }

@@ -51,7 +51,7 @@ impl History {
     pub(super) fn new(settings: &Settings, is_of_frames: bool) -> Self {
         Self {
             tree: Tree::new(settings.max_nodes),
-            window: Window::new(settings.window, !is_of_frames),
+            window: Window::new(settings, !is_of_frames),
             overlap: Overlap::default(),
             newest_end: 0,
             is_of_frames,
@@ -92,7 +92,11 @@ impl History {
     }
 
     fn add_facts(&mut self, calls: &Calls) {
-        let (ids, window) = (&self.nodes, self.window.length);
+        let ids = &self.nodes;
+        let window = match self.window.whole_run_only {
+            true => 1,
+            false => self.window.length,
+        };
         let mut change = |index: usize, change: &mut dyn FnMut(&mut NodeFacts, NewestRun)| {
             if let Some(node) = self.tree.nodes.get_mut(ids[index] as usize)
                 && let Some((_, Sample { calls, .. })) = { node.series.newest_first().next() }
@@ -118,6 +122,11 @@ impl History {
                 change(index, &mut NodeFacts::doubt_the_rest);
             }
         }
+    }
+
+    /// Those that are only kept for the next list.
+    pub(super) fn free_buffers(&mut self) {
+        (self.overlap, self.previous, self.fact_sums) = Default::default();
     }
 
     #[cold]
@@ -172,6 +181,7 @@ impl History {
     fn add_samples(&mut self, calls: &Calls, range: Range<usize>, when: When) {
         let (list, ids) = (&calls.list[range.clone()], &self.nodes[range.clone()]);
         let (overlaps, nodes) = (&self.overlap.calls[range.clone()], &mut self.tree.nodes[..]);
+        let sections = nodes.len();
         for (index, ((call, &id), overlap)) in
             (range.start..).zip(list.iter().zip(ids).zip(overlaps))
         {
@@ -188,7 +198,7 @@ impl History {
                 if node.outermost {
                     self.outermost.push((id, node.series.runs() as u32));
                 }
-                node.series.push(times, 1, &mut self.window);
+                node.series.push_among(sections, times, 1, &mut self.window);
             } else {
                 if is_newest {
                     node.lost = node.lost.or(call.lost);

@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use super::histogram::{Distribution, Histogram, HistogramPool};
+use super::histogram::{Distribution, Histogram};
 use super::sample::{Sample, Sums};
 use super::stats;
 use super::window::{Period, SPARE_SAMPLES, Window};
@@ -37,11 +37,22 @@ impl Series {
         self.dropped + self.kept.len() as u64
     }
 
-    /// Starts the sample of the latest arrival. It is in the loop that every section pays for.
-    #[inline(always)]
+    /// Starts the sample of the latest arrival.
     pub(super) fn push(&mut self, times: [Time; 3], calls: u32, window: &mut Window) {
+        self.push_among(1, times, calls, window);
+    }
+
+    /// The same for one of this many sections. It is in the loop that every section pays for.
+    #[inline(always)]
+    pub(super) fn push_among(
+        &mut self,
+        sections: usize,
+        times: [Time; 3],
+        calls: u32,
+        window: &mut Window,
+    ) {
         if self.kept.len() == self.kept.capacity() {
-            self.make_room(window);
+            self.make_room(sections, window);
         }
         self.arrival = window.arrival;
         self.kept.push_back(Sample {
@@ -63,40 +74,45 @@ impl Series {
 
     /// It grows in few and early steps, so that a warm frame allocates nothing.
     #[cold]
-    fn make_room(&mut self, window: &mut Window) {
-        let len = self.kept.len();
-        if len >= window.samples_kept {
-            return self.drop_oldest(&mut window.pool);
+    fn make_room(&mut self, sections: usize, window: &mut Window) {
+        let (len, most) = (self.kept.len(), window.samples_for_each(sections));
+        if len >= most {
+            return self.drop_oldest();
         }
         let size = match len {
             0..2 => 2,
-            2..FEW_SAMPLES => FEW_SAMPLES,
-            _ => window.samples_kept.min(2 * len.max(8 * FEW_SAMPLES)),
+            2..FEW_SAMPLES => most.min(FEW_SAMPLES),
+            _ => most.min(2 * len.max(8 * FEW_SAMPLES)),
         };
         self.kept.reserve_exact(size - len);
-        if size > FEW_SAMPLES && self.histograms.is_none() {
-            self.histograms = Some(Box::default());
-            window.pool.add_series();
+        if size > FEW_SAMPLES && self.histograms.is_none() && !window.whole_run_only {
+            self.histograms = Some(Box::new([sections; 2].map(Histogram::with_spare_room)));
         }
     }
 
-    fn drop_oldest(&mut self, pool: &mut HistogramPool) {
+    fn drop_oldest(&mut self) {
         let (oldest, _) = self.kept.as_slices();
-        let oldest = &oldest[..oldest.len().min(SPARE_SAMPLES)];
+        let oldest = &oldest[..oldest.len().min(SPARE_SAMPLES).min(self.kept.len() / 3)];
         let not_expired = oldest.get((self.expired.runs - self.dropped) as usize..);
         self.expired = not_expired
             .unwrap_or_default()
             .iter()
             .fold(self.expired, Sums::plus);
         let [first, second] = &mut **self.histograms.get_or_insert_default();
-        first.add(oldest.iter().map(|it| it.times[0]), pool);
-        second.add(oldest.iter().map(|it| it.times[1]), pool);
+        first.add(oldest.iter().map(|it| it.times[0]));
+        second.add(oldest.iter().map(|it| it.times[1]));
         self.dropped += oldest.len() as u64;
         self.kept.drain(..oldest.len());
     }
 
     fn arrival_of(&self, sample: &Sample) -> u64 {
         self.arrival - u64::from((self.arrival as u32).wrapping_sub(sample.arrival))
+    }
+
+    /// The arrival after which it still has all its samples.
+    pub(super) fn kept_after(&self) -> u64 {
+        let oldest = self.kept.front().filter(|_| self.dropped > 0);
+        oldest.map_or(0, |sample| self.arrival_of(sample) - 1)
     }
 
     /// The sample of a run that is in the window, given the low bits of its number.
@@ -181,7 +197,7 @@ impl Series {
             self.times(sums.runs, which)
                 .for_each(|time| window.times.push(time));
             let ranks = match histogram {
-                Some(histogram) => histogram.ranks(&window.times, &mut window.pool),
+                Some(histogram) => histogram.ranks(&window.times, &mut window.histogram),
                 None => stats::ranks(&mut window.times),
             };
             Some(stats::assemble(last, ranks, sums.totals[which], count))
@@ -192,7 +208,7 @@ impl Series {
     pub(super) fn distribution(&self, which: usize, window: &mut Window) -> Distribution {
         let kept = Vec::from_iter(self.times(self.runs(), which));
         match self.histogram(self.runs(), which) {
-            Some(histogram) => histogram.distribution(&kept, &mut window.pool),
+            Some(histogram) => histogram.distribution(&kept, &mut window.histogram),
             None => kept.into_iter().map(|time| (time, 1)).collect(),
         }
     }

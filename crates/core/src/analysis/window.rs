@@ -2,12 +2,18 @@
 
 use std::collections::VecDeque;
 
-use super::histogram::HistogramPool;
+use super::histogram::SharedHistogram;
+use crate::settings::Settings;
 
 /// A series keeps at least this many samples before the newest, whatever the window.
 pub(super) const LEAST_KEPT: usize = 32;
 /// It has room for this many more, and drops as many at a time.
 pub(super) const SPARE_SAMPLES: usize = 8;
+
+/// If only the whole run is reported, all sections together keep about this many samples, and each at
+/// least that many.
+const SAMPLES_IN_ALL: usize = 700_000;
+const FEWEST_SAMPLES: usize = 12;
 
 /// What a report covers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +25,7 @@ pub(super) enum Period {
 pub(super) struct Window {
     pub length: usize,
     pub samples_kept: usize,
+    pub whole_run_only: bool,
     /// That of the latest frame or single-shot. They are numbered from 1 as they arrive, which for a late
     /// frame is not in the order of the program. That number is their *arrival*.
     pub arrival: u64,
@@ -31,13 +38,14 @@ pub(super) struct Window {
     first: u64,
     /// The latest arrival of a frame that came after one of its successors.
     late: Option<u64>,
-    pub pool: HistogramPool,
+    pub histogram: SharedHistogram,
     /// It is kept for its memory.
     pub times: Vec<u64>,
 }
 
 impl Window {
-    pub(super) fn new(length: usize, counts_runs: bool) -> Self {
+    pub(super) fn new(settings: &Settings, counts_runs: bool) -> Self {
+        let length = settings.window;
         let samples_kept = length.max(LEAST_KEPT).saturating_add(SPARE_SAMPLES);
         Self {
             length,
@@ -47,10 +55,19 @@ impl Window {
             highest_number: 0,
             first: 0,
             late: None,
-            pool: HistogramPool::default(),
+            histogram: SharedHistogram::default(),
             samples_kept,
+            whole_run_only: settings.whole_run_only,
             // A longer window makes it grow while that fills.
             times: Vec::with_capacity(samples_kept.min(256)),
+        }
+    }
+
+    /// The room for samples that each of this many sections gets.
+    pub(super) fn samples_for_each(&self, sections: usize) -> usize {
+        match self.whole_run_only {
+            true => (SAMPLES_IN_ALL / sections.max(1)).clamp(FEWEST_SAMPLES, self.samples_kept),
+            false => self.samples_kept,
         }
     }
 

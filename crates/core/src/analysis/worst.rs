@@ -6,7 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::history::{CPU, GPU, History};
-use super::node::ROOT;
+use super::node::{Node, ROOT};
 use super::sections::added_queue;
 use super::stats;
 use super::tree::Tree;
@@ -14,10 +14,58 @@ use crate::model::{FrameRecord, LossCause, Time};
 use crate::report::{SectionReport, WorstFrame};
 
 const KEPT: usize = 5;
+/// A frame with more sections keeps the costliest, or ten frames would take ten times the tree's memory.
+const MOST_SECTIONS: usize = 2048;
 
 /// By interval and by GPU time, worst first. The buffers of a frame that drops out are used again.
 #[derive(Default)]
-pub(super) struct WorstFrames([[Kept; KEPT]; 2]);
+pub(super) struct WorstFrames {
+    lists: [[Kept; KEPT]; 2],
+    costs: Costs,
+}
+
+/// Buffers for choosing the costliest sections of a frame.
+#[derive(Default)]
+struct Costs {
+    /// The longest time of each node and those below it, so that none ranks above its parent.
+    by_node: Vec<u64>,
+    /// The frame's nodes, the costliest first and parents before their children.
+    ranked: Vec<(Reverse<u64>, u16, u32)>,
+}
+
+impl Costs {
+    /// Gives a test for the nodes to keep of the latest frame.
+    fn choose(&mut self, history: &History) -> impl Fn(u32, &Node) -> bool {
+        let (tree, mut last) = (&history.tree, None);
+        if history.latest_calls() > MOST_SECTIONS {
+            self.by_node.clear();
+            self.by_node.resize(tree.nodes.len(), 0);
+            for (id, _, sample) in history.latest() {
+                let [cpu, gpu] = [CPU, GPU].map(|which| sample.times[which].get());
+                let time = cpu.max(gpu).unwrap_or(0);
+                for above in tree.ancestry(id) {
+                    if self.by_node[above as usize] >= time {
+                        break;
+                    }
+                    self.by_node[above as usize] = time;
+                }
+            }
+            self.ranked.clear();
+            let ranks = history.latest();
+            let ranks = ranks.map(|(id, node, _)| rank(&self.by_node, id, node));
+            self.ranked.extend(ranks);
+            if self.ranked.len() > MOST_SECTIONS {
+                last = Some(*self.ranked.select_nth_unstable(MOST_SECTIONS - 1).1);
+            }
+        }
+        let by_node = &self.by_node;
+        move |id, node| last.is_none_or(|last| rank(by_node, id, node) <= last)
+    }
+}
+
+fn rank(costs: &[u64], id: u32, node: &Node) -> (Reverse<u64>, u16, u32) {
+    (Reverse(costs[id as usize]), node.depth, id)
+}
 
 #[derive(Default)]
 struct Kept {
@@ -41,9 +89,13 @@ struct Section {
 impl WorstFrames {
     /// `history` has just taken `frame` in.
     pub(super) fn examine(&mut self, frame: &FrameRecord, history: &History) {
-        for (list, rank) in self.0.iter_mut().zip([frame.interval(), frame.gpu_span()]) {
+        for (list, rank) in self
+            .lists
+            .iter_mut()
+            .zip([frame.interval(), frame.gpu_span()])
+        {
             if rank > list[KEPT - 1].rank {
-                list[KEPT - 1].replace(rank, frame, history);
+                list[KEPT - 1].replace(rank, frame, history, &mut self.costs);
                 list.sort_unstable_by_key(|kept| (Reverse(kept.rank), kept.arrival));
             }
         }
@@ -51,7 +103,7 @@ impl WorstFrames {
 
     pub(super) fn write(&self, tree: &Tree) -> Vec<WorstFrame> {
         let mut all: Vec<_> = self
-            .0
+            .lists
             .iter()
             .flatten()
             .filter(|kept| kept.rank.is_some())
@@ -64,26 +116,34 @@ impl WorstFrames {
 
 impl Kept {
     #[cold]
-    fn replace(&mut self, rank: Option<u64>, frame: &FrameRecord, history: &History) {
+    fn replace(
+        &mut self,
+        rank: Option<u64>,
+        frame: &FrameRecord,
+        history: &History,
+        costs: &mut Costs,
+    ) {
         (self.rank, self.number, self.arrival) = (rank, frame.number, history.window.arrival);
         (self.interval, self.gpu) = (frame.interval(), frame.gpu_span());
         self.sections.clear();
         // Room for any frame of the tree as it is, so that a later one needs no more.
-        self.sections
-            .reserve_exact(history.tree.nodes.len().min(4 * history.latest_calls()));
-        self.sections
-            .extend(history.latest().map(|(id, node, sample)| Section {
-                node: id,
-                calls: sample.calls,
-                times: [sample.times[CPU], sample.times[GPU]],
-                lost: node.lost.filter(|_| node.frame_end == frame.end),
-            }));
+        let room = history.tree.nodes.len().min(4 * history.latest_calls());
+        self.sections.reserve_exact(room.min(MOST_SECTIONS));
+        let is_kept = costs.choose(history);
+        let kept = history.latest().filter(|(id, node, _)| is_kept(*id, node));
+        self.sections.extend(kept.map(|(id, node, sample)| Section {
+            node: id,
+            calls: sample.calls,
+            times: [sample.times[CPU], sample.times[GPU]],
+            lost: node.lost.filter(|_| node.frame_end == frame.end),
+        }));
     }
 
     fn describe(&self, tree: &Tree) -> WorstFrame {
         let mut children = HashMap::<u32, Vec<SectionReport>>::default();
         let in_order = |mut reversed: Vec<SectionReport>| {
             reversed.reverse();
+            reversed.shrink_to_fit();
             reversed
         };
         for section in self.sections.iter().rev() {

@@ -111,9 +111,12 @@ impl RecordReader {
         &self.translator.settings
     }
 
-    /// A fresh collector with the run's settings.
+    /// A fresh collector with the run's settings, for the report of the whole run.
     pub fn collector(&self) -> Collector {
-        Collector::new(self.settings())
+        Collector::new(&Settings {
+            whole_run_only: true,
+            ..*self.settings()
+        })
     }
 
     /// How far into the file it is.

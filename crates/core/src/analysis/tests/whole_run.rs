@@ -155,3 +155,46 @@ fn the_device_and_its_notes_are_under_the_table_as_plain_text() {
     let end = "\n\ndevice: llvm\\u{1b}pipe, Mesa 22.3\nnote: A dispatch after a render pass reads low. Isolate it.";
     assert!(run.report().to_string().ends_with(end), "{}", run.report());
 }
+
+#[test]
+fn a_worst_frame_of_a_huge_tree_keeps_its_costliest_sections_and_their_parents() {
+    let mut run = Run::new();
+    run.frame(MS, |list| {
+        (0..3_000).for_each(|index| _ = list.pass(&format!("pass {index}"), 2 * US + index));
+        let parent = list.nest("untimed", 0, |list| _ = list.pass("costliest", MS));
+        (parent.cpu, parent.gpu) = (Time::MISSING, Time::MISSING);
+    });
+    let report = run.run_report();
+    let worst = &report.worst_frames[0].sections;
+    assert_eq!((report.sections.len(), worst.len()), (3_001, 2_047));
+    assert_eq!(worst[0].name, "pass 954");
+    assert_eq!(names(&worst[2_046].children), ["costliest"]);
+}
+
+#[test]
+fn a_huge_tree_from_a_file_keeps_few_samples_and_still_names_the_cause_of_a_hitch() {
+    let mut run = Run::new();
+    run.collector = Collector::new(&Settings {
+        whole_run_only: true,
+        ..Settings::default()
+    });
+    run.frame(MS, |list| {
+        (0..65_000).for_each(|index| _ = list.cpu(&index.to_string(), 1));
+    });
+    for frame in 0..60 {
+        let slow = if frame == 50 { 40 * MS } else { MS + frame };
+        run.frame(100 * MS, |list| {
+            list.pass("steady", 10 * MS);
+            list.pass("slow", slow);
+        });
+    }
+    let report = run.run_report();
+    let grown = &report.hitches[0].sections;
+    assert_eq!((grown.len(), &*grown[0].path[0]), (1, "slow"));
+    assert!(grown[0].median.abs_diff(ns(MS)) < ns(US));
+    let slow = report.section(&["slow"]).unwrap().gpu.unwrap();
+    assert_eq!((slow.samples, slow.max), (60, ns(40 * MS)));
+    // It is the middle of a bucket, as the samples are no longer all there.
+    assert_ne!(slow.p50, ns(MS + 29));
+    assert!(slow.p50.abs_diff(ns(MS)) < ns(10 * US));
+}
