@@ -52,6 +52,8 @@ impl Destination {
             _ => tempfile::NamedTempFile::new(),
         };
         let draft = draft.with_context(|| self.cannot_write())?.into_temp_path();
+        #[cfg(unix)]
+        remove_if_interrupted(draft.to_path_buf())?;
         write(&draft).map_err(|error| {
             let [draft, name] = [&*draft, &self.name].map(|path| format!("{path:?}"));
             anyhow::anyhow!(format!("{error:#}").replace(&draft, &name))
@@ -141,6 +143,19 @@ fn draft_builder() -> tempfile::Builder<'static, 'static> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     builder
+}
+
+/// A signal would end us with no destructor run, and leave a large hidden file.
+#[cfg(unix)]
+fn remove_if_interrupted(draft: PathBuf) -> io::Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new(signal_hook::consts::TERM_SIGNALS)?;
+    std::thread::spawn(move || {
+        for signal in &mut signals {
+            _ = fs::remove_file(&draft);
+            _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
+    Ok(())
 }
 
 /// In one step, where the file system allows it.

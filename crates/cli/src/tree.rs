@@ -31,9 +31,21 @@ pub fn nodes(roots: &[SectionReport]) -> Vec<Node<'_>> {
 
 /// A path as a budget writes it: `/` between names, and `\` before a `/` or `\` inside one.
 pub fn path_text(path: &[impl AsRef<str>]) -> String {
-    let escaped = |name: &str| name.replace('\\', r"\\").replace('/', r"\/");
-    let names: Vec<_> = path.iter().map(|name| escaped(name.as_ref())).collect();
-    names.join("/")
+    let mut text = String::new();
+    for name in path {
+        push_name(&mut text, name.as_ref());
+        text.push('/');
+    }
+    text.pop();
+    text
+}
+
+/// Adds one name of a [`path_text`].
+pub fn push_name(path: &mut String, name: &str) {
+    match name.bytes().any(|byte| matches!(byte, b'/' | b'\\')) {
+        true => *path += &name.replace('\\', r"\\").replace('/', r"\/"),
+        false => *path += name,
+    }
 }
 
 /// The reverse of [`path_text`]. Any other `\` stands for itself.

@@ -1,24 +1,23 @@
 //! A table with a row for each call.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::Seek;
+use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use ash_profiler::LossCause;
 use ash_profiler_core::model::facts::{MAX_FACT_NAMES, key_among};
 use ash_profiler_core::model::{
     CallKind, Calls, FactsByCall, FrameEnd, Record, Setup, Subject, sides_text,
 };
-use csv::{QuoteStyle, ReaderBuilder, Writer, WriterBuilder};
-use serde::Serialize;
+use indexmap::IndexSet;
 
+use super::cells::Cells;
 use super::words::cannot_write;
 use crate::input::Playback;
-use crate::tree::path_text;
+use crate::tree::push_name;
 
 const COLUMNS: [&str; 11] = [
     "frame",
@@ -45,163 +44,181 @@ const OF_SUBJECTS: [&str; 9] = [
     "constants",
     "push_constants",
 ];
+const BYTES_PER_WRITE: usize = 256 << 10;
+const SUBJECTS_KEPT: usize = 4096;
 
-pub fn write(mut playback: Playback, out: &Path) -> Result<()> {
+struct Table {
+    file: File,
+    /// What is not yet in the file.
+    cells: Cells,
+    has_subjects: bool,
+    fact_names: IndexSet<String>,
+    /// The tags are in every row, so that the tables of several runs can be put together.
+    tags: Cells,
+    setup: Arc<Setup>,
+    /// By address, which stays theirs while they are held here.
+    subjects: HashMap<*const Subject, (Arc<Subject>, Cells)>,
+}
+
+pub fn write(playback: Playback, out: &Path) -> Result<()> {
     let failed = || cannot_write(out);
-    // Without quotes, a spreadsheet that splits at semicolons would find a formula in `a;=A1`.
-    let mut builder = WriterBuilder::new();
-    builder
-        .quote_style(QuoteStyle::NonNumeric)
-        .has_headers(false)
-        .flexible(true);
-    let mut table = builder.from_path(out).with_context(failed)?;
-    // The columns of facts are known only at the end, so the rows wait in a file of their own.
-    let rows = tempfile::tempfile().context("cannot create a temporary file")?;
-    let (mut rows, mut fact_names) = (builder.from_writer(rows), Vec::new());
-
-    let mut setup = Arc::default();
-    let report = playback.play(|record| {
-        let (frame, calls) = match record {
-            Record::Frame(frame) => (Some(frame.number), &frame.calls),
-            Record::SingleShot(calls) => (None, &**calls),
-            Record::Setup(new) => {
-                setup = new.clone();
-                return Ok(());
-            }
-            _ => return Ok(()),
-        };
-        write_calls(&mut rows, &mut fact_names, frame, calls, &setup).with_context(failed)
-    })?;
-    let more = OF_SUBJECTS.into_iter().filter(|_| has_subjects(&setup));
-    let columns = Vec::from_iter(COLUMNS.into_iter().chain(more));
-    write_table(&mut table, &columns, &fact_names, &report.tags, rows).with_context(failed)
-}
-
-/// Writes the titles, and each row with empty cells for the facts that came after it. The tags are
-/// in every row, so that the tables of several runs can be put together.
-fn write_table(
-    table: &mut Writer<File>,
-    columns: &[&str],
-    fact_names: &[String],
-    tags: &BTreeMap<String, String>,
-    rows: Writer<File>,
-) -> Result<()> {
-    let of_tags = Vec::from_iter(tags.keys().map(|key| format!("tag:{key}")));
-    let taken = Vec::from_iter(
-        columns
-            .iter()
-            .copied()
-            .chain(of_tags.iter().map(String::as_str)),
-    );
-    let title = |name: &String| as_text(&key_among(name, &taken)).into_owned();
-    let titles = columns.iter().map(|&it| it.to_owned());
-    table.write_record(
-        titles
-            .chain(fact_names.iter().map(title))
-            .chain(of_tags.iter().cloned()),
-    )?;
-    let values = Vec::from_iter(tags.values().map(|value| as_text(value)));
-    let mut rows = rows.into_inner()?;
-    rows.rewind()?;
-    let mut rows = ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(rows);
-    for row in rows.byte_records() {
-        let row = row?;
-        let cells = row.iter().chain(std::iter::repeat(&b""[..]));
-        let cells = cells.take(columns.len() + fact_names.len());
-        table.write_record(cells.chain(values.iter().map(|value| value.as_bytes())))?;
-    }
-    Ok(table.flush()?)
-}
-
-fn write_calls(
-    table: &mut Writer<File>,
-    fact_names: &mut Vec<String>,
-    frame: Option<u64>,
-    calls: &Calls,
-    setup: &Setup,
-) -> csv::Result<()> {
-    let facts = FactsByCall::new(calls);
-    let all = calls.list.iter().enumerate();
-    for (index, call) in all.filter(|(_, call)| call.kind != CallKind::Context) {
-        let ancestors =
-            std::iter::successors(Some(call), |call| calls.list.get(call.parent as usize));
-        let mut path: Vec<_> = ancestors.map(|call| calls.name(call)).collect();
-        path.reverse();
-        let queue = setup.queues.get(usize::from(call.queue));
-        let on_gpu = calls
-            .queue_times(call.queue)
-            .filter(|_| call.gpu.get().is_some());
-        table.serialize((
-            frame,
-            as_text(&path_text(&path)),
-            as_text(calls.name(call)),
-            path.len(),
-            as_text(&calls.threads[call.thread as usize].label()),
-            queue.map(|name| as_text(name)),
-            call.cpu.get().map(|_| call.cpu_begin),
-            call.cpu.get(),
-            on_gpu.map(|times| times.placement.place(call.gpu_begin)),
-            call.gpu.get(),
-            call.lost.map(LossCause::name),
-            Vec::from_iter(has_subjects(setup).then(|| subject_cells(calls.subject(index)))),
-            fact_cells(facts.of(index), fact_names),
-        ))?;
-    }
-    Ok(())
-}
-
-fn has_subjects(setup: &Setup) -> bool {
-    setup.frame_end != FrameEnd::Call
-}
-
-/// A hash keeps its `#`, or `12e345` would be read as a number.
-fn subject_cells(subject: Option<&Subject>) -> impl Serialize {
-    let pass = subject.and_then(|it| it.pass.as_ref());
-    let kernel = subject.and_then(Subject::kernel);
-    let listed = |words: Vec<String>| as_text(&words.join(" ")).into_owned();
-    let pushed = |subject: &Subject| {
-        let constants = subject.push_constants.iter();
-        listed(
-            constants
-                .map(|&it| subject.push_constant_text(it))
-                .collect(),
-        )
-    };
-    (
-        subject.and_then(|it| Some(format!("#{}", it.hash.as_ref()?))),
-        pass.and_then(|it| Some(sides_text(&it.size?))),
-        pass.and_then(|it| it.layers),
-        pass.and_then(|it| it.samples),
-        subject.and_then(|it| Some(sides_text(&it.groups?))),
-        kernel.and_then(|it| Some(sides_text(&it.local_size?))),
-        kernel.and_then(|it| it.shared_bytes),
-        kernel.map(|it| listed(it.constants.iter().map(ToString::to_string).collect())),
-        subject.map(pushed),
-    )
-}
-
-/// A cell for each of the `columns`, to which it first adds the names that are new.
-fn fact_cells(facts: &[(&str, u64)], columns: &mut Vec<String>) -> Vec<Option<u64>> {
-    for &(name, _) in facts {
-        if columns.len() < MAX_FACT_NAMES && !columns.iter().any(|known| known == name) {
-            columns.push(name.to_owned());
+    let (mut has_subjects, mut fact_names) = (false, IndexSet::new());
+    let mut playback = playback.look_ahead(|record| {
+        if let Record::Setup(setup) = record {
+            has_subjects = setup.frame_end != FrameEnd::Call;
         }
-    }
-    let cell = |column: &String| Some(facts.iter().find(|(name, _)| name == column)?.1);
-    columns.iter().map(cell).collect()
+        for name in calls_of(record)
+            .into_iter()
+            .flat_map(|it| it.1.facts.names())
+        {
+            if fact_names.len() < MAX_FACT_NAMES && !fact_names.contains(name) {
+                fact_names.insert(name.to_owned());
+            }
+        }
+    })?;
+    let mut table = Table {
+        file: File::create(out).with_context(failed)?,
+        cells: Cells::default(),
+        has_subjects,
+        fact_names,
+        tags: Cells::default(),
+        setup: Arc::default(),
+        subjects: HashMap::new(),
+    };
+    table.start(&playback.reader.info().tags);
+    playback.play(|record| {
+        if let Record::Setup(setup) = record {
+            table.setup = setup.clone();
+        }
+        calls_of(record)
+            .map_or(Ok(()), |(frame, calls)| table.add(frame, calls))
+            .with_context(failed)
+    })?;
+    table.flush().with_context(failed)
 }
 
-/// Puts an apostrophe before what a spreadsheet would run as a formula, and before an apostrophe, so
-/// that a script gets every name back by taking one off.
-fn as_text(name: &str) -> Cow<'_, str> {
-    let signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
-    let start = name.trim_start_matches(|first: char| first.is_whitespace() || first.is_control());
-    if start.starts_with(signs) || name.starts_with(['\'', '\t', '\r', '\n']) {
-        format!("'{name}").into()
-    } else {
-        name.into()
+fn calls_of(record: &Record) -> Option<(Option<u64>, &Calls)> {
+    match record {
+        Record::Frame(frame) => Some((Some(frame.number), &frame.calls)),
+        Record::SingleShot(calls) => Some((None, calls)),
+        _ => None,
     }
+}
+
+impl Table {
+    fn start(&mut self, tags: &[(String, String)]) {
+        let tags = std::collections::BTreeMap::from_iter(tags.iter().cloned());
+        let of_tags = Vec::from_iter(tags.keys().map(|key| format!("tag:{key}")));
+        let of_subjects = OF_SUBJECTS.into_iter().filter(|_| self.has_subjects);
+        let mut taken = Vec::from_iter(COLUMNS.into_iter().chain(of_subjects));
+        taken.iter().for_each(|title| self.cells.text(title));
+        taken.extend(of_tags.iter().map(String::as_str));
+        for name in &self.fact_names {
+            self.cells.text(&key_among(name, &taken));
+        }
+        of_tags.iter().for_each(|title| self.cells.text(title));
+        self.cells.end_row();
+        tags.values().for_each(|value| self.tags.text(value));
+    }
+
+    fn add(&mut self, frame: Option<u64>, calls: &Calls) -> std::io::Result<()> {
+        let facts = FactsByCall::new(calls);
+        let threads = Vec::from_iter(calls.threads.iter().map(|it| it.label()));
+        let mut subjects = calls.subjects.iter().peekable();
+        let mut paths = Paths::default();
+        for (index, call) in calls.list.iter().enumerate() {
+            let name = calls.name(call);
+            let (path, depth) = paths.add(call.parent, name);
+            let subject = subjects.next_if(|it| it.0 as usize == index);
+            if call.kind == CallKind::Context {
+                continue;
+            }
+            let on_gpu = call.gpu.get().and(calls.queue_times(call.queue));
+            let cells = &mut self.cells;
+            cells.number(frame);
+            cells.text(path);
+            cells.text(name);
+            cells.number(Some(depth));
+            cells.text(&threads[call.thread as usize]);
+            cells.optional_text(self.setup.queues.get(usize::from(call.queue)));
+            cells.number(call.cpu.get().map(|_| call.cpu_begin));
+            cells.number(call.cpu.get());
+            cells.number(on_gpu.map(|times| times.placement.place(call.gpu_begin)));
+            cells.number(call.gpu.get());
+            cells.optional_text(call.lost.map(|cause| cause.name()));
+            match subject {
+                _ if !self.has_subjects => {}
+                Some((_, subject)) => self.add_subject(subject),
+                None => OF_SUBJECTS.iter().for_each(|_| self.cells.empty()),
+            }
+            let facts = facts.of(index);
+            for column in &self.fact_names {
+                let fact = facts.iter().find(|(name, _)| name == column);
+                self.cells.number(fact.map(|&(_, count)| count));
+            }
+            self.cells.append(&self.tags);
+            self.cells.end_row();
+            if self.cells.bytes().len() > BYTES_PER_WRITE {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_subject(&mut self, subject: &Arc<Subject>) {
+        if self.subjects.len() > SUBJECTS_KEPT {
+            self.subjects.clear();
+        }
+        let known = self.subjects.entry(Arc::as_ptr(subject));
+        let (_, cells) = known.or_insert_with(|| (subject.clone(), cells_of(subject)));
+        self.cells.append(cells);
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.file.write_all(self.cells.bytes())?;
+        self.cells.clear();
+        Ok(())
+    }
+}
+
+/// The paths of a list's calls, each made from its parent's.
+#[derive(Default)]
+struct Paths {
+    text: String,
+    /// Each call's place in the text, and its depth.
+    calls: Vec<(Range<usize>, u64)>,
+}
+
+impl Paths {
+    /// Gives the path and the depth of the next call.
+    fn add(&mut self, parent: u32, name: &str) -> (&str, u64) {
+        let (start, mut depth) = (self.text.len(), 1);
+        if let Some((above, depth_above)) = self.calls.get(parent as usize) {
+            self.text.extend_from_within(above.clone());
+            self.text.push('/');
+            depth += depth_above;
+        }
+        push_name(&mut self.text, name);
+        self.calls.push((start..self.text.len(), depth));
+        (&self.text[start..], depth)
+    }
+}
+
+fn cells_of(subject: &Subject) -> Cells {
+    let (pass, kernel) = (subject.pass.as_ref(), subject.kernel());
+    let constants = kernel.map(|it| Vec::from_iter(it.constants.iter().map(ToString::to_string)));
+    let pushed = subject.push_constants.iter();
+    let pushed = Vec::from_iter(pushed.map(|&it| subject.push_constant_text(it)));
+    let mut cells = Cells::default();
+    // A hash keeps its `#`, or `12e345` would be read as a number.
+    cells.optional_text(subject.hash.as_ref().map(|hash| format!("#{hash}")));
+    cells.optional_text(pass.and_then(|it| Some(sides_text(&it.size?))));
+    cells.number(pass.and_then(|it| it.layers));
+    cells.number(pass.and_then(|it| it.samples));
+    cells.optional_text(subject.groups.map(|it| sides_text(&it)));
+    cells.optional_text(kernel.and_then(|it| Some(sides_text(&it.local_size?))));
+    cells.number(kernel.and_then(|it| it.shared_bytes));
+    cells.optional_text(constants.map(|words| words.join(" ")));
+    cells.text(&pushed.join(" "));
+    cells
 }

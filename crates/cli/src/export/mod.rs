@@ -1,5 +1,6 @@
 //! `export`: writes a run in another format.
 
+mod cells;
 mod csv;
 mod html;
 mod words;
@@ -61,6 +62,7 @@ pub fn run(Args { input, out }: Args) -> Result<ExitCode> {
     let (format, file) = (Format::of(&out)?, &input.file);
     let source = input.open(match format {
         Format::Html => Purpose::Reading,
+        Format::Csv => Purpose::Table,
         _ => Purpose::Data,
     })?;
     let destination = Destination::open(&out)?;

@@ -31,6 +31,8 @@ pub enum Purpose {
     Reading,
     /// What scripts read. It has all frames, unless they say otherwise.
     Data,
+    /// The same, after a [`look_ahead`](Playback::look_ahead) for the columns.
+    Table,
 }
 
 impl Playback {
@@ -38,7 +40,8 @@ impl Playback {
         if purpose == Purpose::Reading {
             choice = choice.for_people();
         }
-        let (twice, _spinner) = (choice.skips_warm_up(), Spinner::new());
+        let _spinner = Spinner::new();
+        let twice = choice.skips_warm_up() || purpose == Purpose::Table;
         let frame_end = choice.ends.frame_end;
         let by_shape = choice.by == Some(Split::Shape);
         let mut reader = RecordReader::open_for(
@@ -50,7 +53,7 @@ impl Playback {
             },
         )?;
         let mut warm_up = None;
-        if twice {
+        if choice.skips_warm_up() {
             let mut finder = WarmUpFinder::default();
             while reader
                 .next_record()?
@@ -66,6 +69,16 @@ impl Playback {
             warns_if_cut: true,
             warm_up,
         })
+    }
+
+    /// Shows `visit` all records, chosen or not, and starts again.
+    pub fn look_ahead(mut self, mut visit: impl FnMut(&Record)) -> Result<Self> {
+        let _spinner = Spinner::new();
+        while let Some(record) = self.reader.next_record()? {
+            visit(record);
+        }
+        self.reader = self.reader.rewind()?;
+        Ok(self)
     }
 
     /// Reads to the end, and gives the report of the chosen frames. `visit` gets those frames as the

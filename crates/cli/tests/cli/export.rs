@@ -258,3 +258,28 @@ fn an_export_goes_through_a_link_and_keeps_permissions() {
     assert!(printed.contains("gpu_ns"));
     assert_eq!(printed, fs::read_to_string(real).unwrap());
 }
+
+#[cfg(unix)]
+#[test]
+fn an_export_that_is_interrupted_leaves_nothing_behind() {
+    use std::io::Write;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Command, Stdio};
+
+    let (recording, out) = (fs::read(Folder::new().game()).unwrap(), Folder::new());
+    let mut export = Command::new(crate::support::BINARY);
+    let export = export.args(["export", "/dev/stdin", &out.path("run.json")]);
+    let mut export = export.stdin(Stdio::piped()).spawn().unwrap();
+    // Without its last byte and with the pipe open, it waits for more.
+    let mut pipe = export.stdin.take().unwrap();
+    pipe.write_all(&recording[..recording.len() - 1]).unwrap();
+    let files = || fs::read_dir(out.path("")).unwrap().flatten();
+    while !files().any(|it| it.metadata().is_ok_and(|it| it.len() > 0)) {
+        assert!(export.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    let process = rustix::process::Pid::from_child(&export);
+    rustix::process::kill_process(process, rustix::process::Signal::TERM).unwrap();
+    assert_eq!(export.wait().unwrap().signal(), Some(libc::SIGTERM));
+    assert_eq!(files().count(), 0);
+}

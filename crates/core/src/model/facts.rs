@@ -112,7 +112,7 @@ impl Facts {
         &self.names[start as usize..self.ends[number] as usize]
     }
 
-    pub(super) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.ends.len() as u8).map(|number| self.name(number))
     }
 
