@@ -51,8 +51,10 @@ impl Comparison {
             maker.add_children(&mut rows, [Some(node); 2], 0, false);
             rows
         };
-        let mut extents = sides.iter().flat_map(|side| &side.extents);
-        let has_steps = extents.all(|it| it.ends_at.makes_steps());
+        let extents = sides.iter().flat_map(|side| &side.extents);
+        let ends_at = extents
+            .map(|it| it.ends_at)
+            .min_by_key(|it| it.makes_steps());
         let mut comparison = Self {
             total_gpu: maker.whole(FRAME_ON_GPU, Measure::Total),
             total_time: maker.whole(FRAME, Measure::Total),
@@ -61,7 +63,7 @@ impl Comparison {
             sections: below(FRAME),
             single_shots: below(SINGLE_SHOTS),
             basis: maker.basis,
-            noun: if has_steps { "step" } else { "frame" },
+            noun: ends_at.unwrap_or_default().noun(),
             remark: maker.basis.remark(sides),
             warnings: warnings(sides),
             is_partial: sides.iter().any(|side| side.is_full),

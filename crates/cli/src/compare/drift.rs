@@ -10,7 +10,7 @@ use super::estimate::Estimate;
 /// Believing in a trend that isn't there only makes an interval wider, so it takes little proof.
 const EVIDENT_AT: f64 = 0.1;
 /// A trend can hide in the noise, so one that isn't evident is still allowed for, at this error rate.
-const HIDDEN_ERROR_RATE: f64 = 0.01;
+const HIDDEN_ERROR_RATE: f64 = 0.009;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Drift {

@@ -8,7 +8,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ash_profiler_core::recording::Follower;
+use ash_profiler::FrameEnd;
+use ash_profiler_core::recording::{Follower, SharedFollower};
 use tempfile::TempDir;
 
 /// More than the layer writes at once. It takes back a write that fails, so that much may be free.
@@ -19,8 +20,7 @@ const CANNOT_WRITE: &str = "cannot write";
 /// A private folder, in which each process and device that does work has its own recording.
 pub struct Folder {
     files: TempDir,
-    /// A recording that is whole needs no follower.
-    known: RefCell<HashMap<PathBuf, (Written, Option<Follower>)>>,
+    known: RefCell<HashMap<PathBuf, Written>>,
 }
 
 /// A recording, and how far it has come.
@@ -28,12 +28,16 @@ pub struct Folder {
 pub struct Written {
     pub path: PathBuf,
     pub frames: u64,
+    /// What ends them, once that is likely to stand.
+    pub settled_end: Option<FrameEnd>,
     pub gpu_time: u64,
     /// It has all the frames that were asked for.
     pub has_enough: bool,
     pub is_paused: bool,
     /// Its writer has finished it.
     pub is_whole: bool,
+    /// A recording that is whole needs none.
+    pub follower: Option<SharedFollower>,
 }
 
 impl Folder {
@@ -119,10 +123,10 @@ impl Folder {
     pub fn recordings(&self) -> Vec<Written> {
         let mut known = self.known.borrow_mut();
         let read = |path: PathBuf| {
-            let (written, follower) = known.entry(path.clone()).or_default();
+            let written = known.entry(path.clone()).or_default();
             written.path = path;
             // Whoever reads it in the end says what is wrong with it.
-            _ = written.catch_up(follower);
+            _ = written.catch_up();
             written.clone()
         };
         let mut all = Vec::from_iter(recordings_in(self.path()).map(read));
@@ -132,17 +136,20 @@ impl Folder {
 }
 
 impl Written {
-    fn catch_up(&mut self, place: &mut Option<Follower>) -> io::Result<()> {
-        if place.is_none() && !self.is_whole {
-            *place = Follower::open(&self.path)?;
+    fn catch_up(&mut self) -> io::Result<()> {
+        if self.follower.is_none() && !self.is_whole {
+            self.follower = Follower::open(&self.path)?.map(Follower::shared);
         }
-        if let Some(follower) = place {
+        if let Some(follower) = &self.follower {
+            let mut follower = follower.borrow_mut();
             let survey = follower.catch_up()?;
             (self.frames, self.gpu_time) = (survey.frames(), survey.gpu_time());
             self.has_enough = survey.has_ended_program();
             self.is_paused = survey.is_paused();
-            self.is_whole = place.take_if(|it| it.is_whole()).is_some();
+            self.settled_end = survey.settled_end();
+            self.is_whole = follower.is_whole();
         }
+        self.follower.take_if(|_| self.is_whole);
         Ok(())
     }
 }

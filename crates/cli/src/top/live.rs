@@ -8,7 +8,7 @@ use anyhow::Result;
 use ash_profiler::Report;
 use ash_profiler_core::analysis::Collector;
 use ash_profiler_core::model::Record;
-use ash_profiler_core::recording::LiveReader;
+use ash_profiler_core::recording::{LiveReader, SharedFollower};
 use ash_profiler_core::settings::Settings;
 
 /// The report covers the frames of this many nanoseconds, up to that many.
@@ -49,8 +49,8 @@ pub struct Snapshot {
 
 impl Live {
     /// It is `None` while the file is too short to tell what it is.
-    pub fn open(path: &Path) -> Result<Option<Self>> {
-        Ok(LiveReader::open(path)?.map(|reader| Self {
+    pub fn open(path: &Path, follower: Option<SharedFollower>) -> Result<Option<Self>> {
+        Ok(LiveReader::open(path, follower)?.map(|reader| Self {
             path: path.to_owned(),
             reader,
             collector: None,

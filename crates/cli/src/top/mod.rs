@@ -117,7 +117,7 @@ fn follow(name: &Path) -> Result<ExitCode> {
         if !session.is_growing() {
             path = growing_recording(name).or(path);
         }
-        session.read(path.as_deref())?;
+        session.read(path.as_deref(), None)?;
         if session.show().is_break() || (!session.has_screen() && session.has_ended()) {
             break;
         }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ash_profiler_core::activity::Request;
+use ash_profiler_core::recording::SharedFollower;
 use ash_profiler_core::report::text::Text;
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
@@ -80,12 +81,12 @@ impl Session {
     }
 
     /// Takes in what is new in this recording, or turns to it from another.
-    pub fn read(&mut self, path: Option<&Path>) -> Result<()> {
+    pub fn read(&mut self, path: Option<&Path>, follower: Option<SharedFollower>) -> Result<()> {
         let Some(path) = path else {
             return Ok(());
         };
         if (self.live.as_ref()).is_none_or(|it| it.path != path || it.reader.was_emptied()) {
-            self.live = Live::open(path)?;
+            self.live = Live::open(path, follower)?;
         }
         if let Some(live) = &mut self.live {
             self.has_news |= live.catch_up()?;
@@ -224,7 +225,7 @@ impl Watcher for Session {
         let path = recording.map(|it| it.path.as_path());
         // The program goes on, and its report says what is wrong.
         if path != self.unreadable.as_deref()
-            && let Err(error) = self.read(path)
+            && let Err(error) = self.read(path, recording.and_then(|it| it.follower.clone()))
         {
             (self.live, self.unreadable) = (None, path.map(Path::to_owned));
             self.say(&terminal::printable(&error.to_string()));

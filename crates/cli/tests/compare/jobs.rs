@@ -33,11 +33,15 @@ fn starts(program: &Program) -> usize {
 
 #[test]
 fn fewer_and_longer_steps_with_half_the_work_are_faster_from_commands_and_recordings() {
-    let mut program = program(|| match is_new() {
-        false => work(&Fake::new(), c"product", 240, |_| vec![10_000]),
-        true => work(&Fake::new(), c"product", 20, |_| vec![5000; 12]),
+    let mut program = program(|| {
+        note("starts", "x");
+        match is_new() {
+            false => work(&Fake::new(), c"product", 240, |_| vec![10_000]),
+            true => work(&Fake::new(), c"product", 20, |_| vec![5000; 12]),
+        }
     });
     let of_commands = compare(&program, "--json --rounds 3").json();
+    assert_eq!(starts(&program), 6, "no round is played twice");
     let mut words = vec!["compare".to_owned(), "--json".into()];
     for side in ["old", "new"] {
         words.push(format!("--{side}"));

@@ -328,3 +328,13 @@ fn bad_usage_is_refused_with_its_cure() {
         ash_profiler(&[&["compare"], args].concat()).refuses(message);
     }
 }
+
+#[test]
+fn long_names_are_printed_whole() {
+    let names = ["32", "64"].map(|tile| format!("{0}tile{tile}{0}", "matmul_".repeat(20)));
+    let sides = Sides::of(1, |frame, _, _| {
+        names.iter().for_each(|name| frame.gpu(name, 100))
+    });
+    let text = sides.compare(&[]).exits(0);
+    assert!(names.iter().all(|name| text.contains(name)), "{text}");
+}

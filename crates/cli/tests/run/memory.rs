@@ -109,6 +109,17 @@ fn allocations_their_peak_and_the_largest_resources_are_in_the_report_and_the_tr
     ask(&["show", RECORDING])
         .says("memory: 12 MiB at the peak")
         .says("vertices (1 MiB)");
+    for (count, limit, too_low) in [("memory", "12MiB", "11MiB"), ("allocations", "51", "50")] {
+        for (limit, status) in [(limit, 0), (too_low, 1)] {
+            let words = [
+                "check",
+                RECORDING,
+                "--frame-budget",
+                &format!("{count}<={limit}"),
+            ];
+            Ended::of(program.command(BINARY).args(words)).exits(status);
+        }
+    }
     ask(&["export", RECORDING, "page.html"]);
     assert!(
         fs::read_to_string(program.path("page.html"))

@@ -328,11 +328,7 @@ impl FrameMaker {
                 .time_of(&calls, start, end, has_ended, self.last_work),
             false => (start, end),
         };
-        let noun = if self.setup.frame_end.makes_steps() {
-            "step"
-        } else {
-            "frame"
-        };
+        let noun = self.setup.frame_end.noun();
         let (baselines, notes) = self.pauses.place_baselines(noun, self.frames);
         if !notes.is_empty() {
             self.setup.notes.extend(notes);

@@ -117,15 +117,18 @@ impl Survey {
 
     /// Whether the frames that were asked for are there, by a rule that is likely to stand.
     pub fn has_enough(&self) -> bool {
-        if self.limit != Some(self.frames()) {
-            return false;
-        }
+        self.limit == Some(self.frames()) && self.settled_end().is_some()
+    }
+
+    /// What ends a frame, once that is likely to stand.
+    pub fn settled_end(&self) -> Option<FrameEnd> {
+        let end = self.given.unwrap_or_else(|| self.rules.best());
         let has_passed =
             |since: Option<u64>, time| since.is_none_or(|since| self.now - since > time);
         let has_seen_much = self.rules.submits >= SETTLING_SUBMITS && self.rules.has_seen_shaders();
         let has_settled = has_seen_much || has_passed(self.first_submit, SETTLING_TIME);
-        let is_sure = self.given.is_some() || !self.rules.best().makes_steps();
-        is_sure || (has_settled && has_passed(self.first_window, LOADING_TIME))
+        let is_sure = self.given.is_some() || !end.makes_steps();
+        (is_sure || (has_settled && has_passed(self.first_window, LOADING_TIME))).then_some(end)
     }
 
     /// A decoder for the second reading, which gives labels the names of their rows.

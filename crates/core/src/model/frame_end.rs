@@ -47,6 +47,12 @@ impl FrameEnd {
         matches!(self, Self::Label | Self::Wait | Self::Submit)
     }
 
+    /// `frame` or `step`.
+    #[doc(hidden)]
+    pub const fn noun(self) -> &'static str {
+        if self.makes_steps() { "step" } else { "frame" }
+    }
+
     #[doc(hidden)]
     pub fn sign_named(name: &str) -> Option<Self> {
         Self::SIGNS.into_iter().find(|sign| sign.name() == name)

@@ -1,9 +1,11 @@
 //! Following one of the layer's recordings while it grows.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::layer::survey_entries;
@@ -17,6 +19,9 @@ pub struct Follower {
     pub(super) decoder: Decoder,
     pub(super) survey: Survey,
 }
+
+/// For those who follow one file together, so that it is surveyed once.
+pub type SharedFollower = Rc<RefCell<Follower>>;
 
 impl Follower {
     /// It is `None` while the file has no header yet.
@@ -35,6 +40,11 @@ impl Follower {
             decoder: Decoder::default(),
             survey: Survey::default(),
         }
+    }
+
+    /// Lets several readers use it.
+    pub fn shared(self) -> SharedFollower {
+        Rc::new(self.into())
     }
 
     /// Reads what is new.

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::follower::{Follower, WholeBlocks};
+use super::follower::{Follower, SharedFollower, WholeBlocks};
 use super::layer::SecondReading;
 use super::schema::Entry;
 use super::stream::{EntryReader, Fault, Format, HEADER_BYTES, cannot_read, read_header};
@@ -21,15 +21,15 @@ pub struct LiveReader {
     entries: EntryReader<WholeBlocks>,
     translator: Translator,
     /// The two readings of a recording of the layer.
-    layer: Option<Box<(Follower, SecondReading)>>,
+    layer: Option<Box<(SharedFollower, SecondReading)>>,
     /// The file's length when the records last started afresh.
     started_at: u64,
     record: Option<Record>,
 }
 
 impl LiveReader {
-    /// It is `None` while the file has no header yet.
-    pub fn open(path: &Path) -> io::Result<Option<Self>> {
+    /// It is `None` while the file has no header yet. A `follower` that it already has saves a reading.
+    pub fn open(path: &Path, follower: Option<SharedFollower>) -> io::Result<Option<Self>> {
         let mut file = File::open(path).map_err(|error| cannot_read(path, &error))?;
         if file.metadata()?.len() < HEADER_BYTES as u64 {
             return Ok(None);
@@ -38,8 +38,8 @@ impl LiveReader {
         let file = Arc::new(file);
         let entries = || WholeBlocks::entries(path, Some(file.clone()), format);
         let layer = (format == Format::Activities).then(|| {
-            let follower = Follower::new(entries());
-            let second = second_reading(&follower);
+            let follower = follower.unwrap_or_else(|| Follower::new(entries()).shared());
+            let second = second_reading(&follower.borrow());
             Box::new((follower, second))
         });
         Ok(Some(Self {
@@ -59,7 +59,7 @@ impl LiveReader {
         let Some((follower, second)) = self.layer.as_deref_mut() else {
             return Ok(false);
         };
-        let length = self.file.metadata()?.len();
+        let (length, mut follower) = (self.file.metadata()?.len(), follower.borrow_mut());
         follower.catch_up()?;
         // So all the readings together take a few times as long as one, however often the rule changes.
         let may_restart = follower.is_whole() || length > self.started_at + self.started_at / 4;
@@ -67,7 +67,7 @@ impl LiveReader {
         if restarts {
             let file = Some(self.file.clone());
             self.entries = WholeBlocks::entries(&self.path, file, Format::Activities);
-            (*second, self.started_at) = (second_reading(follower), length);
+            (*second, self.started_at) = (second_reading(&follower), length);
             self.translator = Translator::default();
         } else {
             let later = follower.survey.decoder(&follower.decoder);
@@ -101,7 +101,7 @@ impl LiveReader {
 
     /// Whether the layer is paused.
     pub fn is_paused(&self) -> bool {
-        (self.layer.as_deref()).is_some_and(|(follower, _)| follower.survey.is_paused())
+        (self.layer.as_deref()).is_some_and(|(follower, _)| follower.borrow().survey.is_paused())
     }
 
     /// Whether it has come to the end that the writer made.

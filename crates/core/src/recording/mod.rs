@@ -20,7 +20,7 @@ mod varint;
 use std::path::Path;
 use std::{fmt, io};
 
-pub use follower::Follower;
+pub use follower::{Follower, SharedFollower};
 pub use layer::LayerEncoder;
 pub use live::LiveReader;
 pub use reader::{Reading, RecordReader};

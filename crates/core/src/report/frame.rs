@@ -62,7 +62,7 @@ impl FrameStats {
     /// `frame` or `step`.
     #[doc(hidden)]
     pub fn noun(&self) -> &'static str {
-        if self.has_steps() { "step" } else { "frame" }
+        self.ends_at.unwrap_or_default().noun()
     }
 }
 

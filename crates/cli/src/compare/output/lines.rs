@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use ash_profiler_core::report::text::{Branch, branches, printable};
+use ash_profiler_core::report::text::{Branch, branches};
 use ash_profiler_core::report::units::{Change, ShortTime};
 
-use super::summary::{NAME_WIDTH, best, name, summary};
+use super::summary::{best, name, summary};
 use crate::compare::basis::Basis;
 use crate::compare::comparison::Comparison;
 use crate::compare::gate::fails;
 use crate::compare::outcome::Outcome;
 use crate::compare::row::Row;
 use crate::compare::sweep::Sweep;
+use crate::terminal::printable;
 
 /// A longer tree shows only its changes, and only this many of them.
 const MOST_ROWS: usize = 150;
@@ -62,7 +63,7 @@ pub fn tables<'a>(
         }
     }));
     if let [first, others @ ..] = &sweep.ranking[..] {
-        let name = |side: usize| printable(&titles[side], NAME_WIDTH);
+        let name = |side: usize| printable(&titles[side]);
         let [time, ..] = numbers(&first.row);
         let mut lines = vec![Line {
             name: name(first.side),
@@ -145,7 +146,7 @@ fn line(comparison: &Comparison, row: &Row, name: String) -> Line {
         words += ": FAIL";
     }
     let mut notes = Vec::from_iter(row.is_guess.then(|| "matched by a guess".to_owned()));
-    notes.extend(row.changes.iter().map(|it| printable(it, 2 * NAME_WIDTH)));
+    notes.extend(row.changes.iter().map(|it| printable(it)));
     notes.extend(row.spikes.map(|spikes| {
         let ([old, new], count, all) = (spikes.times.map(time), spikes.count, spikes.frames);
         format!("{old} → {new} in {count} of {all} {noun}s")

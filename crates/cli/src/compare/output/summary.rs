@@ -1,7 +1,7 @@
 //! The sentences under the tables.
 
 use ash_profiler::Verdict;
-use ash_profiler_core::report::text::printable;
+use ash_profiler_core::report::text;
 use ash_profiler_core::report::units::Change;
 
 use crate::compare::comparison::Comparison;
@@ -10,15 +10,14 @@ use crate::compare::outcome::Outcome;
 use crate::compare::row::Row;
 use crate::compare::runs::Place;
 use crate::compare::sweep::Sweep;
+use crate::terminal::printable;
 
-pub const NAME_WIDTH: usize = 60;
-
-/// A section's, safe to print.
+/// A section's, safe to print. It is whole, as two may differ anywhere.
 pub fn name(row: &Row) -> String {
-    let name = printable(&row.identity.name, NAME_WIDTH);
+    let name = text::printable(&row.identity.name, usize::MAX);
     match &row.identity.place {
         Place::MainQueue => name,
-        Place::Queue(queue) => format!("{name} [{}]", printable(queue, NAME_WIDTH)),
+        Place::Queue(queue) => format!("{name} [{}]", printable(queue)),
         Place::Cpu => name + " (CPU)",
     }
 }
@@ -92,7 +91,7 @@ fn tally(comparison: &Comparison) -> String {
 
 pub fn best(sweep: &Sweep, titles: &[String], quote: fn(&str) -> String) -> String {
     let contenders = sweep.contenders().into_iter();
-    match &Vec::from_iter(contenders.map(|side| quote(&printable(&titles[side], NAME_WIDTH))))[..] {
+    match &Vec::from_iter(contenders.map(|side| quote(&printable(&titles[side]))))[..] {
         [best] => format!("The best is {best}."),
         several => format!("The best is one of {}.", several.join(", ")),
     }

@@ -9,6 +9,8 @@ use crate::compare::runs::Measured;
 use crate::compare::sweep::Sweep;
 use crate::terminal::{printable, styled};
 
+const LABEL_ROOM: usize = 64;
+
 pub fn text(sweep: &Sweep, measured: &Measured) -> String {
     let tables = tables(sweep, &measured.titles, |name| format!("'{name}'"));
     let texts = tables.into_iter().map(|it| table(it, &measured.method));
@@ -34,6 +36,7 @@ fn table(lines: Lines<'_>, method: &str) -> String {
         }
     }));
     table.fit_columns();
+    table.label_room = LABEL_ROOM;
 
     let mut text = Text::default();
     if let Some([old, new]) = lines.sides.map(|sides| sides.map(printable)) {

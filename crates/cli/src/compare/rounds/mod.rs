@@ -45,6 +45,7 @@ pub fn measure(
         choice,
         length: match flags.to_end {
             true => Length::ToEnd,
+            false if wants_all(flags, choice) => Length::FramesOrEnd(DEFAULT_FRAMES, TIME_TO_END),
             false => Length::Frames(flags.frames.unwrap_or(DEFAULT_FRAMES)),
         },
         sides: lines.iter().map(|_| Runs::default()).collect(),
@@ -87,6 +88,10 @@ pub fn measure(
     Ok((measured, sweep))
 }
 
+fn wants_all(flags: &Flags, choice: &FrameChoice) -> bool {
+    flags.frames.is_none() && (choice.is_all() || choice.skips_warm_up())
+}
+
 struct Rounds<'a> {
     stage: Stage<'a>,
     flags: &'a Flags,
@@ -98,25 +103,20 @@ struct Rounds<'a> {
 
 impl Rounds<'_> {
     fn add_round(&mut self, order: &[usize]) -> Result<()> {
-        let mut finished = self.stage.play(order, self.length)?.unwrap_or_default();
-        let choice = self.choice;
-        let wants_all = self.flags.frames.is_none() && (choice.is_all() || choice.skips_warm_up());
-        let mut are_jobs = wants_all && self.have_steps(&finished)?;
-        let is_stopped = |it: &Finished| it.frames >= DEFAULT_FRAMES;
-        if are_jobs && self.length != Length::ToEnd && finished.iter().any(is_stopped) {
-            let patient = Length::ToEndWithin(TIME_TO_END, DEFAULT_FRAMES);
-            let whole = match self.sides[0].count() {
-                0 => self.stage.play(order, patient)?,
-                _ => None,
+        let finished = self.stage.play(order, self.length)?;
+        let mut are_jobs = wants_all(self.flags, self.choice) && self.have_steps(&finished)?;
+        if are_jobs && finished.iter().any(|it| it.was_stopped) {
+            are_jobs = false;
+            self.warnings.insert(format!(
+                "a program did not end by itself soon, so only the first {DEFAULT_FRAMES} steps are \
+                 compared. If it does end, give --to-end; if not, --frames saves the wait."
+            ));
+        }
+        if let Length::FramesOrEnd(frames, _) = self.length {
+            self.length = match are_jobs {
+                true => Length::ToEnd,
+                false => Length::Frames(frames),
             };
-            are_jobs = whole.is_some();
-            match whole {
-                Some(whole) => (finished, self.length) = (whole, Length::ToEnd),
-                None => _ = self.warnings.insert(format!(
-                    "a program did not end by itself soon, so only the first {DEFAULT_FRAMES} steps \
-                     are compared. If it does end, give --to-end; if not, --frames saves the wait."
-                )),
-            }
         }
 
         let end = if are_jobs {

@@ -6,7 +6,8 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use ash_profiler_core::activity::LayerOptions;
+use ash_profiler::FrameEnd;
+use ash_profiler_core::activity::{LayerOptions, Request};
 use ash_profiler_core::report::units::ShortTime;
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
@@ -30,6 +31,9 @@ pub struct Program<'a> {
     group: Option<Group>,
     folder: Folder,
     frames: u64,
+    /// What ends them, once that is likely to stand.
+    pub settled_end: Option<FrameEnd>,
+    is_asked_to_end: bool,
     timeout: Duration,
     last_sign_of_life: Instant,
 }
@@ -38,6 +42,8 @@ pub struct Finished {
     /// One for each process and device, the one with the most frames first.
     pub recordings: Vec<Written>,
     pub frames: u64,
+    /// It did not end by itself.
+    pub was_stopped: bool,
     pub warnings: Vec<String>,
     /// To end a message with.
     pub last_output: String,
@@ -71,6 +77,8 @@ impl<'a> Program<'a> {
             group: Some(group),
             folder,
             frames: 0,
+            settled_end: None,
+            is_asked_to_end: false,
             timeout: flags.timeout,
             last_sign_of_life: Instant::now(),
         })
@@ -84,6 +92,12 @@ impl<'a> Program<'a> {
         self.frames
     }
 
+    /// The layer then finishes its recording, and ends it.
+    pub fn ask_to_end(&mut self) {
+        self.is_asked_to_end =
+            self.is_asked_to_end || Request::End.send(self.folder.path()).is_ok();
+    }
+
     /// Ends the program if it has done enough, and gives an error if it has failed or hangs.
     pub fn watch(&mut self, is_waiting_for_turn: bool) -> Result<()> {
         let Some(group) = &mut self.group else {
@@ -93,7 +107,9 @@ impl<'a> Program<'a> {
         let status = group.leader.try_wait()?;
         let all_have_ended = status.is_some() && group.family.members().is_empty();
         let recordings = self.folder.recordings();
-        let frames = recordings.iter().map(|it| it.frames).max().unwrap_or(0);
+        let main = recordings.iter().max_by_key(|it| it.frames);
+        let frames = main.map_or(0, |it| it.frames);
+        self.settled_end = main.and_then(|it| it.settled_end);
         if is_waiting_for_turn || frames != self.frames {
             (self.frames, self.last_sign_of_life) = (frames, Instant::now());
         }
@@ -122,11 +138,13 @@ impl<'a> Program<'a> {
             return Err(error);
         }
         let mut warnings = self.folder.warnings();
-        if !main.is_whole && !recordings.iter().any(|it| it.has_enough) {
+        let was_stopped = recordings.iter().any(|it| it.has_enough);
+        if !main.is_whole && !was_stopped {
             warnings.push("it ended abruptly, so its last frames are missing".into());
         }
         Ok(Finished {
             frames: main.frames,
+            was_stopped,
             recordings,
             warnings,
             last_output: self.last_output(),

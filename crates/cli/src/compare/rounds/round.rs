@@ -22,15 +22,15 @@ pub enum Length {
     /// Or fewer, if the program ends.
     Frames(u64),
     ToEnd,
-    /// It is given up once each program has had this long, and one that goes on has this many frames.
-    ToEndWithin(Duration, u64),
+    /// As [`Frames`](Self::Frames), but a program without presents first gets this long to end by itself.
+    FramesOrEnd(u64, Duration),
 }
 
 impl Length {
     pub fn frames(self) -> Option<u64> {
         match self {
-            Self::Frames(frames) => Some(frames),
-            _ => None,
+            Self::Frames(frames) | Self::FramesOrEnd(frames, _) => Some(frames),
+            Self::ToEnd => None,
         }
     }
 }
@@ -79,8 +79,8 @@ impl<'a> Stage<'a> {
         self.progress.set_message(title.to_owned());
     }
 
-    /// Gives the sides in their own order, whichever `order` they start in, unless it is given up.
-    pub fn play(&self, order: &[usize], length: Length) -> Result<Option<Vec<Finished>>> {
+    /// Gives the sides in their own order, whichever `order` they start in.
+    pub fn play(&self, order: &[usize], length: Length) -> Result<Vec<Finished>> {
         let at_once = if self.flags.one_after_another {
             1
         } else {
@@ -88,17 +88,14 @@ impl<'a> Stage<'a> {
         };
         let mut finished = Vec::new();
         for sides in order.chunks(at_once) {
-            let Some(programs) = self.run_together(sides, length)? else {
-                return Ok(None);
-            };
-            finished.extend(sides.iter().zip(programs));
+            finished.extend(sides.iter().zip(self.run_together(sides, length)?));
         }
         finished.sort_by_key(|&(side, _)| side);
-        Ok(Some(finished.into_iter().map(|(_, it)| it).collect()))
+        Ok(finished.into_iter().map(|(_, it)| it).collect())
     }
 
     /// Whatever way this is left, the programs end as they drop.
-    fn run_together(&self, sides: &[usize], length: Length) -> Result<Option<Vec<Finished>>> {
+    fn run_together(&self, sides: &[usize], length: Length) -> Result<Vec<Finished>> {
         let mut turns = (sides.len() > 1)
             .then(|| Turns::new(sides.len()))
             .transpose()?;
@@ -106,7 +103,7 @@ impl<'a> Stage<'a> {
         for (player, &side) in sides.iter().enumerate() {
             let options = |options| LayerOptions {
                 turns: turns.as_ref().map(|turns| turns.socket(player)),
-                frames: length.frames(),
+                frames: length.frames().filter(|&it| length == Length::Frames(it)),
                 frame_end: self.frame_end,
                 shaders: self.flags.shaders,
                 ..options
@@ -129,23 +126,22 @@ impl<'a> Stage<'a> {
             for (player, program) in programs.iter_mut().enumerate() {
                 program.watch(turns.as_ref().is_some_and(|it| it.is_waiting(player)))?;
             }
-            if let Length::ToEndWithin(time, frames) = length
-                && start.elapsed() > time * sides.len() as u32
-                && programs
-                    .iter()
-                    .any(|it| it.is_running() && it.frames() >= frames)
-            {
-                return Ok(None);
+            if let Length::FramesOrEnd(frames, time) = length {
+                let is_late = start.elapsed() > time * sides.len() as u32;
+                for program in programs.iter_mut().filter(|it| it.frames() >= frames) {
+                    if program
+                        .settled_end
+                        .is_some_and(|end| is_late || !end.makes_steps())
+                    {
+                        program.ask_to_end();
+                    }
+                }
             }
             if let Some(turns) = &mut turns {
                 turns.give_next(&Vec::from_iter(programs.iter().map(Program::is_running)));
             }
             (self.progress).set_position(programs.iter().map(Program::frames).max().unwrap_or(0));
         }
-        programs
-            .into_iter()
-            .map(Program::finish)
-            .map(|it| it.map(Some))
-            .collect()
+        programs.into_iter().map(Program::finish).collect()
     }
 }

@@ -21,7 +21,7 @@ fn a_growing_file_gives_the_frames_of_the_whole_one_though_its_rule_changes() {
         for part in bytes.chunks(37) {
             file.write_all(part).unwrap();
             let reader =
-                reader.get_or_insert_with(|| LiveReader::open(file.path()).unwrap().unwrap());
+                reader.get_or_insert_with(|| LiveReader::open(file.path(), None).unwrap().unwrap());
             if reader.catch_up().unwrap() {
                 frames.clear();
             }

@@ -160,8 +160,12 @@ fn growth(growth: &Growth) -> String {
 }
 
 fn compiles(compiles: &[CompileTime]) -> Vec<String> {
+    let cut = |compile: &CompileTime| printable(&compile.name, NAME_WIDTH);
     listed(compiles.iter().map(|compile| {
-        let name = printable(&compile.name, NAME_WIDTH);
+        let mut name = cut(compile);
+        if (compiles.iter()).any(|other| other.name != compile.name && cut(other) == name) {
+            name = printable(&compile.name, usize::MAX);
+        }
         format!("{name} ({})", ShortTime(compile.time))
     }))
 }

@@ -107,7 +107,7 @@ pub struct Table {
     /// The least width of the labels.
     pub(super) label_width: usize,
     /// A wider label has a line to itself.
-    pub(super) label_room: usize,
+    pub label_room: usize,
     widths: Vec<usize>,
 }
 
