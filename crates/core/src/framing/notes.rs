@@ -5,20 +5,31 @@ use std::time::Duration;
 use crate::activity::{Step, Submit};
 use crate::report::units::ShortTime;
 
-/// A part of an engine's name in lower case, and what makes it name its work.
-const SWITCHES: [(&str, &str); 4] = [
+/// The start of a word of an engine's name in lower case, and what makes it name its work.
+const SWITCHES: [(&str, &str); 7] = [
     ("ggml", "Run it with GGML_VK_DEBUG_MARKERS=1 to get them."),
     (
         "wgpu",
         "wgpu gives them with its instance flag `Debug`, as by WGPU_DEBUG=1.",
     ),
     ("dxvk", "Run it with DXVK_DEBUG=markers to get them."),
+    (
+        "vkd3d",
+        "If it is vkd3d-proton, run it with VKD3D_CONFIG=debug_utils to get them.",
+    ),
+    (
+        "angle",
+        "Run it with ANGLE_ENABLE_DEBUG_MARKERS=1 to get them.",
+    ),
+    ("godot", "Run it with --verbose to get them."),
     ("qt", "Run it with QSG_RHI_PROFILE=1 to get them."),
 ];
 
 pub(super) fn note_on_no_labels(engine: &str) -> String {
     let engine = engine.to_lowercase();
-    let known = SWITCHES.iter().find(|(name, _)| engine.contains(name));
+    let known = SWITCHES
+        .iter()
+        .find(|(name, _)| engine.starts_with(name) || engine.contains(&format!(" {name}")));
     let switch = known.map_or("Many programs have a debug mode that gives them.", |it| {
         it.1
     });

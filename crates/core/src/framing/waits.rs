@@ -20,16 +20,17 @@ impl Waits {
         self.0.retain(|&(time, _)| time > end);
     }
 
-    /// Gives the time in which any of them went on. Those after the frame's end stay for the next.
+    /// Gives the time in which any of them or a submit went on, as a driver can hold a thread there too.
+    /// Those after the frame's end stay for the next.
     pub(super) fn move_to(&mut self, draft: &mut Draft, start: u64, end: u64) -> u64 {
         self.0.sort_by_key(|&(time, _)| time);
         let count = self.0.partition_point(|&(time, _)| time <= end);
-        let (mut waited, mut until) = (0, start);
+        let mut held = Vec::from_iter(draft.calls.batches.iter().map(|it| it.submit.clone()));
         for (time, wait) in self.0.drain(..count) {
             let [from, to] = [time, time + wait.length].map(|time| time.clamp(start, end));
             // Helper threads wait all the time without holding up a frame.
             if !wait.is_on_helper || wait.gpu_had_work {
-                (waited, until) = (waited + to.saturating_sub(until.max(from)), until.max(to));
+                held.push(from..to);
             }
             if !wait.is_on_helper && wait.length > 0 {
                 draft.set_source(from, &wait.thread);
@@ -38,6 +39,15 @@ impl Waits {
                     (call.kind, call.cpu) = (CallKind::Wait, Time::of(to - from));
                 }
             }
+        }
+        held.sort_by_key(|it| it.start);
+        let (mut waited, mut until) = (0, start);
+        for time in held {
+            let to = time.end.min(end);
+            (waited, until) = (
+                waited + to.saturating_sub(until.max(time.start)),
+                until.max(to),
+            );
         }
         waited
     }

@@ -93,7 +93,7 @@ pub struct Usage {
     pub gpu_idle: Option<IdleTimes>,
     /// The CPU time that each thread spent outside waits, if that was measured.
     pub threads: Option<SmallVec<[(ThreadInfo, u64); 2]>>,
-    /// The part of the interval in which some thread waited for the GPU or the display.
+    /// The part of the interval in which some thread was in a submit, or waited for the GPU or the display.
     pub waited: u64,
     /// Those that ended in its interval.
     pub allocations: Allocations,

@@ -24,6 +24,7 @@ pub struct Program {
     /// These are for the next submit.
     pub queue: u32,
     pub semaphore_until: Option<u64>,
+    pub submit_length: u64,
     pub hangs: bool,
     running: Vec<(u64, u64, Vec<u64>)>,
     work: Vec<(u64, entries::Work)>,
@@ -73,6 +74,7 @@ impl Program {
             queues: [(0, GPU_ZERO); 2],
             queue: 0,
             semaphore_until: None,
+            submit_length: 0,
             hangs: false,
             running: Vec::new(),
             work: Vec::new(),
@@ -131,12 +133,15 @@ impl Program {
             scripts: vec![writer.end_script().unwrap()],
             waits_for_semaphore: semaphore.is_some(),
         }];
+        let length = std::mem::take(&mut self.submit_length);
         self.note(What::Submit(entries::Submit {
             queue,
             thread: MAIN_THREAD,
-            length: 0,
+            length,
             batches,
-        }))
+        }));
+        self.now += length;
+        self
     }
 
     /// Waits until the GPU is done.

@@ -46,6 +46,11 @@ fn a_full_side_bounds_the_frame_and_the_gpu_comes_first() {
 fn with_neither_side_full_it_says_what_they_wait_for() {
     let turns = frames(|it| _ = it.compute(5 * MS).submit(&["draw"], 5 * MS));
     assert_eq!(verdict(&turns), (Bound::Neither, Some(Slack::TakingTurns)));
+    let held_in_submit = frames(|it| {
+        it.compute(5 * MS).submit_length = 5 * MS;
+        it.submit(&["draw"], 5 * MS);
+    });
+    assert_eq!(verdict(&held_in_submit), verdict(&turns));
     let side_by_side = frames(|it| {
         _ = it
             .submit(&["draw"], 5 * MS)
