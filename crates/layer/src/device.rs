@@ -15,9 +15,10 @@ use crate::capture::Buffers;
 use crate::context::Context;
 use crate::memory::Budgets;
 use crate::process::{contained, lock};
-use crate::submit::Queue;
+use crate::sampling::Sampling;
+use crate::submit::{Probe, Queue};
 use crate::turns::Turns;
-use crate::waits::Waits;
+use crate::waits::{Ends, Waits};
 use crate::worker::{Submit, Worker};
 
 pub static DEVICES: Registry<Device> = Registry::new();
@@ -38,6 +39,8 @@ pub struct Device {
     pub buffers: Buffers,
     pub queues: Mutex<HashMap<vk::Queue, Arc<Queue>>>,
     pub turns: Option<Turns>,
+    pub sampler: Option<Sampling>,
+    pub probe: Probe,
     pub waits: Waits,
     pub worker: Worker,
     pub budgets: Option<Budgets>,
@@ -84,14 +87,32 @@ impl Device {
         result
     }
 
-    /// Counts something that may end a frame towards the program's turn.
-    pub fn count_for_turn(&self, sign: Sign<'_>) {
+    /// Whether the layer must know where frames end while the program runs.
+    pub fn follows_frames(&self) -> bool {
+        self.turns.is_some() || self.sampler.is_some()
+    }
+
+    /// Takes in something that may end a frame.
+    pub fn note_sign(&self, sign: Sign<'_>) {
         self.turns.iter().for_each(|turns| turns.note(sign));
+        if let Some(sampler) = &self.sampler {
+            sampler.note(sign, self.worker.signs_in_a_frame.load(Relaxed));
+        }
+    }
+
+    /// Why no times are wanted of the work that is recorded or submitted now.
+    #[inline]
+    pub fn why_off(&self) -> Option<LossCause> {
+        let is_skipping = || self.sampler.as_ref().is_some_and(|it| !it.is_timing());
+        match self.worker.is_paused() {
+            true => Some(LossCause::RecordedInPause),
+            false => is_skipping().then_some(LossCause::BetweenSamples),
+        }
     }
 
     /// The program says that a frame ends with what it has submitted.
     pub fn mark_frame(&self) {
-        self.count_for_turn(Sign::Marker);
+        self.note_sign(Sign::Marker);
         self.worker.note(What::Marker(()));
     }
 
@@ -101,7 +122,7 @@ impl Device {
         if let Some(turns) = &self.turns {
             let queues = Vec::from_iter(lock(&self.queues).values().cloned());
             turns.before_submit(&self.worker, || {
-                queues.iter().all(|it| lock(&it.additions).is_drained())
+                queues.iter().map(|it| lock(&it.additions).pending()).sum()
             });
         }
     }
@@ -116,7 +137,7 @@ impl Device {
         }
     }
 
-    pub fn after_submit(&self, submit: Submit, began: u64) {
+    pub fn after_submit(&self, submit: Submit, began: u64, ends: impl FnOnce() -> Ends) {
         if let Some((ask, due)) = self
             .period
             .as_ref()
@@ -126,7 +147,13 @@ impl Device {
             self.worker.note(What::Period(ask()));
         }
         if submit.scripts.iter().any(|script| script.all_events > 0) {
-            self.waits.submitted(submit.results.clone().ok().flatten());
+            self.waits
+                .submitted(submit.results.clone().ok().flatten(), ends);
+        } else {
+            self.waits.submitted_nothing(ends);
+        }
+        if let Some(sampler) = &self.sampler {
+            sampler.note_submit(&submit.scripts, self.worker.signs_in_a_frame.load(Relaxed));
         }
         let ends_frame = submit.scripts.iter().any(|script| script.ends_frame);
         self.worker.submitted(submit, began);

@@ -21,6 +21,7 @@ mod objects;
 mod options;
 mod process;
 mod queries;
+mod sampling;
 mod shaders;
 mod stand_in;
 mod submit;

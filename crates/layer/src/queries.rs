@@ -5,14 +5,17 @@ use std::collections::BinaryHeap;
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
+use smallvec::SmallVec;
 
 use crate::process::lock;
 
 /// MoltenVK returns zeros from larger pools.
 const POOL_SIZE: u32 = 4096;
-/// A timestamp in a multiview pass takes up to 32 queries in a row.
-const BLOCK_SIZE: u32 = 32;
-const BLOCKS_IN_POOL: u32 = POOL_SIZE / BLOCK_SIZE;
+/// Blocks come in powers of two, as a query takes some drivers much memory and most buffers need
+/// few. A timestamp in a multiview pass takes up to 32 in a row.
+const SMALLEST_BLOCK: u32 = 2;
+const LARGEST_BLOCK: u32 = 32;
+const BLOCK_SIZES: usize = LARGEST_BLOCK.ilog2() as usize + 1;
 const MAX_POOLS: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +58,8 @@ pub struct Run {
     pub count: u32,
 }
 
+type Runs = SmallVec<[Run; 1]>;
+
 /// A device's pools, by kind.
 pub struct Pools {
     stocks: [Mutex<Stock>; 3],
@@ -64,8 +69,24 @@ pub struct Pools {
 #[derive(Default)]
 struct Stock {
     pools: Vec<vk::QueryPool>,
-    /// The lowest first: old pools are the most trustworthy, and neighbours are copied in one go.
-    free_blocks: BinaryHeap<Reverse<u32>>,
+    /// How many queries have been made into blocks.
+    divided: u32,
+    /// By size, and the lowest first: old pools are the most trustworthy, and neighbours are copied
+    /// in one go.
+    free_blocks: [BinaryHeap<Reverse<u32>>; BLOCK_SIZES],
+}
+
+/// Its first query is counted through all the pools of its kind.
+#[derive(Clone, Copy)]
+struct Block {
+    first: u32,
+    size: u32,
+}
+
+impl Stock {
+    fn free(&mut self, Block { first, size }: Block) {
+        self.free_blocks[size.ilog2() as usize].push(Reverse(first));
+    }
 }
 
 impl Pools {
@@ -77,24 +98,31 @@ impl Pools {
         }
     }
 
-    #[cold]
-    fn lend(&self, device: &ash::Device, kind: Kind) -> Option<(u32, Run)> {
-        let mut stock = lock(&self.stocks[kind as usize]);
-        if stock.free_blocks.is_empty() && stock.pools.len() < self.max_pools {
-            // SAFETY: the info is valid: statistics are asked for only with their feature on.
-            let pool = unsafe { device.create_query_pool(&kind.pool_info(), None) }.ok()?;
-            let first = stock.pools.len() as u32 * BLOCKS_IN_POOL;
-            stock.pools.push(pool);
-            let blocks = first..first + BLOCKS_IN_POOL;
-            stock.free_blocks.extend(blocks.map(Reverse));
+    fn lend(&self, device: &ash::Device, kind: Kind, size: u32) -> Option<(Block, Run)> {
+        let stock = &mut *lock(&self.stocks[kind as usize]);
+        let free = size.ilog2() as usize;
+        if stock.free_blocks[free].is_empty() {
+            if stock.divided == stock.pools.len() as u32 * POOL_SIZE {
+                if stock.pools.len() == self.max_pools {
+                    return None;
+                }
+                // SAFETY: the info is valid: statistics are asked for only with their feature on.
+                let pool = unsafe { device.create_query_pool(&kind.pool_info(), None) };
+                stock.pools.push(pool.ok()?);
+            }
+            let first = stock.divided;
+            stock.divided += LARGEST_BLOCK;
+            for first in (first..stock.divided).step_by(size as usize) {
+                stock.free(Block { first, size });
+            }
         }
-        let Reverse(block) = stock.free_blocks.pop()?;
+        let Reverse(first) = stock.free_blocks[free].pop()?;
         let queries = Run {
-            pool: *stock.pools.get((block / BLOCKS_IN_POOL) as usize)?,
-            first: block % BLOCKS_IN_POOL * BLOCK_SIZE,
-            count: BLOCK_SIZE,
+            pool: *stock.pools.get((first / POOL_SIZE) as usize)?,
+            first: first % POOL_SIZE,
+            count: size,
         };
-        Some((block, queries))
+        Some((Block { first, size }, queries))
     }
 
     /// # Safety
@@ -118,17 +146,23 @@ pub struct Loans {
 /// The queries of one kind that a command buffer uses.
 #[derive(Default)]
 pub struct Loan {
-    blocks: Vec<u32>,
+    blocks: SmallVec<[Block; 2]>,
     unused: Run,
+    /// How many the next block should have.
+    wanted: u32,
     /// All that are used, and so need a reset.
-    pub used: Vec<Run>,
+    pub used: Runs,
     /// Those that are sure to be written, in order. A copy would wait for ever for any other.
-    pub written: Vec<Run>,
+    pub written: Runs,
 }
 
 impl Loans {
-    pub fn new(pools: Arc<Pools>) -> Self {
-        let by_kind = Default::default();
+    /// `expected` is about how many it will need of each kind.
+    pub fn new(pools: Arc<Pools>, expected: [usize; 3]) -> Self {
+        let by_kind = expected.map(|count| Loan {
+            wanted: count as u32,
+            ..Loan::default()
+        });
         Self { pools, by_kind }
     }
 
@@ -155,9 +189,7 @@ impl Loans {
     ) -> Option<(vk::QueryPool, u32)> {
         let loan = &mut self.by_kind[kind as usize];
         if loan.unused.count < views {
-            let (block, queries) = self.pools.lend(device, kind)?;
-            loan.blocks.push(block);
-            loan.unused = queries;
+            loan.add_block(&self.pools, device, kind, views)?;
         }
         let Run { pool, first, .. } = loan.unused;
         loan.unused.first += views;
@@ -167,19 +199,36 @@ impl Loans {
     }
 }
 
+impl Loan {
+    #[inline(never)]
+    fn add_block(
+        &mut self,
+        pools: &Pools,
+        device: &ash::Device,
+        kind: Kind,
+        views: u32,
+    ) -> Option<()> {
+        let size = self.wanted.max(views).clamp(SMALLEST_BLOCK, LARGEST_BLOCK);
+        let (block, queries) = pools.lend(device, kind, size.next_power_of_two())?;
+        self.blocks.push(block);
+        (self.unused, self.wanted) = (queries, 2 * block.size);
+        Some(())
+    }
+}
+
 impl Drop for Loans {
     fn drop(&mut self) {
         for (stock, loan) in self.pools.stocks.iter().zip(&self.by_kind) {
             if !loan.blocks.is_empty() {
-                let blocks = loan.blocks.iter().copied().map(Reverse);
-                lock(stock).free_blocks.extend(blocks);
+                let mut stock = lock(stock);
+                loan.blocks.iter().for_each(|&block| stock.free(block));
             }
         }
     }
 }
 
 #[inline]
-fn append(runs: &mut Vec<Run>, pool: vk::QueryPool, first: u32, count: u32) {
+fn append(runs: &mut Runs, pool: vk::QueryPool, first: u32, count: u32) {
     match runs.last_mut() {
         Some(last) if last.pool == pool && last.first + last.count == first => last.count += count,
         _ => runs.push(Run { pool, first, count }),

@@ -24,10 +24,12 @@ use crate::options::Options;
 use crate::process::{self, lock};
 use crate::worker::{Message, Worker};
 
-/// How long the queues get to drain. They may be waiting for the very submit that we hold up, so
-/// each time-out makes the next wait shorter.
+/// How long the queues get to show that they move. They may be waiting for the very submit that we
+/// hold up, so each time-out makes the next wait shorter.
 const PATIENCE: Duration = Duration::from_secs(2);
 const LEAST_PATIENCE: Duration = Duration::from_millis(10);
+/// Busy threads may be a software driver's, or the program's own. So they get only so many periods of patience.
+const MOST_BUSY_PERIODS: u32 = 60;
 
 const NOT_DRAINED: &str = "its GPU work was still pending at the end of a turn, so it may have \
     disturbed the other program. Try --one-after-another.";
@@ -62,8 +64,8 @@ impl Turns {
         lock(&self.0).rules.take_in(0, sign);
     }
 
-    /// Returns when it is the program's turn. `is_drained` tells whether the GPU has finished its work.
-    pub fn before_submit(&self, worker: &Worker, is_drained: impl Fn() -> bool) {
+    /// Returns when it is the program's turn. `pending` counts the submits that the GPU has not finished.
+    pub fn before_submit(&self, worker: &Worker, pending: impl Fn() -> usize) {
         let (state, options) = (&mut *lock(&self.0), &worker.about.options);
         // The first frames must be in step too, though presents are not yet known to recur.
         let (rules, present) = (&state.rules, FrameEnd::Present);
@@ -83,7 +85,7 @@ impl Turns {
         let before_draining = worker.now();
         worker.threads.worked(before_draining, true);
         // Waiting for its own work is a part of the program's time. Waiting in vain is not.
-        let since = if state.drain(is_drained, options) {
+        let since = if state.drain(pending, options) {
             worker.now()
         } else {
             before_draining
@@ -104,15 +106,21 @@ impl Turns {
 
 impl State {
     /// Gives whether the GPU has finished the program's work.
-    fn drain(&mut self, is_drained: impl Fn() -> bool, options: &Options) -> bool {
-        let start = Instant::now();
-        while !is_drained() {
-            if start.elapsed() > self.patience {
-                if self.patience == PATIENCE {
-                    options.warn(NOT_DRAINED);
+    fn drain(&mut self, pending: impl Fn() -> usize, options: &Options) -> bool {
+        let (start, mut busy_periods) = (Instant::now(), 0);
+        let (mut since, mut was_pending, mut cpu) = (start, pending(), cpu_time_of_others());
+        while let left @ 1.. = pending() {
+            if since.elapsed() > self.patience {
+                let is_busy = cpu_time_of_others().saturating_sub(cpu) > self.patience / 25;
+                busy_periods += u32::from(left == was_pending);
+                if left == was_pending && !(is_busy && busy_periods < MOST_BUSY_PERIODS) {
+                    if self.patience == PATIENCE {
+                        options.warn(NOT_DRAINED);
+                    }
+                    self.patience = LEAST_PATIENCE.max(self.patience / 8);
+                    return false;
                 }
-                self.patience = LEAST_PATIENCE.max(self.patience / 8);
-                return false;
+                (since, was_pending, cpu) = (Instant::now(), left, cpu_time_of_others());
             }
             // Oversleeping adds to the frame, so each sleep is a small part of the wait so far.
             std::thread::sleep(Duration::from_micros(20).max(start.elapsed() / 64));
@@ -145,6 +153,12 @@ impl State {
         };
         std::mem::forget(self.connection.take_if(|it| !is_ours(it)));
     }
+}
+
+/// That of all threads of the process but this one.
+fn cpu_time_of_others() -> Duration {
+    let all = cpu_time::ProcessTime::try_now().map_or(Duration::ZERO, |it| it.as_duration());
+    all.saturating_sub(Duration::from_nanos(crate::threads::system::own_cpu_time()))
 }
 
 impl Drop for State {

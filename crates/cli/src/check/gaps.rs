@@ -131,7 +131,8 @@ impl Run {
                 let known = self.missing_on_queue(None);
                 let losses = count(report, costs_time);
                 let stats = report.frame.gpu_all_queues.or(report.frame.gpu);
-                (stats, known.saturating_add(losses))
+                let skipped = report.frame.timed.map_or(0, |_| self.frames);
+                (stats, known.saturating_add(losses).saturating_add(skipped))
             }
             (Some(Side::Gpu), Some(index)) => {
                 (report.queues[index].gpu, self.missing_on_queue(queue))
@@ -192,7 +193,8 @@ impl Run {
     /// The frames in which it ran.
     pub fn runs(&self, section: &SectionReport) -> u64 {
         let runs = (section.frequency * self.frames as f64).round() as u64;
-        runs.max(samples(section.cpu)).max(samples(section.gpu))
+        let on_gpu = samples(section.gpu).saturating_add(section.untimed);
+        runs.max(samples(section.cpu)).max(on_gpu)
     }
 
     /// Why a budget that holds on `stats` may not hold with the `missing` samples, if it may not.
@@ -209,6 +211,7 @@ impl Run {
         }
         let causes = self.report.lost.iter().map(|loss| loss.cause);
         let causes = match &Vec::from_iter(causes.filter(costs_time).map(LossCause::name))[..] {
+            _ if self.report.frame.timed.is_some() => " (record without --every)".to_owned(),
             [] => String::new(),
             causes => format!(" ({})", causes.join(", ")),
         };

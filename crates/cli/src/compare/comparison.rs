@@ -285,6 +285,12 @@ fn warnings(sides: [&Runs; 2]) -> Vec<String> {
         let warning =
             |cause| format!("the {name} side has losses, so some times may be missing: {cause}");
         warnings.extend(side.losses.iter().map(warning));
+        warnings.extend(side.is_sampled.then(|| {
+            format!(
+                "the {name} side was recorded with --every, so the GPU's times are of a few frames, \
+                 and give no totals. Record both sides without it for a full verdict."
+            )
+        }));
         warnings.extend(side.is_full.then(|| {
             format!(
                 "the {name} side has over {MOST_NODES} different sections, and the later ones count \

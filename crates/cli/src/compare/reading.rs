@@ -79,6 +79,7 @@ pub fn read(runs: &mut Runs, playback: &mut Playback, end: u64) -> Result<Run> {
         driver => format!("{}, {driver}", device.name),
     });
     (runs.losses).extend(report.lost.iter().map(|loss| loss.cause.to_string()));
+    runs.is_sampled |= report.frame.timed.is_some();
     describe(runs, FRAME, &report.sections, &report, &registers);
     describe(
         runs,

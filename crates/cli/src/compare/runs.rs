@@ -174,6 +174,8 @@ pub struct Runs {
     /// The causes of the times that are missing.
     pub losses: BTreeSet<String>,
     pub clock_step: ClockStep,
+    /// Some run was recorded with `--every`.
+    pub is_sampled: bool,
     /// Some sections found no room.
     pub is_full: bool,
     by_parent: HashMap<(usize, Identity), usize>,
@@ -188,6 +190,7 @@ impl Default for Runs {
             devices: BTreeSet::new(),
             losses: BTreeSet::new(),
             clock_step: ClockStep::default(),
+            is_sampled: false,
             is_full: false,
             by_parent: HashMap::new(),
             kept_samples: 0,

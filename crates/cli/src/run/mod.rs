@@ -20,6 +20,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ash_profiler_core::activity::{LayerOptions, Tag};
+use ash_profiler_core::framing::Sampler;
 
 pub use self::child::cannot_run;
 pub use self::family::Family;
@@ -65,6 +66,9 @@ pub struct Flags {
     /// End the program once N frames are recorded
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
+    /// Time only one frame in N on the GPU, to slow the program less. All frames keep their frame times
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Sampler::MOST))]
+    every: Option<u64>,
     /// Stay paused until this long after the program creates its device, such as 10s
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     start_after: Option<Duration>,
@@ -90,6 +94,7 @@ const EXAMPLES: &str = "Examples:
   ash-profiler run -- vkcube --c 300
   ash-profiler run --frames 1000 --draws -o level1.ashprof -- ./game --level 1
   ash-profiler run --start-after 10s --duration 5s -- ./game
+  ash-profiler run --every 20 -- llama-bench -m model.gguf
   ash-profiler run --print-env ~/recordings
 
 The exit status is the program's, or 128 plus its signal, or 2 if it succeeded but its recording
@@ -153,6 +158,7 @@ impl Flags {
         LayerOptions {
             watched,
             frames: self.frames,
+            every: self.every,
             start_after: self.start_after,
             duration: self.duration,
             frame_end: self.ends.frame_end,

@@ -28,9 +28,7 @@ impl Row<'_> {
     }
 
     pub fn calls(&self) -> Option<u64> {
-        self.section
-            .gpu
-            .map(|gpu| (self.section.calls * gpu.samples as f64).round() as u64)
+        self.section.all_calls().map(|calls| calls as u64)
     }
 }
 

@@ -189,6 +189,27 @@ fn a_program_whose_queue_waits_for_it_still_yields() {
 }
 
 #[test]
+fn a_long_step_of_a_software_driver_is_waited_for_without_a_warning() {
+    let program = program(|| {
+        let gpu = Fake::new();
+        let queue = gpu.queue(Family::Graphics, 0);
+        DRIVER
+            .held_queue
+            .store(queue.as_raw() * u64::from(is_new()), Relaxed);
+        let driver = std::thread::spawn(|| {
+            let start = std::time::Instant::now();
+            while is_new() && start.elapsed().as_millis() < 2500 {}
+            DRIVER.release();
+        });
+        (0..12).for_each(|_| gpu.run(|cmd| gpu.dispatch(cmd, 10)));
+        driver.join().unwrap();
+    });
+    let output = compare(&program, "--json --rounds 1");
+    assert!(!output.stderr.contains("still pending"), "{output:?}");
+    assert_eq!(row(&output.json(), &["dispatch"])["new_ns"], 10);
+}
+
+#[test]
 fn real_work_is_compared_without_a_complaint_from_validation() {
     let program = program(|| {
         let gpu = Gpu::new();

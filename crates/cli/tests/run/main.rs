@@ -7,6 +7,7 @@ mod demand;
 mod devices;
 mod drivers;
 mod endings;
+mod every;
 mod family;
 mod files;
 mod frames;

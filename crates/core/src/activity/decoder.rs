@@ -149,6 +149,7 @@ impl Decoder {
             What::Enough(()) => Event::Enough,
             What::Paused(is_paused) => Event::Paused(is_paused),
             What::Baseline(()) => Event::Baseline,
+            What::TimestampCost(ticks) => Event::TimestampCost(ticks),
         }))
     }
 

@@ -22,7 +22,7 @@ pub struct Activity {
     /// `None` for one that only a later release knows.
     #[prost(
         oneof = "What",
-        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,30,40,41,42,43"
+        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,30,40,41,42,43"
     )]
     pub what: Option<What>,
 }
@@ -84,6 +84,9 @@ pub enum What {
     /// The user has taken a baseline.
     #[prost(message, tag = "24")]
     Baseline(()),
+    /// The ticks from one timestamp to the next, with no work between them.
+    #[prost(uint64, tag = "25")]
+    TimestampCost(u64),
     #[prost(message, tag = "30")]
     Detail(Detail),
     #[prost(message, tag = "40")]
@@ -114,6 +117,9 @@ pub struct Device {
     /// that is more than 1. Each of those is then about a byte shorter.
     #[prost(uint32, tag = "6")]
     pub time_unit: u32,
+    /// One frame in this many is timed, if that is not all of them.
+    #[prost(uint64, optional, tag = "7")]
+    pub every: Option<u64>,
     #[prost(message, repeated, tag = "10")]
     pub heaps: Vec<Heap>,
 }

@@ -43,6 +43,7 @@ pub enum Event {
     Resources(Vec<Resource>),
     Paused(bool),
     Baseline,
+    TimestampCost(u64),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -16,6 +16,8 @@ pub struct LayerOptions {
     /// The socket on which `compare` gives out turns.
     pub turns: Option<PathBuf>,
     pub frames: Option<u64>,
+    /// Time only one frame in this many.
+    pub every: Option<u64>,
     pub start_after: Option<Duration>,
     pub duration: Option<Duration>,
     pub frame_end: Option<FrameEnd>,
@@ -29,12 +31,13 @@ pub struct LayerOptions {
 }
 
 impl LayerOptions {
-    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 12] {
+    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 13] {
         [
             ("ASH_PROFILER_FOLDER", &mut self.folder),
             ("ASH_PROFILER_WATCHED", &mut self.watched),
             ("ASH_PROFILER_TURNS", &mut self.turns),
             ("ASH_PROFILER_FRAMES", &mut self.frames),
+            ("ASH_PROFILER_EVERY", &mut self.every),
             ("ASH_PROFILER_START_AFTER", &mut self.start_after),
             ("ASH_PROFILER_DURATION", &mut self.duration),
             ("ASH_PROFILER_FRAME_END", &mut self.frame_end),
@@ -46,8 +49,13 @@ impl LayerOptions {
         ]
     }
 
+    /// [`every`](Self::every), if that leaves any frame untimed.
+    pub fn sampled(&self) -> Option<u64> {
+        self.every.filter(|&every| every > 1)
+    }
+
     /// An empty one counts as unset, whatever the program would inherit.
-    pub fn variables(mut self) -> [(&'static str, OsString); 12] {
+    pub fn variables(mut self) -> [(&'static str, OsString); 13] {
         self.by_variable()
             .map(|(name, value)| (name, value.get().unwrap_or_default()))
     }

@@ -66,9 +66,18 @@ pub(super) fn cause_of(
         None => (grown(false), grown(true)),
     };
     let unexplained = excess.saturating_sub(work.saturating_add(wait));
+    // The wait may have been for work on the GPU that was not timed.
+    let is_skipped = record.usage.as_ref().is_some_and(|it| it.is_skipped);
     let others = [
         (unexplained, HitchCause::Unknown),
-        (wait, HitchCause::Wait),
+        (
+            wait,
+            if is_skipped {
+                HitchCause::Unknown
+            } else {
+                HitchCause::Wait
+            },
+        ),
         (work, HitchCause::Cpu),
     ];
     let others = others.map(|(time, cause)| (time.saturating_sub(compiling), cause));

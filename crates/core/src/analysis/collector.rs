@@ -16,7 +16,7 @@ use super::sections::{Buffers, Reader, RowLimit};
 use super::step_kinds::StepKinds;
 use super::window::Period;
 use crate::model::{ExperimentSetup, FrameRecord, LossTotals, Record, Setup, nanos};
-use crate::report::text::describe;
+use crate::report::text::{describe, note_on_timestamps};
 use crate::report::{
     FrameStats, Loss, MemoryReport, QueueReport, RecentFrame, Report, StepKind, Summary,
 };
@@ -292,6 +292,17 @@ impl Collector {
     }
 
     fn write(&mut self, out: &mut Report, period: Period, now: u64) {
+        let of_frames = self
+            .by_kind
+            .iter_mut()
+            .map(|it| &mut it.1)
+            .chain([&mut self.frames]);
+        for history in of_frames
+            .map(|it| &mut it.history)
+            .chain([&mut self.single_shots])
+        {
+            history.window.is_sampled = self.setup.every.is_some();
+        }
         (out.frames, out.whole_run) = (self.taken_in, period == Period::WholeRun);
         out.memory.clone_from(&self.memory);
         out.device.name.clone_from(&self.setup.device);
@@ -328,6 +339,8 @@ impl Collector {
             .map(|(pacing, _)| pacing);
         out.idle = times.usage.idle(period, &mut history.window);
         out.threads = times.usage.threads(period, &history.window);
+        let share = times.usage.share_of_timestamps(period, &history.window);
+        out.notes.extend(note_on_timestamps(share, &out.frame));
         out.paths_dropped = history.tree.dropped + self.single_shots.tree.dropped;
         self.write_losses(&mut out.lost);
     }

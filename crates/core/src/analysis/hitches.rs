@@ -68,6 +68,10 @@ pub(super) struct Hitches {
     slow_gpu_frame: u64,
     /// That frame was slow only by its rhythm.
     was_rhythm: bool,
+    /// The latest frame that was timed, and what the layer's timestamps added to it. It matters
+    /// only beside frames that `--every` has left without them.
+    timestamps: (u64, u64),
+    has_skipped: bool,
     /// The bytes that the frame before the newest allocated, and the newest.
     allocated: [u64; 2],
     /// The latest that was seen, and the arrival at which it last was.
@@ -87,6 +91,8 @@ impl Hitches {
             not_waited_for: 0,
             slow_gpu_frame: 0,
             was_rhythm: false,
+            timestamps: (0, 0),
+            has_skipped: false,
             allocated: [0; 2],
             pacing: None,
             beats_in_a_row: 0,
@@ -101,6 +107,10 @@ impl Hitches {
         }
         if let Some(usage) = &record.usage {
             self.allocated = [self.allocated[1], usage.allocations.bytes];
+            self.has_skipped |= usage.is_skipped;
+            if usage.timestamps > 0 && self.has_skipped {
+                self.timestamps = (record.number, usage.timestamps);
+            }
         }
         // Nearly all frames are plainly usual, and need no medians.
         let arrival = history.window.arrival;
@@ -174,7 +184,11 @@ impl Hitches {
         times: &FrameTimes,
         history: &History,
     ) -> Option<Rise> {
+        let (timed, ours) = self.timestamps;
+        // Their cost is known only roughly.
+        let expected = ours.saturating_mul(2 * u64::from(record.number <= timed + ECHO_FRAMES));
         let cpu = Rise::of(&times.frame, cpu_time_of(record), None);
+        let cpu = cpu.map(|rise| Rise { expected, ..rise });
         let arrival = history.window.arrival;
         let used = (0..=u8::MAX)
             .zip(&times.queues)
@@ -207,7 +221,7 @@ impl Hitches {
         }
         let worked_more = more_work(times).is_some_and(|more| more > half);
         if self.was_rhythm && !worked_more {
-            cpu.expected = owed;
+            cpu.expected = cpu.expected.saturating_add(owed);
         } else if owed >= half && !worked_more {
             return gpu;
         }

@@ -9,7 +9,7 @@ use super::node::{Node, ROOT};
 use super::overwrite::overwrite;
 use super::sample::Sums;
 use super::window::Period;
-use crate::model::CPU_ONLY;
+use crate::model::{CPU_ONLY, LossCause};
 use crate::report::{SectionReport, SectionSummary, Timing};
 
 /// For a panel, which should pay only for what it can show.
@@ -77,6 +77,11 @@ impl Reader<'_> {
             let node = self.history.tree.node(id);
             write_common!(self, out, node, sums);
             [out.cpu, out.gpu] = node.series.stats(&sums, &mut self.history.window);
+            if self.history.window.is_sampled && node.key.queue != CPU_ONLY {
+                out.untimed = sums.runs - sums.count(GPU);
+                out.lost
+                    .take_if(|it| *it == LossCause::BetweenSamples && out.gpu.is_some());
+            }
             node.facts
                 .write(out, node.series.runs() - sums.runs, sums.runs);
             out.subject = node.subject.as_ref().map(|it| Box::new(it.0.clone()));

@@ -5,6 +5,7 @@
 //! cost a fifth more instructions.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use super::histogram::{Distribution, Histogram};
 use super::sample::{Sample, Sums};
@@ -200,7 +201,13 @@ impl Series {
                 Some(histogram) => histogram.ranks(&window.times, &mut window.histogram),
                 None => stats::ranks(&mut window.times),
             };
-            Some(stats::assemble(last, ranks, sums.totals[which], count))
+            let mut stats = stats::assemble(last, ranks, sums.totals[which], count);
+            if window.is_sampled {
+                let total =
+                    u128::from(sums.totals[which]) * u128::from(sums.runs) / u128::from(count);
+                stats.total = Duration::from_nanos(total.try_into().unwrap_or(u64::MAX));
+            }
+            Some(stats)
         })
     }
 

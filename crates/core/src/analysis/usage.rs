@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::series::Series;
 use super::window::{Period, Window};
-use crate::model::{IdleCause, ThreadInfo, Time, Usage};
+use crate::model::{IdleCause, ThreadInfo, Time, Usage, nanos};
 use crate::report::{FrameStats, IdleTime, Slack, ThreadWork};
 
 /// Past this many, a new thread takes the place of the one that has worked least.
@@ -19,6 +19,9 @@ pub(super) struct UsageTimes {
     /// Of frames with an interval: the GPU's least work and its most, and the time in waits. The
     /// calls count the frames whose threads were measured.
     bounds: Series,
+    /// Of the frames that `--every` didn't leave untimed: the interval, the layer's timestamps, and
+    /// the GPU's work.
+    timed: Series,
     idle: [Series; IdleCause::ALL.len()],
     threads: Vec<Thread>,
 }
@@ -45,7 +48,18 @@ impl UsageTimes {
         let most = usage
             .gpu_work_at_most
             .unwrap_or(interval.max(usage.gpu_work));
-        let bounds = [usage.gpu_work, most, usage.waited].map(Time::of);
+        let mut bounds = [usage.gpu_work, most, usage.waited].map(Time::of);
+        if usage.is_skipped {
+            bounds[..2].fill(Time::MISSING);
+            (self.idle.iter_mut()).for_each(|it| it.push([Time::MISSING; 3], 1, window));
+        } else {
+            let times = [
+                interval,
+                usage.timestamps.min(usage.gpu_work),
+                usage.gpu_work,
+            ];
+            self.timed.push(times.map(Time::of), 1, window);
+        }
         self.bounds
             .push(bounds, usage.threads.is_some().into(), window);
         for (series, &time) in self.idle.iter_mut().zip(usage.gpu_idle.iter().flatten()) {
@@ -85,16 +99,38 @@ impl UsageTimes {
         window: &mut Window,
     ) {
         let bounds = self.bounds.sums(period, window);
-        let [Some(least), Some(most)] = [0, 1].map(|which| bounds.mean(which)) else {
+        let timed = self.timed.sums(period, window);
+        frame.timed = window.is_sampled.then_some(timed.runs);
+        if bounds.runs == 0 {
             return;
-        };
+        }
         let sums = self.exact.sums(period, window);
         [frame.gpu_all_queues, frame.gpu_idle] = self.exact.stats(&sums, window);
-        frame.gpu_work = (least > 0 || most == 0).then(|| Duration::from_nanos(least));
-        frame.gpu_work_at_most = (most > least).then(|| Duration::from_nanos(most));
+        // Timestamps make the timed frames longer. The GPU's share of those stands for all.
+        let intervals = frame
+            .interval
+            .zip(timed.mean(0))
+            .filter(|_| window.is_sampled);
+        let scale = intervals.map_or(1.0, |(all, timed)| {
+            (nanos(all.mean) as f64 / timed as f64).min(1.0)
+        });
+        let work = |which| {
+            Some(Duration::from_nanos(
+                (bounds.mean(which)? as f64 * scale) as u64,
+            ))
+        };
+        let (least, most) = (work(0), work(1));
+        frame.gpu_work = least.filter(|it| !it.is_zero() || most == least);
+        frame.gpu_work_at_most = most.filter(|_| most > least);
         let busiest = self.threads(period, window).first().map(|it| it.work);
         // Frames whose threads did nothing were measured too.
         frame.cpu_work = (bounds.calls > 0).then(|| busiest.unwrap_or_default());
+    }
+
+    /// Of the GPU's work in the frames that were timed.
+    pub(super) fn share_of_timestamps(&mut self, period: Period, window: &Window) -> f64 {
+        let [_, timestamps, work] = self.timed.sums(period, window).totals;
+        timestamps as f64 / work.max(1) as f64
     }
 
     pub(super) fn threads(&mut self, period: Period, window: &Window) -> Vec<ThreadWork> {

@@ -48,6 +48,8 @@ struct Work {
     gpu: u64,
     /// Some of it has no time.
     is_partial: bool,
+    /// That is because of `--every`.
+    is_skipped: bool,
     cpu: Option<u64>,
     uploads: u64,
     upload_time: u64,
@@ -113,6 +115,7 @@ impl WarmUpFinder {
         self.calls += frame.calls.list.len();
         let work = match &frame.usage {
             Some(usage) => Work {
+                is_skipped: usage.is_skipped,
                 is_partial: usage.gpu_work_at_most != Some(usage.gpu_work),
                 cpu: usage.cpu_work(),
                 allocations: usage.allocations,
@@ -231,6 +234,8 @@ fn warm_frames(frames: &[&Frame], are_steps: bool) -> usize {
     };
     // What the rest has again and again is no first use.
     let times: [fn(&Frame) -> u64; 2] = [Frame::time, |frame| frame.work.gpu];
+    // Few frames have GPU times then, and their timestamps make them slower than the others.
+    let is_sampled = frames.iter().any(|it| it.work.is_skipped);
     let times = times.map(|time| (time, percentile(rest, time, 95)));
     let compiles_go_on = 2 * rest.iter().filter(|it| it.work.compiles > 0).count() > rest.len();
     let is_first_use = |index: usize, calm: usize| {
@@ -242,7 +247,9 @@ fn warm_frames(frames: &[&Frame], are_steps: bool) -> usize {
             let (usual, own) = (percentile(following, time, 75), time(frames[index]));
             own > usual.saturating_mul(factor) && own - usual > LEAST_EXCESS && own / 2 > common
         };
-        (frames[index].work.compiles > 0 && !compiles_go_on) || times.iter().any(is_slow)
+        let work = frames[index].work;
+        let is_comparable = !is_sampled || work.is_skipped;
+        (work.compiles > 0 && !compiles_go_on) || (is_comparable && times.iter().any(is_slow))
     };
 
     let (mut warm, mut calm) = (0, 0);

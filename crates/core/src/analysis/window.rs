@@ -31,6 +31,8 @@ pub(super) struct Window {
     pub arrival: u64,
     /// Single-shots have no frames, so each series has a window of its own runs.
     pub counts_runs: bool,
+    /// The layer timed only some frames, so totals are estimated from those.
+    pub is_sampled: bool,
     /// The numbers of the frames in the window, by arrival.
     numbers: VecDeque<u64>,
     highest_number: u64,
@@ -51,6 +53,7 @@ impl Window {
             length,
             arrival: 0,
             counts_runs,
+            is_sampled: false,
             numbers: VecDeque::new(),
             highest_number: 0,
             first: 0,

@@ -22,6 +22,10 @@ pub(super) struct Draft {
     pub rows: Rows,
     /// Why any path may lack some of its calls.
     pub spoiled_by: Option<LossCause>,
+    /// `--every` has left some of its work untimed.
+    pub is_skipped: bool,
+    /// Those that lie within its batches' times.
+    pub timestamps: u64,
     /// Where each name starts, by its hash.
     names: HashMap<u64, u32>,
     /// Past the limit, one call without a time stands for all those with its parent, name and queue.
@@ -168,6 +172,7 @@ impl Draft {
                 (call.partial, call.lost) = (true, call.lost.or(Some(cause)));
             }
         }
+        (self.is_skipped, self.timestamps) = (false, 0);
         self.marks.clear();
         self.stretches.clear();
         self.names.clear();

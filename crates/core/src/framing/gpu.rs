@@ -77,7 +77,7 @@ impl QueueClock {
                 Ok(time) => (call.gpu_begin, call.gpu) = time,
                 Err(cause) => {
                     (call.gpu, call.lost) = (Time::MISSING, Some(cause));
-                    losses.count(cause);
+                    losses.count_many(cause, (cause != LossCause::BetweenSamples).into());
                 }
             }
         }
@@ -163,9 +163,18 @@ impl Gpu {
     }
 
     /// Gives each batch the idle time before it. The result has only the GPU's part filled in.
-    pub(super) fn measure(&mut self, draft: &mut Draft, bases: &[Base]) -> Usage {
+    /// `interval` is that of a frame that may follow one that `--every` left untimed.
+    pub(super) fn measure(
+        &mut self,
+        draft: &mut Draft,
+        bases: &[Base],
+        interval: Option<u64>,
+    ) -> Usage {
         let lined_up = Vec::from_iter(bases.iter().map(|base| self.line_up(base)));
-        let (calls, mut is_whole) = (&mut draft.calls, draft.spoiled_by.is_none());
+        let (calls, mut is_whole) = (
+            &mut draft.calls,
+            draft.spoiled_by.is_none() && !draft.is_skipped,
+        );
         let mut spans = Vec::new();
         for (index, (batch, stretch)) in calls.batches.iter().zip(&draft.stretches).enumerate() {
             let place = bases.iter().position(|base| base.queue == batch.queue);
@@ -181,6 +190,12 @@ impl Gpu {
             spans.extend(span);
         }
         spans.sort_unstable();
+        // On average, the work of the frame before ended an interval before this one's did.
+        let last = spans.iter().map(|span| span.1).max();
+        let before = last
+            .zip(interval)
+            .map(|(last, it)| last.saturating_sub_unsigned(it));
+        self.busy_until = (self.busy_until).or(before.min(spans.first().map(|span| span.0)));
 
         let are_lined_up = lined_up.iter().all(|&(_, agrees)| agrees) || bases.len() < 2;
         let (mut work, mut idle) = (0_u64, IdleTimes::default());

@@ -38,6 +38,7 @@ pub struct FrameMaker {
     setup: Setup,
     device: Device,
     period: f32,
+    timestamp_cost: u64,
     tracks: Vec<Track>,
     /// By their numbers in the records.
     clocks: Vec<QueueClock>,
@@ -77,6 +78,7 @@ impl FrameMaker {
             pauses: Pauses::default(),
             device: Device::default(),
             period: 0.0,
+            timestamp_cost: survey.timestamp_cost,
             tracks: Vec::new(),
             clocks: Vec::new(),
             has_main_queue: false,
@@ -101,6 +103,7 @@ impl FrameMaker {
     /// From now on, rows are told apart by what this later survey has found.
     pub fn split_rows_as(&mut self, survey: &Survey) {
         self.draft.rows = survey.rows(false);
+        self.timestamp_cost = survey.timestamp_cost;
     }
 
     pub fn add_event(&mut self, time: u64, event: Event) {
@@ -192,7 +195,7 @@ impl FrameMaker {
             }
             (Event::Queue(queue), _) => self.add_queue(queue),
             (Event::Period(period), _) => self.period = period,
-            (Event::Device(device), _) => self.device = device,
+            (Event::Device(device), _) => (self.setup.every, self.device) = (device.every, device),
             _ => {}
         }
     }
@@ -310,19 +313,24 @@ impl FrameMaker {
         else {
             self.steps = Steps::default();
             self.waits.discard_until(u64::MAX);
-            let (calls, _) = self.finish_draft(Stream::SingleShots);
+            let (calls, _) = self.finish_draft(Stream::SingleShots, None);
             self.outlet.send_compiles_until(now);
             return self.outlet.send(Record::SingleShot(Box::new(calls)));
         };
         let waited = self.waits.move_to(&mut self.draft, start.unwrap_or(0), end);
-        let (mut calls, usage) = self.finish_draft(Stream::Frames);
+        let is_sampled = self.setup.every.is_some();
+        // Or each frame without work would stand for as many as a chosen one does.
+        self.draft.is_skipped |= is_sampled && self.draft.timestamps == 0;
+        let interval = start.filter(|_| is_sampled).map(|start| end - start);
+        let (mut calls, usage) = self.finish_draft(Stream::Frames, interval);
         if calls.queue_times(0).is_none() && !self.setup.queues.is_empty() {
             calls.queues.push(QueueTimes {
-                work: Time::of(0),
+                work: Time::from((!usage.is_skipped).then_some(0)),
                 ..QueueTimes::default()
             });
         }
-        let (start, end) = match self.setup.frame_end.makes_steps() {
+        // Steps with times and without must end alike.
+        let (start, end) = match self.setup.frame_end.makes_steps() && !is_sampled {
             true => self
                 .steps
                 .time_of(&calls, start, end, has_ended, self.last_work),
@@ -351,7 +359,7 @@ impl FrameMaker {
         self.send_losses();
     }
 
-    fn finish_draft(&mut self, stream: Stream) -> (Calls, Usage) {
+    fn finish_draft(&mut self, stream: Stream, interval: Option<u64>) -> (Calls, Usage) {
         self.tracks
             .iter_mut()
             .for_each(|track| track.end_frame(&mut self.draft));
@@ -368,7 +376,11 @@ impl FrameMaker {
         if self.draft.spoiled_by.is_some() {
             (self.draft.calls.queues.iter_mut()).for_each(|times| times.work = Time::MISSING);
         }
-        let usage = self.gpu.measure(&mut self.draft, &bases);
+        let usage = Usage {
+            is_skipped: self.draft.is_skipped,
+            timestamps: self.draft.timestamps.saturating_mul(self.timestamp_cost),
+            ..self.gpu.measure(&mut self.draft, &bases, interval)
+        };
         (self.draft.take(), usage)
     }
 

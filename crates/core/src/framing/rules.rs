@@ -21,6 +21,8 @@ pub struct Rules {
     pub paused_until: u64,
     presents: [Tally; MAX_WINDOWS],
     since_present: bool,
+    /// The presents, to any window, that had work before them.
+    presents_of_work: u64,
     /// In the order of [`FrameEnd::SIGNS`], without presents.
     trials: [Trial; 4],
     /// How many pieces each outermost label has made.
@@ -70,6 +72,7 @@ impl Default for Rules {
             paused_until: 0,
             presents: [Tally::default(); MAX_WINDOWS],
             since_present: false,
+            presents_of_work: 0,
             trials: others.map(trial),
             labels: HashMap::default(),
         }
@@ -90,7 +93,7 @@ impl Rules {
             }
             Sign::Present { window } => {
                 self.presents[window as usize].add(self.submits, time, self.paused_until);
-                self.since_present = false;
+                self.presents_of_work += u64::from(std::mem::take(&mut self.since_present));
             }
             _ => {}
         }
@@ -208,6 +211,16 @@ impl Rules {
         // A pause takes the rest of a cycle with it at each end, and may take the head start.
         let left_out = paused + pauses * (2 * (cycle - 1) + rule.head_start.0);
         (count + rule.head_start.0 - rule.loading).saturating_sub(left_out) / cycle
+    }
+
+    /// How many signs with work before them come in one of the rule's frames, if each window's count.
+    pub fn signs_in_a_frame(&self, rule: &Rule) -> u64 {
+        let frames = self.presents[rule.window as usize].count;
+        match rule.end {
+            // A window that is drawn now and then spoils few frames.
+            FrameEnd::Present => (self.presents_of_work * 9 / 10).div_ceil(frames.max(1)),
+            _ => rule.cycle.len() as u64,
+        }
     }
 
     /// How often this sign has ended a piece.

@@ -33,6 +33,8 @@ pub struct Survey {
     first_window: Option<u64>,
     period: f32,
     gpu_time: u64,
+    /// The nanoseconds that one of the layer's timestamps takes the GPU, or 0.
+    pub(super) timestamp_cost: u64,
     has_ended_program: bool,
     has_labels: bool,
     /// Some pass or shader has no name of the program's.
@@ -85,6 +87,9 @@ impl Survey {
             Event::LabelBegin { name, .. } => self.numbering.add(name, self.rules.submits),
             Event::Swapchain(_) => _ = self.first_window.get_or_insert(time),
             Event::Period(period) => self.period = *period,
+            Event::TimestampCost(ticks) => {
+                self.timestamp_cost = (*ticks as f64 * f64::from(self.period)) as u64
+            }
             Event::Enough => self.has_ended_program = true,
             _ => {}
         }
@@ -100,6 +105,11 @@ impl Survey {
         self.rules
             .frames(&self.rule(None))
             .min(self.limit.unwrap_or(u64::MAX))
+    }
+
+    /// For a [`Sampler`](super::Sampler).
+    pub fn signs_in_a_frame(&self) -> u64 {
+        self.rules.signs_in_a_frame(&self.rule(None))
     }
 
     /// Roughly the nanoseconds that all submits so far have taken on the GPU.

@@ -253,6 +253,7 @@ impl Track {
             self.resume(draft);
         }
         self.resolve(draft, Mark::Tick(tick));
+        draft.timestamps += u64::from(self.stretch.ticks.is_some());
         self.stretch.ticks.get_or_insert([tick; 2])[1] = tick;
         (self.tick, self.gap, self.stale) = (Some(tick), None, false);
     }
@@ -261,6 +262,7 @@ impl Track {
         self.resume(draft);
         self.resolve(draft, Mark::Lost(cause));
         self.stretch.has_more |= self.stretch.ticks.is_none();
+        draft.is_skipped |= cause == LossCause::BetweenSamples;
         self.gap = Some(cause);
     }
 

@@ -178,6 +178,9 @@ loss_causes! {
     StaleCopies "stale_copies"
         "MoltenVK copies timestamps before they are written, so the layer takes none. For GPU \
          times, use the library, which reads them another way.",
+    BetweenSamples "between_samples"
+        "`--every` left its frame untimed, or the one in which its buffer was recorded. Record for \
+         longer, or with a smaller number or none.",
 }
 
 #[cfg(any(feature = "json", feature = "recording"))]

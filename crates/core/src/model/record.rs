@@ -103,6 +103,8 @@ pub struct Setup {
     pub frame_end: FrameEnd,
     /// How many of those ends come in one frame. It is 0 where nothing was cut into frames.
     pub cycle: usize,
+    /// The layer timed one frame in this many.
+    pub every: Option<u64>,
 }
 
 /// All that happened from one `end_frame` to the next.

@@ -89,6 +89,10 @@ pub struct Usage {
     /// The most that this can have been. It is larger if the queues' clocks can't be lined up, and
     /// `None` if some work was not timed.
     pub gpu_work_at_most: Option<u64>,
+    /// `--every` has left it untimed, or a part of it.
+    pub is_skipped: bool,
+    /// About how much of its work is the layer's timestamps.
+    pub timestamps: u64,
     /// Before its batches, if that is known.
     pub gpu_idle: Option<IdleTimes>,
     /// The CPU time that each thread spent outside waits, if that was measured.

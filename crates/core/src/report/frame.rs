@@ -13,6 +13,9 @@ pub struct FrameStats {
     pub ends_at: Option<FrameEnd>,
     /// How many of those ends come in one frame, if unlike work follows a fixed cycle.
     pub cycle: Option<usize>,
+    /// Under `--every`, how many of the frames were timed on the GPU. Their times stand for all, so
+    /// the GPU's totals are estimates.
+    pub timed: Option<u64>,
     /// From `begin_frame` to `end_frame`. Under the layer, the work of the frame's busiest thread.
     pub cpu: Option<Stats>,
     /// From one `end_frame` to the next. The frame rate is one over its mean.

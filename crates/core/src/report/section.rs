@@ -21,6 +21,8 @@ pub struct SectionReport {
     pub kind: SectionKind,
     /// The mean number of calls in the frames in which it ran.
     pub calls: f64,
+    /// Under `--every`, the frames in which it ran without being timed.
+    pub untimed: u64,
     /// The share of the window's frames in which it ran, from 0 to 1. It is 0 for a section that
     /// has left the window, whose statistics are then its last run alone, and for single-shots.
     pub frequency: f64,
@@ -58,6 +60,18 @@ pub struct SectionReport {
     pub lost: Option<LossCause>,
     /// The sections nested in it, in recording order.
     pub children: Vec<SectionReport>,
+}
+
+impl SectionReport {
+    /// The calls that the total of its GPU time covers.
+    #[doc(hidden)]
+    pub fn all_calls(&self) -> Option<f64> {
+        let runs = self
+            .gpu
+            .map_or(0, |gpu| gpu.samples as u64)
+            .saturating_add(self.untimed);
+        (runs > 0).then(|| (self.calls * runs as f64).round())
+    }
 }
 
 /// What a section times.

@@ -21,7 +21,7 @@ pub struct Stats {
     pub p95: Duration,
     /// The 99th percentile.
     pub p99: Duration,
-    /// The sum of the samples.
+    /// The sum of the samples. Under `--every` it is scaled up to the frames that were not timed.
     pub total: Duration,
     /// The number of samples: at least 1.
     pub samples: usize,

@@ -149,6 +149,10 @@ fn what_is_missing(frame: &FrameStats) -> (&'static str, &'static str) {
             "The recording has no CPU times. Record it again with this version.",
         ),
         (true, None) => ("no CPU time", "The threads' CPU times were not measured."),
+        (true, _) if frame.timed == Some(0) => (
+            "no GPU time",
+            "Record for longer, or give `--every` a smaller number.",
+        ),
         (true, _) if frame.gpu_all_queues.is_none() && frame.gpu.is_some() => (
             "GPU time in part",
             "Some of the GPU's work is untimed, or its queues' clocks can't be lined up.",

@@ -1,7 +1,7 @@
 //! The program's command pools and buffers.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
@@ -37,9 +37,14 @@ pub struct Buffer {
     /// Its handle may belong to another buffer by now.
     freed: AtomicBool,
     capture: UnsafeCell<Option<Capture>>,
-    captured: Mutex<Option<Arc<Captured>>>,
-    /// How often it has been submitted or executed since it was last begun.
-    uses: AtomicU64,
+    latest: Mutex<Latest>,
+}
+
+/// What a buffer was last recorded with, and how often that has been submitted or executed.
+#[derive(Default)]
+struct Latest {
+    captured: Option<Arc<Captured>>,
+    uses: u64,
 }
 
 // SAFETY: the capture is touched only in calls that record into the buffer or free it, and Vulkan
@@ -76,8 +81,7 @@ impl Buffers {
                 secondary,
                 freed: false.into(),
                 capture: None.into(),
-                captured: None.into(),
-                uses: 0.into(),
+                latest: Mutex::default(),
             };
             buffers.insert(handle, Arc::new(buffer));
         }
@@ -106,63 +110,11 @@ impl Buffers {
         buffers.values().for_each(|buffer| unsafe { buffer.free() });
     }
 
-    /// Starts following a buffer. `inherited` is asked only for a secondary: it gives the subpass
-    /// that it continues, and whether a statistics query may be active around it.
-    ///
-    /// # Safety
-    /// `cmd` has just been begun with these flags.
-    pub unsafe fn begin(
-        &self,
-        context: &Arc<Context>,
-        cmd: vk::CommandBuffer,
-        flags: vk::CommandBufferUsageFlags,
-        is_paused: bool,
-        inherited: impl FnOnce() -> (Option<Inside>, bool),
-    ) {
-        let Some(buffer) = self.get(cmd) else {
-            return;
-        };
-        let simultaneous = flags.contains(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE);
-        // It could run twice in one primary, or on two queues at once, with no reset in between.
-        let may_collide = simultaneous && (buffer.secondary || buffer.family.queues > 1);
-        let untimed = buffer.family.untimed;
-        let untimed = untimed.or(may_collide.then_some(LossCause::SimultaneousUse));
-        // One that may outlive the pause needs its timestamps.
-        let is_fleeting = buffer.uses.swap(0, Relaxed) == 1
-            || flags.contains(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        let untimed = untimed.or((is_paused && is_fleeting).then_some(LossCause::RecordedInPause));
-        let (inside, counting) = buffer.secondary.then(inherited).unwrap_or_default();
-        if let Some(stand_in) = context.stand_in.as_ref().filter(|_| inside.is_none()) {
-            let point = vk::PipelineBindPoint::GRAPHICS;
-            // SAFETY: the buffer is recording, and that driver's only family has graphics.
-            unsafe { context.raw.cmd_bind_pipeline(cmd, point, stand_in.pipeline) };
-        }
-        let last = lock(&buffer.captured).take();
-        let like = last.as_ref().map(|last| &*last.script);
-        // SAFETY: the capture knows what is legal where, and is gone by the buffer's end.
-        let writer = unsafe { Writer::new(context.clone(), cmd, untimed) };
-        let mut capture = Capture::new(writer, simultaneous, buffer.secondary, inside, like);
-        capture.program_is_counting = counting;
-        // SAFETY: this call records into it.
-        unsafe { *buffer.capture.get() = Some(capture) };
-    }
-
-    /// # Safety
-    /// The program's `vkEndCommandBuffer` is about to go down.
-    pub unsafe fn end(&self, cmd: vk::CommandBuffer) {
-        if let Some(buffer) = self.get(cmd) {
-            // SAFETY: this call records into it.
-            let capture = unsafe { buffer.capture.get().replace(None) };
-            let captured = capture.map(|capture| Arc::new(capture.finish()));
-            *lock(&buffer.captured) = captured;
-        }
-    }
-
     pub fn captured(&self, cmd: vk::CommandBuffer) -> Option<Arc<Captured>> {
         let all = lock(&self.0);
-        let buffer = all.buffers.get(&cmd)?;
-        buffer.uses.fetch_add(1, Relaxed);
-        lock(&buffer.captured).clone()
+        let mut latest = lock(&all.buffers.get(&cmd)?.latest);
+        latest.uses += 1;
+        latest.captured.clone()
     }
 
     pub fn get(&self, cmd: vk::CommandBuffer) -> Option<Arc<Buffer>> {
@@ -184,6 +136,53 @@ impl Buffer {
         self.handle == handle && !self.freed.load(Relaxed)
     }
 
+    /// Starts following it. `is_off` is why no timestamps are wanted now. `inherited` is asked only
+    /// for a secondary: it gives the subpass that it continues, and whether a statistics query may
+    /// be active around it.
+    ///
+    /// # Safety
+    /// It has just been begun with these flags.
+    pub unsafe fn begin(
+        &self,
+        context: &Arc<Context>,
+        flags: vk::CommandBufferUsageFlags,
+        is_off: Option<LossCause>,
+        inherited: impl FnOnce() -> (Option<Inside>, bool),
+    ) {
+        let simultaneous = flags.contains(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE);
+        // It could run twice in one primary, or on two queues at once, with no reset in between.
+        let may_collide = simultaneous && (self.secondary || self.family.queues > 1);
+        let untimed = self.family.untimed;
+        let untimed = untimed.or(may_collide.then_some(LossCause::SimultaneousUse));
+        let Latest { captured, uses } = std::mem::take(&mut *lock(&self.latest));
+        // One that may run again when times are wanted needs its timestamps.
+        let is_fleeting = uses == 1 || flags.contains(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let untimed = untimed.or(is_off.filter(|_| is_fleeting));
+        let (inside, counting) = self.secondary.then(inherited).unwrap_or_default();
+        if let Some(stand_in) = context.stand_in.as_ref().filter(|_| inside.is_none()) {
+            let point = vk::PipelineBindPoint::GRAPHICS;
+            // SAFETY: the buffer is recording, and that driver's only family has graphics.
+            unsafe { (context.raw).cmd_bind_pipeline(self.handle, point, stand_in.pipeline) };
+        }
+        let like = captured.as_ref().map(|last| &*last.script);
+        let words = like.map_or([0; 3], |like| like.words);
+        // SAFETY: the capture knows what is legal where, and is gone by the buffer's end.
+        let writer = unsafe { Writer::new(context.clone(), self.handle, untimed, words) };
+        let capture = Capture::new(writer, simultaneous, self.secondary, inside, like);
+        // SAFETY: this call records into it.
+        let capture = unsafe { (*self.capture.get()).insert(capture) };
+        capture.program_is_counting = counting;
+    }
+
+    /// # Safety
+    /// The program's `vkEndCommandBuffer` is about to go down.
+    pub unsafe fn end(&self) {
+        // SAFETY: this call records into it.
+        let capture = unsafe { self.capture.get().replace(None) };
+        let captured = capture.map(|capture| Arc::new(capture.finish()));
+        lock(&self.latest).captured = captured;
+    }
+
     /// Only a call that records into the buffer may follow the pointer.
     #[inline]
     pub fn capture(&self) -> *mut Option<Capture> {
@@ -198,6 +197,6 @@ impl Buffer {
         self.freed.store(true, Relaxed);
         // SAFETY: so nobody is recording into it.
         unsafe { *self.capture.get() = None };
-        *lock(&self.captured) = None;
+        lock(&self.latest).captured = None;
     }
 }

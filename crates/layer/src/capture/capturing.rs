@@ -44,6 +44,8 @@ pub struct Capture {
     pub names: Names,
     pub tally: Tally,
     pub push_constants: PushConstants,
+    /// A draw would change nothing but the tally.
+    pub draws_as_before: bool,
     /// By subject: whether the current pass has drawn with it.
     is_used: Vec<bool>,
     /// The render pass and the number of its subpass.
@@ -83,6 +85,7 @@ impl Capture {
             names: like.map(Names::like).unwrap_or_default(),
             tally: Tally::default(),
             push_constants: PushConstants::default(),
+            draws_as_before: false,
             is_used: Vec::new(),
             subpass: (None, 0),
             suspending: false,
@@ -134,9 +137,9 @@ impl Capture {
 
     /// Before a barrier that moves no data. Where nothing is timed, it is not worth a gap.
     pub fn memory_barrier(&mut self) {
-        match self.writer.untimed {
-            Some(_) => self.start_work(),
-            None => self.barrier(),
+        match self.writer.is_timeable() {
+            true => self.barrier(),
+            false => self.start_work(),
         }
     }
 
@@ -172,11 +175,11 @@ impl Capture {
         }
     }
 
-    /// Whether a draw would change nothing but the tally.
+    /// After any command but a draw that was only counted.
     #[inline(always)]
-    pub fn draws_as_before(&self) -> bool {
+    pub fn prepare_for_draws(&mut self) {
         let is_used = |subject| self.is_used.get(subject as usize) == Some(&true);
-        !self.in_command && self.names.drawing_with().is_some_and(is_used)
+        self.draws_as_before = !self.in_command && self.names.drawing_with().is_some_and(is_used);
     }
 
     #[inline(never)]
@@ -313,6 +316,7 @@ impl Capture {
         }
         self.script.events.push(Event::Execute);
         self.script.ends_frame |= secondary.script.ends_frame;
+        self.script.is_skipped |= secondary.script.is_skipped;
         self.script.secondaries.push(secondary.script.clone());
         self.secondaries.push(secondary);
     }
@@ -331,6 +335,7 @@ impl Capture {
         let mut script = self.script;
         (script.text, script.subjects) = (self.names.text, self.names.subjects);
         script.words = self.writer.words;
+        script.is_skipped |= self.writer.untimed == Some(LossCause::BetweenSamples);
         let secondaries = || script.secondaries.iter();
         let own_words: usize = script.words.iter().sum();
         script.all_words = secondaries().fold(own_words, |sum, one| sum + one.all_words);
@@ -376,7 +381,7 @@ impl Capture {
     /// Gives the tally to what is innermost. Binds alone wait for the work that they are for.
     #[inline]
     fn hand_in_work(&mut self) {
-        if self.tally.has_work(self.writer.untimed.is_none()) {
+        if self.tally.has_work(self.writer.is_timeable()) {
             self.tally.move_to(&mut self.script.events);
         }
     }

@@ -12,3 +12,4 @@ pub use buffers::{Buffer, Buffers};
 pub use capturing::Capture;
 pub use place::Inside;
 pub use script::{Captured, Event, Fact, Name, Scope, Script};
+pub use writer::Writer;

@@ -128,6 +128,8 @@ pub struct Script {
     pub all_events: usize,
     /// It or a secondary has the label that marks the end of a frame.
     pub ends_frame: bool,
+    /// `--every` has left it or a secondary without timestamps.
+    pub is_skipped: bool,
 }
 
 /// A finished command buffer. Its queries are free again when nothing pending or executable has it.

@@ -23,6 +23,13 @@ impl Tally {
         }
     }
 
+    #[inline(always)]
+    pub fn add_draw(&mut self, vertices: u64) {
+        self.counts[Fact::Draws as usize] += 1;
+        self.touched |= Fact::Draws.bit();
+        self.add(Fact::Vertices, Some(vertices));
+    }
+
     pub fn add_unknown(&mut self, facts: impl IntoIterator<Item = Fact>) {
         facts.into_iter().for_each(|fact| self.add(fact, None));
     }

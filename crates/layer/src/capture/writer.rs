@@ -27,15 +27,22 @@ impl Writer {
         context: Arc<Context>,
         cmd: vk::CommandBuffer,
         untimed: Option<LossCause>,
+        expected_words: [usize; 3],
     ) -> Self {
         Self {
-            loans: Loans::new(context.pools.clone()),
+            loans: Loans::new(context.pools.clone(), expected_words),
             context,
             cmd,
             untimed,
             words: [0; 3],
             counting: None,
         }
+    }
+
+    /// Whether its work has times, or would have in a frame that `--every` chooses.
+    #[inline]
+    pub fn is_timeable(&self) -> bool {
+        matches!(self.untimed, None | Some(LossCause::BetweenSamples))
     }
 
     /// Gives whether it was written.

@@ -3,8 +3,8 @@
 use ash::vk;
 use ash_profiler_core::model::LossCause;
 
-use super::call::{after_success, before, read_label};
-use super::follow::follow;
+use super::call::{after_success, before, read_label, with_device};
+use super::follow::{find, follow};
 use super::passes::inherited_subpass;
 use crate::capture::{Capture, Fact};
 use crate::chain::slice;
@@ -83,19 +83,26 @@ pub unsafe fn begin_buffer(
     info: *const vk::CommandBufferBeginInfo<'_>,
 ) -> vk::Result {
     crate::waits::note_gpu_thread();
+    // SAFETY: the buffer is live.
+    let Some((buffer, device)) = (unsafe { find(cmd) }) else {
+        // SAFETY: likewise.
+        return unsafe { with_device(cmd, |device| down(device)) };
+    };
+    let result = down(device);
     // SAFETY: the buffer has been begun with this info, whose inheritance is valid for a secondary.
-    unsafe {
-        after_success(cmd, down, |device| {
-            let flags = (*info).flags;
-            let (context, is_paused) = (&device.context, device.worker.is_paused());
-            device.buffers.begin(context, cmd, flags, is_paused, || {
-                let inherited = &*(*info).p_inheritance_info;
-                let in_pass = flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
-                let subpass = in_pass.then(|| inherited_subpass(device, inherited));
-                (subpass, !inherited.pipeline_statistics.is_empty())
-            });
-        })
+    let begin = || unsafe {
+        let flags = (*info).flags;
+        buffer.begin(&device.context, flags, device.why_off(), || {
+            let inherited = &*(*info).p_inheritance_info;
+            let in_pass = flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
+            let subpass = in_pass.then(|| inherited_subpass(device, inherited));
+            (subpass, !inherited.pipeline_statistics.is_empty())
+        });
+    };
+    if result == vk::Result::SUCCESS {
+        device.keep(begin);
     }
+    result
 }
 
 /// # Safety
@@ -105,7 +112,13 @@ pub unsafe fn end_buffer(
     down: impl FnOnce(&Device) -> vk::Result,
 ) -> vk::Result {
     // SAFETY: the buffer is live, and is being ended.
-    unsafe { before(cmd, down, |device| device.buffers.end(cmd)) }
+    unsafe {
+        let Some((buffer, device)) = find(cmd) else {
+            return with_device(cmd, |device| down(device));
+        };
+        device.keep(|| buffer.end());
+        down(device)
+    }
 }
 
 /// # Safety

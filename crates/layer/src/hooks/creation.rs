@@ -23,6 +23,7 @@ use crate::memory::Budgets;
 use crate::options::Options;
 use crate::process::{self, contained};
 use crate::queries::Pools;
+use crate::sampling::Sampling;
 use crate::stand_in::StandIn;
 use crate::threads;
 use crate::turns::Turns;
@@ -350,7 +351,9 @@ impl Instance {
                 buffers: Default::default(),
                 queues: Default::default(),
                 turns: Turns::new(&self.options),
-                waits: Waits::new(self.options.turns.is_some()),
+                sampler: Sampling::new(&self.options),
+                probe: Default::default(),
+                waits: Waits::new(&self.options),
                 period: quirks
                     .period_varies
                     .then(|| (Box::new(period) as _, 0.into())),

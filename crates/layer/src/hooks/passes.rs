@@ -1,5 +1,7 @@
 //! Render passes, of both kinds.
 
+use std::sync::Arc;
+
 use ash::vk;
 use ash_profiler_core::model::product;
 use smallvec::SmallVec;
@@ -59,14 +61,7 @@ pub unsafe fn begin(
             layers,
             attachments,
         };
-        capture.begin_pass(
-            Subject::Pass {
-                pass,
-                views,
-                target,
-            },
-            pixels(info.render_area, layers),
-        );
+        begin_pass(capture, pass, views, target, info.render_area);
     };
     // SAFETY: the buffer is live.
     unsafe { follow(cmd, before, down, |it| enter_subpass(it, contents)) }
@@ -115,21 +110,12 @@ pub unsafe fn begin_rendering(
             attachments_of(colors.iter().chain(depth.into_iter().flatten()), objects);
         // The render area may change from frame to frame.
         let size = views.first().and_then(|view| view.view_size());
-        let (pass, size) = (None, size.unwrap_or(info.render_area.extent));
-        let layers = Some(layers_or_views(info.layer_count, info.view_mask));
         let target = Target {
-            size,
-            layers,
+            size: size.unwrap_or(info.render_area.extent),
+            layers: Some(layers_or_views(info.layer_count, info.view_mask)),
             attachments,
         };
-        capture.begin_pass(
-            Subject::Pass {
-                pass,
-                views,
-                target,
-            },
-            pixels(info.render_area, layers),
-        );
+        begin_pass(capture, None, views, target, info.render_area);
     };
     let after = |capture: &mut Capture| {
         let inline = !info
@@ -185,11 +171,7 @@ fn attachments_of<'a>(
     };
     let (mut views, mut attachments) = (Views::new(), SmallVec::new());
     for info in infos {
-        let is_new = |view: &_| {
-            views
-                .last()
-                .is_none_or(|last| !std::sync::Arc::ptr_eq(last, view))
-        };
+        let is_new = |view: &_| views.last().is_none_or(|last| !Arc::ptr_eq(last, view));
         let Some(view) = objects.get(info.image_view).filter(is_new) else {
             continue;
         };
@@ -215,8 +197,23 @@ fn layers_or_views(layers: u32, view_mask: u32) -> u32 {
     }
 }
 
-fn pixels(area: vk::Rect2D, layers: Option<u32>) -> Option<u64> {
-    product([area.extent.width, area.extent.height, layers?])
+fn begin_pass(
+    capture: &mut Capture,
+    pass: Option<Arc<Object>>,
+    views: Views,
+    target: Target,
+    area: vk::Rect2D,
+) {
+    let pixels = |layers| product([area.extent.width, area.extent.height, layers]);
+    let pixels = target.layers.and_then(pixels);
+    capture.begin_pass(
+        Subject::Pass {
+            pass,
+            views,
+            target,
+        },
+        pixels,
+    );
 }
 
 fn enter_subpass(capture: &mut Capture, contents: vk::SubpassContents) {

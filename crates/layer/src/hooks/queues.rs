@@ -73,7 +73,7 @@ pub unsafe fn submit<B: Batch>(
                 None => vk::Result::ERROR_UNKNOWN,
             };
             let batches = slice(batches, count);
-            let result = submit::submit(device, queue, batches, down);
+            let result = submit::submit(device, queue, batches, fence, down);
             if result == vk::Result::SUCCESS
                 && batches.iter().any(|&(mut it)| ends_frame(*it.chain()))
             {
@@ -103,9 +103,9 @@ pub unsafe fn begin_label(
     let (text, color) = unsafe { read_label(info) };
     let note = |device: &Device| {
         let text = String::from_utf8_lossy(text).into_owned();
-        if device.turns.is_some() {
+        if device.follows_frames() {
             let name = Name::new(&text).pattern;
-            device.count_for_turn(Sign::LabelBegin {
+            device.note_sign(Sign::LabelBegin {
                 queue: queue.as_raw() as usize,
                 name,
             });
@@ -127,7 +127,7 @@ pub unsafe fn begin_label(
 /// `queue` is live.
 pub unsafe fn end_label(queue: vk::Queue, down: impl FnOnce(&Device)) {
     let note = |device: &Device| {
-        device.count_for_turn(Sign::LabelEnd {
+        device.note_sign(Sign::LabelEnd {
             queue: queue.as_raw() as usize,
         });
         if let Some(queue) = device.queue(queue) {

@@ -50,23 +50,26 @@ hooks! {
         e: *mut u32) -> Result => windows::acquire[];
     PFN_vkAcquireNextImage2KHR(device: Device, a: *const AcquireNextImageInfoKHR,
         b: *mut u32) -> Result => windows::acquire[];
-    PFN_vkQueueWaitIdle(queue: Queue) -> Result => waits::for_work["wait for idle", (0, true)];
-    PFN_vkDeviceWaitIdle(device: Device) -> Result => waits::for_work["wait for idle", (0, true)];
+    PFN_vkQueueWaitIdle(queue: Queue) -> Result
+        => waits::for_work["wait for idle", (waits::object(&queue.as_raw()), true)];
+    PFN_vkDeviceWaitIdle(device: Device) -> Result
+        => waits::for_work["wait for idle", (Default::default(), true)];
     PFN_vkWaitForFences(device: Device, count: u32, all: *const Fence, c: Bool32,
         timeout: u64) -> Result
-        => waits::for_work["wait for fence", (waits::first_of(all, count), timeout > 0)];
+        => waits::for_work["wait for fence", (waits::objects(all, count, std::ptr::null()), timeout > 0)];
     PFN_vkWaitSemaphores + KHR(device: Device, it: *const SemaphoreWaitInfo, timeout: u64) -> Result
         => waits::for_work["wait for semaphore",
-            (waits::first_of((*it).p_semaphores, (*it).semaphore_count), timeout > 0)];
+            (waits::objects((*it).p_semaphores, (*it).semaphore_count, (*it).p_values), timeout > 0)];
     PFN_vkGetQueryPoolResults(device: Device, it: QueryPool, b: u32, c: u32, d: usize,
         e: *mut c_void, f: u64, flags: QueryResultFlags) -> Result
-        => waits::for_work["wait for query", (it.as_raw(), flags.contains(QueryResultFlags::WAIT))];
+        => waits::for_work["wait for query",
+            (waits::object(&it.as_raw()), flags.contains(QueryResultFlags::WAIT))];
     PFN_vkGetFenceStatus(device: Device, it: Fence) -> Result
-        => waits::for_work["wait for fence", (it.as_raw(), false)];
+        => waits::for_work["wait for fence", (waits::object(&it.as_raw()), false)];
     PFN_vkGetEventStatus(device: Device, it: Event) -> Result
-        => waits::for_work["wait for event", (it.as_raw(), false)];
+        => waits::for_work["wait for event", (waits::object(&it.as_raw()), false)];
     PFN_vkGetSemaphoreCounterValue + KHR(device: Device, it: Semaphore, b: *mut u64) -> Result
-        => waits::read_timeline[it];
+        => waits::read_timeline[it, b];
     PFN_vkWaitForPresentKHR(device: Device, a: SwapchainKHR, b: u64, c: u64) -> Result
         => waits::for_display["wait for present"];
 

@@ -5,8 +5,9 @@ use ash_profiler_core::framing::Sign;
 use ash_profiler_core::model::LossCause;
 
 use super::call::with_device;
+use crate::chain::slice;
 use crate::device::Device;
-use crate::waits::Waited;
+use crate::waits::{Awaited, Waited};
 
 /// A call that asks whether submitted work has ended, and waits for that if it `blocks`.
 ///
@@ -16,18 +17,22 @@ pub unsafe fn for_work(
     handle: impl Handle,
     down: impl FnOnce(&Device) -> vk::Result,
     name: &'static str,
-    (object, blocks): (u64, bool),
+    (awaited, blocks): (Awaited<'_>, bool),
 ) -> vk::Result {
+    let is_ready = |result| matches!(result, vk::Result::SUCCESS | vk::Result::EVENT_SET);
+    let down = |device: &Device| {
+        let result = down(device);
+        if is_ready(result) {
+            device.keep(|| device.waits.see(awaited));
+        }
+        result
+    };
+    let object = awaited.objects.first().copied().unwrap_or(0);
     // SAFETY: the handle is live.
     unsafe {
         with_device(handle, |device| match blocks {
             true => blocking(device, down, name, true),
-            false => polling(device, down, object, |result| {
-                Some(matches!(
-                    result,
-                    vk::Result::SUCCESS | vk::Result::EVENT_SET
-                ))
-            }),
+            false => polling(device, down, object, |result| Some(is_ready(result))),
         })
     }
 }
@@ -35,12 +40,21 @@ pub unsafe fn for_work(
 /// A call that reads a timeline, and so says nothing of whether the program had the value it wanted.
 ///
 /// # Safety
-/// `device` is live.
+/// `device` is live. If `down` succeeds, it has written `value`.
 pub unsafe fn read_timeline(
     device: vk::Device,
     down: impl FnOnce(&Device) -> vk::Result,
     timeline: vk::Semaphore,
+    value: *const u64,
 ) -> vk::Result {
+    let down = |device: &Device| {
+        let result = down(device);
+        if result == vk::Result::SUCCESS {
+            // SAFETY: it has been written.
+            device.keep(|| device.waits.see(unsafe { objects(&timeline, 1, value) }));
+        }
+        result
+    };
     // SAFETY: the device is live.
     unsafe {
         with_device(device, |device| {
@@ -103,7 +117,7 @@ fn polling(
 
 fn after(device: &Device, saw_work_end: bool) {
     if saw_work_end {
-        device.count_for_turn(Sign::Wait {
+        device.note_sign(Sign::Wait {
             length: 0,
             gpu_had_work: true,
         });
@@ -117,13 +131,25 @@ pub fn noting_loss(device: &Device, result: vk::Result) -> vk::Result {
     result
 }
 
-/// Stands for a list of objects that is asked about.
-///
 /// # Safety
-/// `first` points to `count` handles.
-pub unsafe fn first_of(first: *const (impl Handle + Copy), count: u32) -> u64 {
-    // SAFETY: there are that many.
-    unsafe { crate::chain::slice(first, count) }
-        .first()
-        .map_or(0, |it| it.as_raw())
+/// `first` points to `count` handles of 64 bits, and `values` is null or has as many.
+pub unsafe fn objects<'a>(
+    first: *const impl Handle,
+    count: u32,
+    values: *const u64,
+) -> Awaited<'a> {
+    // SAFETY: there are that many, and such a handle is nothing but its number.
+    unsafe {
+        Awaited {
+            objects: slice(first.cast(), count),
+            values: slice(values, count),
+        }
+    }
+}
+
+pub fn object(handle: &u64) -> Awaited<'_> {
+    Awaited {
+        objects: std::slice::from_ref(handle),
+        values: &[],
+    }
 }

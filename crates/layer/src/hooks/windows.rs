@@ -86,7 +86,7 @@ pub unsafe fn present(
         with_device(queue, |device| {
             let result = blocking(device, down, "wait in present", false);
             device.keep(|| {
-                device.count_for_turn(Sign::Present { window: 0 });
+                device.note_sign(Sign::Present { window: 0 });
                 let swapchains = swapchains.iter().map(|it| it.as_raw()).collect();
                 device.worker.note(What::Present(Present { swapchains }));
             });

@@ -156,9 +156,8 @@ pub unsafe fn draw(
     let vertices = u64::from(vertices) * u64::from(instances);
     // SAFETY: the program is recording into the buffer.
     match unsafe { at_hand(cmd) } {
-        Some((capture, device)) if capture.draws_as_before() => {
-            capture.tally.add(Fact::Draws, Some(1));
-            capture.tally.add(Fact::Vertices, Some(vertices));
+        Some((capture, device)) if capture.draws_as_before => {
+            capture.tally.add_draw(vertices);
             down(device);
         }
         // SAFETY: likewise.

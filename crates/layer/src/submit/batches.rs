@@ -117,17 +117,21 @@ impl<'a> Batch for vk::SubmitInfo2<'a> {
 /// One of the program's batches, and what we add to it.
 pub struct Draft<B: Batch> {
     batch: B,
-    entries: Vec<(B::Entry, Option<Arc<Captured>>)>,
-    pub groups: Vec<Group>,
+    entries: SmallVec<[Known<B::Entry>; 2]>,
+    groups: Groups,
     chain: Chain,
 }
 
-/// Buffers in a row that have queries, and among which none repeats. One that does repeat needs its
+/// One of the program's buffers, and what we know of it.
+type Known<Entry> = (Entry, Option<Arc<Captured>>);
+
+type Groups = SmallVec<[Group; 1]>;
+
+/// Buffers in a row, of which some have queries, and among which none repeats. One that does repeat needs its
 /// results copied and its queries reset before it runs again.
 #[derive(Default)]
 pub struct Group {
     entries: Range<usize>,
-    pub captured: Vec<Arc<Captured>>,
     pub reset: Option<vk::CommandBuffer>,
     pub copy: Option<vk::CommandBuffer>,
 }
@@ -148,7 +152,7 @@ impl<B: Batch> Draft<B> {
         let (&mut first, &mut count) = batch.entries();
         let look_up = |entry: &B::Entry| (*entry, buffers.captured(B::buffer(entry)));
         // SAFETY: a valid batch has that many.
-        let entries = Vec::from_iter(unsafe { slice(first, count) }.iter().map(look_up));
+        let entries = SmallVec::from_iter(unsafe { slice(first, count) }.iter().map(look_up));
         let (groups, head) = (groups(&entries), *batch.chain());
         // SAFETY: its chain is valid.
         let chain = match unsafe { find::<vk::DeviceGroupSubmitInfo<'_>>(head) } {
@@ -168,6 +172,19 @@ impl<B: Batch> Draft<B> {
 
     pub fn scripts(&self) -> impl Iterator<Item = &Arc<Script>> {
         (self.entries.iter()).filter_map(|(_, captured)| Some(&captured.as_ref()?.script))
+    }
+
+    /// Each group, with those of its buffers that have queries.
+    pub fn groups(
+        &mut self,
+    ) -> impl Iterator<Item = (&mut Group, impl Iterator<Item = &Arc<Captured>> + Clone)> {
+        self.groups.iter_mut().map(|group| {
+            let entries = self.entries[group.entries.clone()].iter();
+            (
+                group,
+                entries.filter_map(|(_, captured)| with_queries(captured)),
+            )
+        })
     }
 
     /// How many scripts it has, and whether it waits for a semaphore. One that the work before it
@@ -198,71 +215,74 @@ impl<B: Batch> Draft<B> {
     }
 }
 
+fn with_queries(captured: &Option<Arc<Captured>>) -> Option<&Arc<Captured>> {
+    captured.as_ref().filter(|it| it.script.all_words > 0)
+}
+
 /// They cover all the entries, so that none of ours comes between the parts of a suspended pass.
-fn groups<Entry>(entries: &[(Entry, Option<Arc<Captured>>)]) -> Vec<Group> {
-    let (mut groups, mut group, mut seen) = (Vec::new(), Group::default(), HashSet::default());
+fn groups<Entry>(entries: &[Known<Entry>]) -> Groups {
+    let (mut groups, mut seen) = (Groups::new(), None::<HashSet<_>>);
     for (index, (_, captured)) in entries.iter().enumerate() {
-        if let Some(captured) = captured.as_ref().filter(|it| it.script.all_words > 0) {
-            if entries.len() > 1 && !seen.insert(Arc::as_ptr(captured)) {
-                groups.push(std::mem::take(&mut group));
-                group.entries.start = index;
-                seen.retain(|&other| other == Arc::as_ptr(captured));
+        let Some(captured) = with_queries(captured).map(Arc::as_ptr) else {
+            continue;
+        };
+        let repeats = entries.len() > 1 && !seen.get_or_insert_default().insert(captured);
+        let start = match groups.last_mut() {
+            None => 0,
+            Some(_) if !repeats => continue,
+            Some(last) => {
+                seen.iter_mut()
+                    .for_each(|seen| seen.retain(|&it| it == captured));
+                last.entries.end = index;
+                index
             }
-            group.captured.push(captured.clone());
-        }
-        group.entries.end = index + 1;
+        };
+        groups.push(Group {
+            entries: start..entries.len(),
+            ..Group::default()
+        });
     }
-    groups.extend((!group.captured.is_empty()).then_some(group));
     groups
 }
 
-/// The batches that go down, and the lists that they point to.
-pub struct Rewritten<'a, B: Batch> {
-    batches: Vec<B>,
-    lists: Vec<Vec<B::Entry>>,
-    /// They hold the chains.
-    _drafts: &'a [Draft<B>],
-}
-
-impl<'a, B: Batch> Rewritten<'a, B> {
-    pub fn new(drafts: &'a [Draft<B>]) -> Self {
-        let mut all = Self {
-            batches: Vec::with_capacity(drafts.len()),
-            lists: Vec::new(),
-            _drafts: drafts,
-        };
-        for draft in drafts {
-            let mut batch = draft.batch;
-            if draft.is_sealed() {
-                let resets = draft.groups.iter().filter_map(|group| group.reset);
-                all.push(B::default(), resets.map(B::entry).collect());
-            }
-            if draft.is_sealed() || draft.groups.is_empty() {
-                all.batches.push(batch);
-                continue;
-            }
-            if let Chain::WithoutMasks(chain) = &draft.chain {
-                *batch.chain() = chain.head;
-            }
-            let mut list = Vec::with_capacity(draft.entries.len() + 2);
-            for group in &draft.groups {
-                list.extend(group.reset.map(B::entry));
-                list.extend(draft.entries[group.entries.clone()].iter().map(|it| it.0));
-                list.extend(group.copy.map(B::entry));
-            }
-            all.push(batch, list);
+/// Gives `down` the drafts' batches, with our buffers in them.
+pub fn rewrite<B: Batch, R>(drafts: &[Draft<B>], down: impl FnOnce(&[B]) -> R) -> R {
+    // One list has the entries of all. It is whole before any batch points into it.
+    let mut list = SmallVec::<[B::Entry; 4]>::new();
+    let mut batches = SmallVec::<[B; 2]>::new();
+    let mut add = |mut batch: B, count: usize| {
+        *batch.entries().1 = count as u32;
+        batches.push(batch);
+    };
+    for draft in drafts {
+        let (mut batch, mut start) = (draft.batch, list.len());
+        let own = |range: Range<usize>| draft.entries[range].iter().map(|it| it.0);
+        if draft.is_sealed() {
+            list.extend(draft.groups.iter().filter_map(|it| it.reset.map(B::entry)));
+            add(B::default(), list.len() - start);
+            start = list.len();
         }
-        all
+        if let Chain::WithoutMasks(chain) = &draft.chain {
+            *batch.chain() = chain.head;
+        }
+        if draft.is_sealed() || draft.groups.is_empty() {
+            list.extend(own(0..draft.entries.len()));
+        } else {
+            for group in &draft.groups {
+                let [reset, copy] = [group.reset, group.copy].map(|it| it.map(B::entry));
+                let entries = reset
+                    .into_iter()
+                    .chain(own(group.entries.clone()))
+                    .chain(copy);
+                entries.for_each(|entry| list.push(entry));
+            }
+        }
+        add(batch, list.len() - start);
     }
-
-    pub fn batches(&self) -> &[B] {
-        &self.batches
+    let mut rest = &list[..];
+    for batch in &mut batches {
+        let (first, &mut count) = batch.entries();
+        (*first, rest) = (rest.as_ptr(), &rest[count as usize..]);
     }
-
-    fn push(&mut self, mut batch: B, list: Vec<B::Entry>) {
-        let (first, count) = batch.entries();
-        (*first, *count) = (list.as_ptr(), list.len() as u32);
-        self.batches.push(batch);
-        self.lists.push(list);
-    }
+    down(&batches)
 }

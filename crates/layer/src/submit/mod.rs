@@ -5,10 +5,12 @@
 
 mod batches;
 mod plan;
+mod probe;
 mod queue;
 mod readback;
 
 pub use batches::Batch;
 pub use plan::submit;
+pub use probe::Probe;
 pub use queue::{Queue, QueueInfo};
 pub use readback::Readback;

@@ -1,16 +1,16 @@
 //! One submit of the program's, from planning it to telling the worker.
 
-use std::sync::Arc;
-
 use ash::prelude::VkResult;
 use ash::vk;
 use ash_profiler_core::model::LossCause;
+use smallvec::SmallVec;
 
-use super::batches::{Batch, Draft, Rewritten};
+use super::batches::{Batch, Draft, rewrite};
 use super::queue::{Additions, Queue};
 use super::readback::{Readback, WORD};
 use crate::device::Device;
 use crate::process::lock;
+use crate::waits::Ends;
 use crate::worker::Submit;
 
 /// Submits `batches` through `down`, with our buffers among the program's.
@@ -24,14 +24,27 @@ pub unsafe fn submit<B: Batch>(
     device: &Device,
     queue: vk::Queue,
     batches: &[B],
+    fence: vk::Fence,
     down: impl FnOnce(u32, *const B) -> vk::Result,
 ) -> vk::Result {
     let down = |batches: &[B]| down(batches.len() as u32, batches.as_ptr());
-    // SAFETY: the batches are valid for the length of this call.
-    let draft = |&batch| unsafe { Draft::new(batch, &device.buffers) };
-    let mut drafts: Vec<_> = batches.iter().map(draft).collect();
-    let scripts = Vec::from_iter(drafts.iter().flat_map(Draft::scripts).map(Arc::clone));
+    let mut drafts = SmallVec::<[_; 1]>::new();
+    let mut scripts = SmallVec::<[_; 2]>::new();
+    for &batch in batches {
+        // SAFETY: the batches are valid for the length of this call.
+        let draft = unsafe { Draft::new(batch, &device.buffers) };
+        draft
+            .scripts()
+            .for_each(|script| scripts.push(script.clone()));
+        drafts.push(draft);
+    }
+    let ends = || {
+        // SAFETY: likewise.
+        let semaphores = batches.iter().map(|it| unsafe { it.semaphores() });
+        Ends::of(queue, fence, semaphores.flat_map(|[_, signals]| signals))
+    };
     if scripts.is_empty() {
+        device.keep(|| device.waits.submitted_nothing(ends));
         return down(batches);
     }
     device.keep(|| device.before_submit());
@@ -54,7 +67,7 @@ pub unsafe fn submit<B: Batch>(
         Ok(results) => results,
         Err(error) => return error,
     };
-    let result = down(Rewritten::new(&drafts).batches());
+    let result = rewrite(&drafts, down);
     if result == vk::Result::SUCCESS {
         let submit = Submit {
             queue: queue.info.clone(),
@@ -62,7 +75,7 @@ pub unsafe fn submit<B: Batch>(
             batches: drafts.iter().map(|it| it.outline(&mut signalled)).collect(),
             results,
         };
-        device.keep(|| device.after_submit(submit, began));
+        device.keep(|| device.after_submit(submit, began, ends));
     }
     result
 }
@@ -84,20 +97,30 @@ unsafe fn add_buffers<B: Batch>(
     if drafts.iter().any(Draft::has_no_place_for_a_reset) {
         return Err(vk::Result::ERROR_UNKNOWN);
     }
-    for group in drafts.iter_mut().flat_map(|draft| &mut draft.groups) {
-        group.reset = Some(additions.reset(device, &group.captured)?);
+    let why_off = device.why_off();
+    if why_off.is_none() {
+        // SAFETY: likewise.
+        unsafe { device.probe.before_submit(device, additions, words) };
     }
-    Ok(if drafts.iter().any(Draft::is_sealed) {
+    for (group, captured) in drafts.iter_mut().flat_map(Draft::groups) {
+        group.reset = Some(additions.reset(device, captured)?);
+    }
+    Ok(if let Some(cause) = why_off {
+        Err(cause)
+    } else if drafts.iter().any(Draft::is_sealed) {
         Err(LossCause::UnknownCommand)
     } else if !device.worker.has_room() {
         Err(LossCause::LayerBacklog)
     } else {
         let readback = add_copies(device, additions, drafts, words);
+        if readback.is_err() {
+            let groups = drafts.iter_mut().flat_map(Draft::groups);
+            groups.for_each(|(group, _)| group.copy = None);
+        }
         readback.map(Some).or(Err(LossCause::OutOfQueries))
     })
 }
 
-/// Adds all of them or none.
 fn add_copies<B: Batch>(
     device: &Device,
     additions: &mut Additions,
@@ -106,12 +129,8 @@ fn add_copies<B: Batch>(
 ) -> VkResult<Readback> {
     let readback = additions.reserve(device, words)?;
     let mut offset = readback.offset() + WORD;
-    let groups = drafts.iter().flat_map(|draft| &draft.groups);
-    let copies = groups.map(|it| additions.copy(device, &it.captured, &readback, &mut offset));
-    let copies: Vec<_> = copies.collect::<VkResult<_>>()?;
-    let groups = drafts.iter_mut().flat_map(|draft| &mut draft.groups);
-    for (group, copy) in groups.zip(copies) {
-        group.copy = Some(copy);
+    for (group, captured) in drafts.iter_mut().flat_map(Draft::groups) {
+        group.copy = Some(additions.copy(device, captured, &readback, &mut offset)?);
     }
     additions.keep(readback.clone());
     Ok(readback)

@@ -20,7 +20,7 @@ const BUFFERS_A_FENCE: usize = 16;
 const WORDS_A_FENCE: usize = 4096;
 const SPARE_BUFFERS: usize = 256;
 /// Spare buffers that only a reset may take, since the program can't go on without one.
-const BUFFERS_FOR_RESETS: usize = 4;
+pub const BUFFERS_FOR_RESETS: usize = 4;
 
 /// What the worker knows of a queue.
 pub struct QueueInfo {
@@ -72,7 +72,7 @@ impl Queue {
 /// All that is ours on one queue.
 #[derive(Default)]
 pub struct Additions {
-    queue: vk::Queue,
+    pub queue: vk::Queue,
     family_index: u32,
     pool: vk::CommandPool,
     chunks: Chunks,
@@ -131,11 +131,11 @@ impl Additions {
         Ok(())
     }
 
-    /// Whether all the timed work so far has run.
-    pub fn is_drained(&self) -> bool {
+    /// How many timed submits have not run yet.
+    pub fn pending(&self) -> usize {
         let fenced = self.fenced.iter().map(|(_, in_use)| in_use);
-        let mut all = fenced.chain([&self.unfenced]).flat_map(|it| &it.readbacks);
-        all.next_back().is_none_or(|last| last.words().is_some())
+        let all = fenced.chain([&self.unfenced]).flat_map(|it| &it.readbacks);
+        all.rev().take_while(|it| it.words().is_none()).count()
     }
 
     pub fn reserve(&mut self, device: &Context, words: usize) -> VkResult<Readback> {
@@ -148,13 +148,15 @@ impl Additions {
     }
 
     /// A command buffer that resets the queries of `group`, and keeps them from being lent again.
-    pub fn reset(
+    pub fn reset<'a>(
         &mut self,
         device: &Context,
-        group: &[Arc<Captured>],
+        group: impl Iterator<Item = &'a Arc<Captured>> + Clone,
     ) -> VkResult<vk::CommandBuffer> {
-        self.unfenced.captured.extend_from_slice(group);
-        self.unfenced.words += group.iter().map(|one| one.script.all_words).sum::<usize>();
+        for captured in group.clone() {
+            self.unfenced.captured.push(captured.clone());
+            self.unfenced.words += captured.script.all_words;
+        }
         self.record(device, 0, |cmd| {
             for captured in group {
                 captured.for_each_loan(&mut |_, loan| {
@@ -171,10 +173,10 @@ impl Additions {
 
     /// A command buffer that copies the results of `group` to `offset`, which it moves on. The one
     /// that fills `readback` sets its marker.
-    pub fn copy(
+    pub fn copy<'a>(
         &mut self,
         device: &Context,
-        group: &[Arc<Captured>],
+        group: impl Iterator<Item = &'a Arc<Captured>>,
         readback: &Readback,
         offset: &mut u64,
     ) -> VkResult<vk::CommandBuffer> {
@@ -204,7 +206,7 @@ impl Additions {
     }
 
     /// It fails rather than leave fewer than `leave` spare buffers.
-    fn record(
+    pub fn record(
         &mut self,
         device: &Context,
         leave: usize,

@@ -74,7 +74,13 @@ impl<'a> Demand<'a> {
 
     fn set_paused(&mut self, is_paused: bool, time: u64, writer: &mut Writer) {
         let until = if is_paused { u64::MAX } else { 0 };
-        self.shared.paused_until.store(until, Relaxed);
+        let was_until = self.shared.paused_until.swap(until, Relaxed);
+        // A submit that still saw the pause has no results, so it must lie within it.
+        let time = if was_until > time && !is_paused {
+            self.shared.now()
+        } else {
+            time
+        };
         if std::mem::replace(&mut self.is_paused, is_paused) != is_paused {
             match is_paused {
                 true => self.recorded += time.saturating_sub(self.since),

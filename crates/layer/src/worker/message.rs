@@ -35,13 +35,15 @@ pub enum Message {
         thread: u32,
         declined: u64,
     },
+    /// Where timestamps with no work between them arrive.
+    Probe(Readback),
     /// It is answered when all before it is in the file.
     Flush(SyncSender<()>),
 }
 
 pub struct Submit {
     pub queue: Arc<QueueInfo>,
-    pub scripts: Vec<Arc<Script>>,
+    pub scripts: SmallVec<[Arc<Script>; 2]>,
     /// For each batch: how many of the scripts it has, and whether it waits for a semaphore.
     pub batches: SmallVec<[(usize, bool); 2]>,
     /// `None` if the scripts have no queries.

@@ -4,7 +4,7 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ use super::message::{Compile, Message, Submit};
 use super::scripts::{sort_results, write_steps};
 use super::shared::{MAX_BACKLOG, Shared};
 use crate::process::lock;
-use crate::submit::QueueInfo;
+use crate::submit::{QueueInfo, Readback};
 
 /// It looks for work this often, because waking it would cost the program a system call.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
@@ -38,10 +38,11 @@ pub struct Scribe<'a> {
     queues: Vec<Arc<QueueInfo>>,
     /// The submits whose results have not arrived, each with its number.
     running: Vec<(u64, Submit)>,
+    probe: Option<Readback>,
     loss_changes: u64,
     /// As they were last written.
     largest: entries::Resources,
-    /// It counts the frames, if the user has set a limit.
+    /// It counts the frames, if the user has set a limit or `--every`.
     survey: Option<(Decoder, Survey)>,
 }
 
@@ -55,9 +56,13 @@ impl<'a> Scribe<'a> {
             encoder: LayerEncoder::new(&options.tags)?,
             queues: Vec::new(),
             running: Vec::new(),
+            probe: None,
             loss_changes: 0,
             largest: Default::default(),
-            survey: options.frames.map(|_| Default::default()),
+            survey: options
+                .frames
+                .or(options.sampled())
+                .map(|_| Default::default()),
         };
         scribe.add_record(&Record::Setup(Arc::new(Setup {
             device: about.quirks.device.clone(),
@@ -70,6 +75,7 @@ impl<'a> Scribe<'a> {
             can_present: about.can_present,
             frame_end: options.frame_end.map(|end| end.name().into()),
             frame_limit: options.frames,
+            every: options.sampled(),
             engine: about.engine.clone(),
             time_unit: TIME_UNIT,
             heaps: about.heaps.clone(),
@@ -179,6 +185,7 @@ impl<'a> Scribe<'a> {
                 cache_hits: 0,
                 cache_hit: None,
             })))?,
+            Message::Probe(results) => self.probe = Some(results),
             Message::Flush(_) => {}
         }
         Ok(())
@@ -237,6 +244,10 @@ impl<'a> Scribe<'a> {
 
     fn take_results(&mut self) {
         let shared = self.shared;
+        if let Some(cost) = self.probe.as_ref().and_then(Readback::usual_step) {
+            self.probe = None;
+            self.writer.push(shared.now(), What::TimestampCost(cost));
+        }
         let newest = self.running.last().map(|&(number, _)| number);
         self.running.retain(|(number, submit)| {
             let words = submit
@@ -309,6 +320,7 @@ impl<'a> Scribe<'a> {
                     survey.take_in(time, &event);
                 }
             }
+            (self.shared.signs_in_a_frame).store(survey.signs_in_a_frame(), Relaxed);
         }
         self.encoder.add_activities(activities)
     }

@@ -102,7 +102,8 @@ pub fn write_steps(script: &Script, writer: &mut Writer, shared: &Shared) {
                 continue;
             }
             Event::Uncounted => {
-                shared.losses.count(LossCause::StatisticsForbidden);
+                let is_forbidden = !script.is_skipped;
+                (shared.losses).count_many(LossCause::StatisticsForbidden, is_forbidden.into());
                 for fact in INVOCATIONS {
                     let fact = writer.name(fact);
                     writer.step(&Step::Uncounted(fact));

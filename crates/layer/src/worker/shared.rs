@@ -42,12 +42,15 @@ pub struct Shared {
     pub is_urgent: AtomicBool,
     /// It is 0 while the layer records, and the end of time in a pause that only the user ends.
     pub paused_until: AtomicU64,
+    /// Under `--every`: how many waits, submits or presents the worker has found to make a frame.
+    pub signs_in_a_frame: AtomicU64,
 }
 
 impl Shared {
     pub fn new(about: About) -> Self {
         Self {
             paused_until: about.options.start_after.map_or(0, nanos).into(),
+            signs_in_a_frame: 1.into(),
             about,
             zero: Instant::now(),
             losses: Losses::default(),

@@ -162,8 +162,7 @@ impl<'a> Rows<'a> {
                     .filter(|_| section.frequency == 0.0 || report.frame.has_steps())
                     .map(|gpu| nanos(gpu.total)),
                 runs: None,
-                all_calls: in_steps(section.gpu)
-                    .map(|gpu| (section.calls * gpu.samples as f64).round()),
+                all_calls: in_steps(section.gpu).and(section.all_calls()),
                 one_call: in_steps(section.gpu)
                     .map(|gpu| nanos(gpu.mean.div_f64(section.calls.max(1.0)))),
                 cpu_total: in_steps(section.cpu).map(|cpu| nanos(cpu.total)),

@@ -162,6 +162,7 @@ objects! {
     FrameStats {
         "ends_at": ends_at,
         "cycle": cycle,
+        "timed": timed,
         "cpu": cpu,
         "interval": interval,
         "gpu": gpu,
@@ -252,6 +253,7 @@ objects! {
             _ => SectionKind::Gpu,
         }),
         "calls": calls,
+        "untimed": untimed or (default),
         "frequency": frequency,
         "share": share,
         "age_ns": age,

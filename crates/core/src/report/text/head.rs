@@ -115,6 +115,7 @@ fn totals(report: &Report, interval: Stats) -> String {
         let idle = 100.0 * (1.0 - work.div_duration_f64(interval.mean)).max(0.0);
         line += &match frame.gpu_work_at_most {
             Some(_) => format!(", with at least {total} of GPU work"),
+            None if frame.timed.is_some() => format!(", with about {total} of GPU work"),
             None => format!(", with {total} of GPU work; the GPU is idle for {idle:.0}%"),
         };
     }
@@ -236,5 +237,31 @@ pub fn what_ends_a_frame(frame: &FrameStats) -> Option<String> {
         (FrameEnd::Wait, _) => "A step ends where the program waits for the GPU.".to_owned(),
         (FrameEnd::Submit, _) => "A step is one submit.".to_owned(),
     };
-    Some(sentence + " `--frame-end` changes that.")
+    Some(sentence + " `--frame-end` changes that." + &what_was_timed(frame).unwrap_or_default())
+}
+
+fn what_was_timed(frame: &FrameStats) -> Option<String> {
+    let noun = frame.noun();
+    Some(match frame.timed? {
+        0 => format!(
+            " `--every` timed no {noun} in full on the GPU. Record for longer, or with a smaller number."
+        ),
+        timed => format!(
+            " `--every` timed {} on the GPU, so the GPU's totals are estimates. Calls and {noun} times are of all.",
+            counted(timed, noun)
+        ),
+    })
+}
+
+/// `share` is the part of the GPU's work that the layer's timestamps take.
+pub(crate) fn note_on_timestamps(share: f64, frame: &FrameStats) -> Option<String> {
+    let (noun, percent) = (frame.noun(), (share * 20.0).round() * 5.0);
+    (share > 0.05).then(|| match frame.timed {
+        Some(_) => format!(
+            "The layer's timestamps make up about {percent}% of the GPU's time in the {noun}s that `--every` timed, so the rows are that much too long."
+        ),
+        None => format!(
+            "The layer's timestamps make up about {percent}% of the GPU's time. With `--every 20` most {noun}s have none, unless the program replays its command buffers."
+        ),
+    })
 }

@@ -25,6 +25,7 @@ pub(crate) use self::about::describe;
 use self::columns::PAGE_WIDTH;
 pub use self::columns::{counted, per_second, printable};
 pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
+pub(crate) use self::head::note_on_timestamps;
 pub use self::head::{costliest, lows, what_ends_a_frame};
 pub use self::memory::{heap_phrase, memory_headline, over_budget_lines};
 pub use self::parts::{Role, Text};

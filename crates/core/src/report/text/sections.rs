@@ -102,13 +102,7 @@ const ALL_CALLS: Column = Column {
     title: "calls",
     width: CALLS_WIDTH + 1,
     needed_by: |_| true,
-    cell: |it| {
-        it.gpu
-            .map_or("-".to_owned(), |gpu| {
-                calls_cell((it.calls * gpu.samples as f64).round())
-            })
-            .into()
-    },
+    cell: |it| calls_cell(it.all_calls().unwrap_or(0.0)).into(),
 };
 const ONE_CALL: Column = gpu_column("a call", |it| {
     time_or_dash(it.gpu.map(|gpu| gpu.mean.div_f64(it.calls.max(1.0)))).into()
@@ -260,9 +254,16 @@ pub fn describe_kind(kind: &StepKind) -> String {
             line += &format!(", {each} each, {rate} a second");
         }
     }
-    line + &kind.gpu.map_or(String::new(), |gpu| {
-        format!("; {} of GPU work", ShortTime(gpu.total))
-    })
+    let is_sampled = kind.sections.iter().any(|it| it.untimed > 0);
+    line + &match (kind.gpu, kind.interval) {
+        (Some(gpu), Some(interval)) if is_sampled => {
+            let total = ShortTime(gpu.total.min(interval.total));
+            format!("; about {total} of GPU work, with {} timed", gpu.samples)
+        }
+        (Some(gpu), _) => format!("; {} of GPU work", ShortTime(gpu.total)),
+        (None, _) if is_sampled => "; not timed".to_owned(),
+        (None, _) => String::new(),
+    }
 }
 
 fn write_waits(out: &mut Text, report: &Report) {

@@ -1,11 +1,16 @@
 //! Telling how a program waits for the GPU: in a call that blocks, or by asking again and again.
 
+mod newest;
+
 use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use ash_profiler_core::activity::entries::Wait;
 
+use self::newest::Newest;
+pub use self::newest::{Awaited, Ends};
+use crate::options::Options;
 use crate::process::lock;
 use crate::submit::Readback;
 use crate::threads::system;
@@ -41,8 +46,9 @@ struct Polling {
 
 #[derive(Default)]
 pub struct Waits {
-    /// Where the results of the newest submit arrive.
-    newest: Mutex<Option<Readback>>,
+    newest: Mutex<Newest>,
+    /// Few submits have results. Polls must mean the same after all, so they go by none.
+    is_sampled: bool,
     /// The program has not seen that submit end.
     is_unseen: AtomicBool,
     /// Programs with a window, and those that take turns, never wait for our writes.
@@ -67,16 +73,30 @@ pub enum Waited {
 }
 
 impl Waits {
-    pub fn new(never_flushes: bool) -> Self {
+    pub fn new(options: &Options) -> Self {
         Self {
-            never_flushes: never_flushes.into(),
+            never_flushes: options.turns.is_some().into(),
+            is_sampled: options.sampled().is_some(),
             ..Self::default()
         }
     }
 
-    pub fn submitted(&self, results: Option<Readback>) {
-        *lock(&self.newest) = results;
+    pub fn submitted(&self, results: Option<Readback>, ends: impl FnOnce() -> Ends) {
+        let ends = (results.is_none() || self.is_sampled).then(ends);
+        *lock(&self.newest) = Newest {
+            results,
+            ends: ends.unwrap_or_default(),
+        };
         self.is_unseen.store(true, Relaxed);
+    }
+
+    pub fn submitted_nothing(&self, ends: impl FnOnce() -> Ends) {
+        lock(&self.newest).follow_with(ends);
+    }
+
+    /// The program has found that these have been signalled.
+    pub fn see(&self, awaited: Awaited<'_>) {
+        lock(&self.newest).see(awaited);
     }
 
     pub fn block(&self, worker: &Worker) -> Blocked {
@@ -117,7 +137,11 @@ impl Waits {
     /// Gives whether it ended a wait for submitted work.
     pub fn poll(&self, worker: &Worker, object: u64, is_ready: Option<bool>) -> bool {
         let is_unseen = self.is_unseen.load(Relaxed);
-        let is_gpu_done = !is_unseen || self.is_gpu_done();
+        let is_gpu_done = match self.is_sampled {
+            _ if !is_unseen => true,
+            true => lock(&self.newest).is_seen(),
+            false => self.is_gpu_done(),
+        };
         let is_ready = is_ready.unwrap_or(is_gpu_done);
         if POLLING.get().is_some_and(|it| it.object != object) {
             self.stop_polling(worker);
@@ -178,9 +202,7 @@ impl Waits {
     }
 
     fn is_gpu_done(&self) -> bool {
-        lock(&self.newest)
-            .as_ref()
-            .is_none_or(|it| it.words().is_some())
+        lock(&self.newest).is_done()
     }
 
     fn record(
@@ -208,7 +230,7 @@ impl Waits {
             self.flushes.load(Relaxed) < FREE_FLUSHES
                 || self.flush_time.load(Relaxed) * FLUSH_SHARE < time.end
         };
-        if has_result && !self.never_flushes.load(Relaxed) && can_afford() {
+        if has_result && !self.never_flushes.load(Relaxed) && can_afford() && !worker.is_paused() {
             worker.flush();
             if self.flushes.fetch_add(1, Relaxed) >= FREE_FLUSHES {
                 self.flush_time.fetch_add(worker.now() - time.end, Relaxed);
