@@ -84,7 +84,7 @@ pub enum What {
     /// The user has taken a baseline.
     #[prost(message, tag = "24")]
     Baseline(()),
-    /// The ticks from one timestamp to the next, with no work between them.
+    /// The ticks that one of the layer's timestamps takes the GPU.
     #[prost(uint64, tag = "25")]
     TimestampCost(u64),
     #[prost(message, tag = "30")]

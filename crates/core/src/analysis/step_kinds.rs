@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use crate::model::{CPU_ONLY, Calls, FrameRecord};
+use crate::model::{CPU_ONLY, FrameRecord};
 
 /// All further kinds count as the last of these.
 pub(super) const MAX_KINDS: usize = 12;
@@ -31,7 +31,7 @@ impl StepKinds {
         if let Some(&kind) = self.known.get(&rows) {
             return kind;
         }
-        let own = kernels_of(&step.calls);
+        let own = kernels_of(step);
         let is_alike = |other: &Kernels| is_mostly_in(&own, other) && is_mostly_in(other, &own);
         let kind = self.kinds.iter().position(is_alike).unwrap_or_else(|| {
             if self.kinds.len() < MAX_KINDS {
@@ -53,12 +53,14 @@ impl StepKinds {
     }
 }
 
-fn kernels_of(calls: &Calls) -> Kernels {
+fn kernels_of(FrameRecord { calls, usage, .. }: &FrameRecord) -> Kernels {
+    // Its few times would outweigh all the calls that have none.
+    let is_skipped = usage.as_ref().is_some_and(|it| it.is_skipped);
     let mut kernels = Kernels::default();
     for (_, call) in calls.leaves().filter(|(_, call)| call.queue != CPU_ONLY) {
         let name = FixedState::default().hash_one(calls.name_bytes(call));
         let time = kernels.entry(name).or_default();
-        *time = time.saturating_add(call.gpu.get().unwrap_or(0).max(1));
+        *time = time.saturating_add(call.gpu.get().filter(|_| !is_skipped).unwrap_or(0).max(1));
     }
     kernels
 }

@@ -1,8 +1,11 @@
 //! Measuring what a timestamp costs the GPU, once for each device, so that a report can own up to it.
+//!
+//! Some drivers pay for a timestamp only at the next barrier, and work mostly has barriers around it.
+//! So each timestamp follows one. The last follows many, which tells what the barriers alone take.
 
 use std::iter::once;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -14,6 +17,7 @@ use crate::device::Device;
 use crate::worker::Message;
 
 const TIMESTAMPS: usize = 16;
+const MORE_BARRIERS: u64 = 16;
 /// It waits for this many results. By then the driver is warm, and its own timestamps are few among them.
 const RESULTS_BEFORE: usize = 64;
 
@@ -22,6 +26,16 @@ const RESULTS_BEFORE: usize = 64;
 pub struct Probe(AtomicUsize);
 
 impl Probe {
+    /// The ticks that a timestamp takes, if the results have arrived.
+    pub fn cost(results: &Readback) -> Option<u64> {
+        let step = |pair: &[AtomicU64]| pair[1].load(Relaxed).saturating_sub(pair[0].load(Relaxed));
+        let mut steps = Vec::from_iter(results.words()?.windows(2).map(step));
+        let last = steps.pop()?;
+        steps.sort_unstable();
+        let usual = steps[steps.len() / 2];
+        Some(usual.saturating_sub(last.saturating_sub(usual) / MORE_BARRIERS))
+    }
+
     /// Submits timestamps with no work between them, if it is time. If that fails, their cost stays unknown.
     ///
     /// # Safety
@@ -46,7 +60,12 @@ unsafe fn submit_timestamps(device: &Device, additions: &mut Additions) -> VkRes
         // SAFETY: it is recording, for a family that has timestamps.
         let mut writer =
             unsafe { Writer::new(device.context.clone(), cmd, None, [TIMESTAMPS, 0, 0]) };
-        if (0..TIMESTAMPS).all(|_| writer.timestamp(1)) {
+        let stamp = |left| {
+            let barriers = if left == 1 { 1 + MORE_BARRIERS } else { 1 };
+            (0..barriers).for_each(|_| writer.isolate());
+            writer.timestamp(1)
+        };
+        if (1..=TIMESTAMPS).rev().all(stamp) {
             captured = Some(Arc::new(
                 Capture::new(writer, false, false, None, None).finish(),
             ));

@@ -38,15 +38,6 @@ impl Readback {
         let (marker, words) = self.chunk.words()[self.start..][..=self.words].split_first()?;
         (marker.load(Ordering::Acquire) != 0).then_some(words)
     }
-
-    /// The median of the differences from each result to the next, if they have arrived.
-    pub fn usual_step(&self) -> Option<u64> {
-        let word = |it: &AtomicU64| it.load(Ordering::Relaxed);
-        let step = |pair: &[AtomicU64]| word(&pair[1]).saturating_sub(word(&pair[0]));
-        let mut steps = Vec::from_iter(self.words()?.windows(2).map(step));
-        steps.sort_unstable();
-        steps.get(steps.len() / 2).copied()
-    }
 }
 
 struct Chunk {

@@ -21,7 +21,7 @@ use super::message::{Compile, Message, Submit};
 use super::scripts::{sort_results, write_steps};
 use super::shared::{MAX_BACKLOG, Shared};
 use crate::process::lock;
-use crate::submit::{QueueInfo, Readback};
+use crate::submit::{Probe, QueueInfo, Readback};
 
 /// It looks for work this often, because waking it would cost the program a system call.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
@@ -244,7 +244,7 @@ impl<'a> Scribe<'a> {
 
     fn take_results(&mut self) {
         let shared = self.shared;
-        if let Some(cost) = self.probe.as_ref().and_then(Readback::usual_step) {
+        if let Some(cost) = self.probe.as_ref().and_then(Probe::cost) {
             self.probe = None;
             self.writer.push(shared.now(), What::TimestampCost(cost));
         }

@@ -22,27 +22,27 @@ pub fn warm_up_lines(report: &Report) -> Option<[String; 2]> {
         (frames, false) => counted(frames, "frame"),
     };
     let mut parts = Vec::new();
+    // `--every` leaves most uploads untimed.
+    let upload_time = report.frame.timed.is_none().then_some(warm_up.upload_time);
     for (count, noun, bytes, time) in [
         (
             warm_up.compiles,
             "pipeline compile",
             None,
-            warm_up.compile_time,
+            Some(warm_up.compile_time),
         ),
         (
             warm_up.uploads,
             "upload",
             warm_up.upload_bytes,
-            warm_up.upload_time,
+            upload_time,
         ),
     ] {
         let bytes = bytes.map_or(String::new(), |it| {
             format!(" of {}", with_prefix(it as f64, "B"))
         });
-        parts.extend(
-            (count > 0)
-                .then(|| format!("{}{bytes} took {}", counted(count, noun), ShortTime(time))),
-        );
+        let time = time.map_or(String::new(), |it| format!(" took {}", ShortTime(it)));
+        parts.extend((count > 0).then(|| format!("{}{bytes}{time}", counted(count, noun))));
     }
     parts.extend((warm_up.allocations.count > 0).then(|| allocations_phrase(warm_up.allocations)));
     parts.extend(warm_up.gpu_work.map(|work| {
