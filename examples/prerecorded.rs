@@ -37,8 +37,10 @@ fn run(flags: Flags) -> Result {
                 .options()
                 .expect_sections(2)
                 .prerecorded(cmd, "step");
-            profiler.scope(cmd, "forces", || workload.record(cmd, 4));
-            profiler.scope(cmd, "integrate", || workload.record(cmd, 1));
+            let mut stage = profiler.section(cmd, "forces");
+            workload.record(cmd, 4);
+            stage.next("integrate");
+            workload.record(cmd, 1);
             prerecorded
         };
         commands.end()?;

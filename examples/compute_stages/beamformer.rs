@@ -114,12 +114,20 @@ impl Beamformer {
     /// # Safety
     /// `cmd` is recording, outside a render pass, and the profiler's frame has begun.
     pub unsafe fn record(&self, profiler: &Profiler, cmd: vk::CommandBuffer) {
+        let mut section = None;
         for (stage, color) in self.stages.iter().zip(STAGE_COLORS) {
             // Isolated, so that no stage's time holds any of its neighbours' work.
-            let options = profiler.options().isolated(true).color(color);
+            let options = profiler
+                .options()
+                .isolated(true)
+                .color(color)
+                .items(stage.items);
             // SAFETY: the guard ends outside a render pass too, and the bindings were made for this shader.
             unsafe {
-                let _stage = options.items(stage.items).section(cmd, stage.name);
+                match &mut section {
+                    None => section = Some(options.section(cmd, stage.name)),
+                    Some(section) => options.next(section, stage.name),
+                }
                 stage
                     .pipeline
                     .dispatch(cmd, &stage.bindings, &(), stage.groups);

@@ -110,32 +110,33 @@ impl App for RenderLoop {
         // SAFETY: `cmd` is recording, outside a render pass wherever a section begins or ends, and
         // every guard drops before this function returns.
         unsafe {
-            profiler.scope(cmd, "animate", || island.animate(cmd, seconds));
+            // Passes that follow each other share a timestamp, through `next`.
+            let mut pass = profiler.section(cmd, "animate");
+            island.animate(cmd, seconds);
             if number % SKY_PERIOD == 0 {
-                profiler.scope(cmd, "sky", || scene.paint_sky(cmd, seconds));
+                pass.next("sky");
+                scene.paint_sky(cmd, seconds);
             }
-            {
-                let _shadows = profiler.section(cmd, "shadows");
-                for cascade in 0..CASCADES {
-                    let _cascade = profiler.section(cmd, &format!("cascade {cascade}"));
-                    scene.draw_shadows(cmd, island, cascade, *extra_shadows);
-                }
+            pass.next("shadows");
+            for cascade in 0..CASCADES {
+                let _cascade = profiler.section(cmd, &format!("cascade {cascade}"));
+                scene.draw_shadows(cmd, island, cascade, *extra_shadows);
             }
-            {
-                let _scene = profiler.section(cmd, "scene");
-                profiler.scope(cmd, "reflection", || {
-                    scene.draw_reflection(cmd, island, camera)
-                });
-                profiler.scope(cmd, "main view", || {
-                    scene.draw_main_view(cmd, island, camera)
-                });
-            }
+            pass.next("scene");
+            let mut view = profiler.section(cmd, "reflection");
+            scene.draw_reflection(cmd, island, camera);
+            view.next("main view");
+            scene.draw_main_view(cmd, island, camera);
+            view.end();
             // A section's colour comes from its name, unless it is given one.
-            let _bloom = profiler.options().color(GREEN).section(cmd, "bloom");
-            profiler.scope(cmd, "extract", || bloom.extract(cmd));
-            let _blur = profiler.section(cmd, "blur");
-            profiler.scope(cmd, "horizontal", || bloom.blur_horizontally(cmd));
-            profiler.scope(cmd, "vertical", || bloom.blur_vertically(cmd));
+            profiler.options().color(GREEN).next(&mut pass, "bloom");
+            let mut step = profiler.section(cmd, "extract");
+            bloom.extract(cmd);
+            step.next("blur");
+            let mut direction = profiler.section(cmd, "horizontal");
+            bloom.blur_horizontally(cmd);
+            direction.next("vertical");
+            bloom.blur_vertically(cmd);
         }
         Ok(())
     }

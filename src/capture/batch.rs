@@ -54,6 +54,8 @@ pub(crate) enum Detail {
     /// The number of its name, and its count.
     Fact(u8, Count),
     Trial(Trial),
+    /// It shares the timestamp at this position with its predecessor, and writes none at its begin.
+    BeginsAt(u32),
     /// It began in another buffer than its batch's.
     Buffer(vk::CommandBuffer),
     /// The position of its first statistics query and the number of views, unless they are of no use.
@@ -213,10 +215,15 @@ impl Batch {
         }
     }
 
+    /// That of the timestamp at the end of a timed section.
+    pub(super) fn end_position(&self, open: &Open) -> u32 {
+        self.calls[open.index as usize].query + u32::from(open.level.views())
+    }
+
     /// Its open sections with their serials, as entries of the thread's stack.
     pub(super) fn open_entries(&self) -> impl Iterator<Item = (u64, Entry)> {
         let mut above = self.start.path.clone();
-        let (mut earlier, mut name_start) = (0, 0);
+        let (mut earlier, mut name_start, mut parent) = (0, 0, self.start.parent);
         self.open.iter().map(move |open| {
             let call = &self.calls[open.index as usize];
             let in_single_shot = self.start.single_shot.clone().map(|single_shot| {
@@ -236,6 +243,11 @@ impl Batch {
             });
             let entry = Entry {
                 end_query: open.end_query(),
+                end_position: self.end_position(open),
+                parent: parent.replace(CallKey {
+                    batch: self.id,
+                    index: open.index,
+                }),
                 isolated: open.isolated,
                 in_single_shot,
                 ..Entry::new(open.cmd, self.place_of(open))

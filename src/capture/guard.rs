@@ -25,7 +25,9 @@ pub(super) struct Guard {
     /// A statistics query of its own is active.
     pub has_statistics: bool,
     pub has_label: bool,
-    pub states_views: bool,
+    /// As it stated them.
+    pub views: u8,
+    pub queue: u8,
     /// It has left the buffer that it began in.
     pub moved: bool,
     pub reads_clock: bool,
@@ -40,7 +42,8 @@ impl Guard {
             cmd: request.cmd(),
             has_statistics: false,
             has_label: false,
-            states_views: request.options.is_multiview(),
+            views: request.options.views,
+            queue: request.queue(),
             moved: false,
             reads_clock: shared.settings.cpu_times || request.options.waits,
         }
@@ -102,7 +105,7 @@ impl Guard {
     /// Whether it has nothing to end but a label, in the buffer and the frame that it began in.
     #[inline(always)]
     pub(super) fn is_only_a_label(&self, shared: &Shared) -> bool {
-        self.serial == UNLISTED && !(self.moved || self.states_views) && {
+        self.serial == UNLISTED && !(self.moved || self.views > 1) && {
             let mode = shared.mode.get();
             mode.is_labels_only() && mode.frame() as u32 == self.frame
         }
@@ -136,7 +139,7 @@ impl Guard {
     /// # Safety
     /// The section may end in its buffer now.
     pub(super) unsafe fn end_extras(&mut self, shared: &Shared) {
-        if self.states_views {
+        if self.views > 1 {
             shared.withdraw_views();
         }
         if self.has_statistics {

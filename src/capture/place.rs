@@ -113,6 +113,12 @@ impl Level {
         Self(self.0 & Self::IN_STATISTICS | views << 16 | u32::from(self.depth().saturating_add(1)))
     }
 
+    /// `had_statistics` says that this level's statistics query is its own, and not one around it.
+    pub(super) fn sibling(self, views: u8, had_statistics: bool) -> Self {
+        let above = (self.0 - 1) & !(u32::from(had_statistics) * Self::IN_STATISTICS);
+        Self(above).child(views)
+    }
+
     /// The level of a child, if that is within `max_depth` and has nothing but a depth.
     #[inline(always)]
     pub(super) fn plain_child(self, max_depth: usize) -> Option<Self> {

@@ -7,7 +7,7 @@ use super::batch::Start;
 use super::mode::Mode;
 use super::place::{Level, Owner, Place, Unrecorded};
 use super::single_shot::InSingleShot;
-use super::stack::Stack;
+use super::stack::{Entry, Stack};
 use super::{Kind, Parent, Request, Shared, Switch};
 use crate::model::LossCause;
 
@@ -95,6 +95,34 @@ pub(super) unsafe fn place(
     match request.target {
         Some(_) => placed(Owner::GpuSingleShot(id), start),
         None => placed(Owner::CpuSingleShot(id), start),
+    }
+}
+
+/// The place of a sibling of `entry`: under its parent, and in its frame or single-shot.
+pub(super) fn place_beside(mode: Mode, entry: Entry, views: u8, had_statistics: bool) -> Placed {
+    let Place { owner, call, level } = entry.place;
+    let (single_shot, path) = entry
+        .in_single_shot
+        .map(|it| (it.single_shot, it.path))
+        .unzip();
+    let start = match call {
+        Err(cause) => Err(cause),
+        Ok(_) if owner.is_frame() && !mode.has(Switch::Measuring) => Err(None),
+        Ok(_) if single_shot.as_ref().is_some_and(|it| !it.join()) => {
+            Err(Some(LossCause::ParentEnded))
+        }
+        Ok(_) => Ok(Start {
+            parent: entry.parent,
+            depth: level.depth() - 1,
+            single_shot,
+            path: path.and_then(|path| path.parent.clone()),
+        }),
+    };
+    let level = level.sibling(views, had_statistics);
+    Placed {
+        owner,
+        level,
+        start,
     }
 }
 

@@ -10,7 +10,7 @@ use super::guard::Guard;
 use super::stack::Entry;
 use super::this_thread::{self, Local};
 use super::thread_capture::ThreadCapture;
-use super::{Request, SectionId, Shared, SingleShot};
+use super::{Kind, Options, Parent, Request, SectionId, Shared, SingleShot};
 use crate::gpu::Queue;
 use crate::model::LossCause;
 
@@ -120,6 +120,59 @@ impl Section {
     /// Ends the section, just as dropping it does.
     #[inline]
     pub fn end(self) {}
+
+    /// Ends the section and begins its sibling, which this guard then stands for. The two share one
+    /// timestamp, so N passes in a row take N + 1 in place of 2N.
+    ///
+    /// ```no_run
+    /// # fn record(profiler: &ash_profiler::Profiler, cmd: ash::vk::CommandBuffer) {
+    /// let mut pass = unsafe { profiler.section(cmd, "shadows") };
+    /// // Record the shadows.
+    /// unsafe { pass.next("scene") };
+    /// // Record the scene.
+    /// pass.end();
+    /// # }
+    /// ```
+    ///
+    /// The sibling has the same parent, command buffer and view count, and is in the same frame,
+    /// single-shot or pre-recorded buffer. That of a CPU-only section is CPU-only. It has no other
+    /// options, unless it begins with [`SectionOptions::next`](crate::SectionOptions::next). A guard
+    /// that began while the profiler was idle stays so.
+    ///
+    /// # Safety
+    /// The section may end here, and what [`Profiler::section`](crate::Profiler::section) asks holds
+    /// for the sibling, in the buffer that the section ends in.
+    #[inline]
+    pub unsafe fn next(&mut self, name: &str) {
+        if self.0.is_some() {
+            // SAFETY: a sibling without options may begin wherever a section may end.
+            unsafe { self.next_with(name, Options::none()) };
+        }
+    }
+
+    pub(crate) fn is_of(&self, shared: &Arc<Shared>) -> bool {
+        (self.0.as_ref()).is_some_and(|(local, _)| Arc::ptr_eq(&local.shared, shared))
+    }
+
+    /// # Safety
+    /// As for [`SectionOptions::next`](crate::SectionOptions::next).
+    pub(crate) unsafe fn next_with(&mut self, name: &str, mut options: Options) {
+        let Some((local, guard)) = self.0.as_mut().filter(|(local, _)| !local.shared.is_over())
+        else {
+            return;
+        };
+        let shared = &local.shared;
+        (options.parent, options.views) = (Parent::Innermost, options.views.max(guard.views));
+        let request = Request {
+            kind: Kind::Plain,
+            name: shared.limit_name(name),
+            // A CPU-only section has the number of no queue.
+            target: (shared.queues.get(guard.queue.into())).map(|queue| (guard.cmd, queue)),
+            options: &options,
+        };
+        // SAFETY: the profiler is not over, and the request is for the guard's own buffer and queue.
+        unsafe { local.capture.borrow_mut().next(shared, guard, request) };
+    }
 
     /// An id by which sections on other threads, or in secondary command buffers, can name this one
     /// as their [`parent`](crate::SectionOptions::parent).
@@ -246,10 +299,12 @@ impl SendSection {
 impl Drop for SendSection {
     fn drop(&mut self) {
         if let Some((shared, guard)) = &mut self.open {
+            let time = guard.cpu_time(shared);
             // SAFETY: `send` took the section out of its first thread's batch, so this entry alone
             // can end it, and `take` lets that happen once.
-            let end =
-                |it: &mut ThreadCapture| unsafe { it.end_apart(shared, guard, self.entry.take()) };
+            let end = |it: &mut ThreadCapture| unsafe {
+                it.end_apart(shared, guard, self.entry.take(), time)
+            };
             this_thread::with_capture(shared, end);
         }
     }

@@ -12,7 +12,7 @@ use super::single_shot::NamedSections;
 use super::statistics::ActiveStatistics;
 use super::{Inbox, Kind, Path, Request, SectionId, SingleShot, Switch};
 use crate::clock::Clock;
-use crate::gpu::{Device, Headroom, Peak, Reset, Room};
+use crate::gpu::{Device, Headroom, Peak, Queue, Reset, Room};
 use crate::mailbox::Mailbox;
 use crate::model::{LossCause, Losses};
 use crate::settings::Settings;
@@ -28,6 +28,8 @@ pub(crate) struct Shared {
     pub device: Device,
     pub losses: Arc<Losses>,
     pub fact_names: FactNames,
+    /// By index.
+    pub queues: boxcar::Vec<Arc<Queue>>,
     pub frame: Apart<OpenFrame>,
     pub new_inboxes: Arc<Mailbox<Inbox>>,
     /// The calls of the largest frame or single-shot.
@@ -58,6 +60,7 @@ impl Shared {
             device,
             losses: Arc::default(),
             fact_names: FactNames::new(),
+            queues: boxcar::Vec::new(),
             frame: Apart(OpenFrame::new(settings.max_sections_per_frame)),
             new_inboxes: Arc::default(),
             most_calls: Peak::default(),

@@ -5,7 +5,7 @@ use std::sync::Weak;
 
 use ash::vk::{self, Handle};
 
-use super::place::{Owner, Place};
+use super::place::{CallKey, Owner, Place};
 use super::single_shot::InSingleShot;
 use crate::gpu::Query;
 
@@ -16,6 +16,8 @@ pub(super) struct Entry {
     pub place: Place,
     /// [`Query::NONE`] if it writes no timestamps.
     pub end_query: Query,
+    pub end_position: u32,
+    pub parent: Option<CallKey>,
     pub isolated: bool,
     pub in_single_shot: Option<InSingleShot>,
     pub adopts: Adopts,
@@ -39,6 +41,8 @@ impl Entry {
             cmd,
             place,
             end_query: Query::NONE,
+            end_position: 0,
+            parent: None,
             isolated: false,
             in_single_shot: None,
             adopts: Adopts::All,

@@ -145,14 +145,22 @@ impl Device {
         // stage.
         unsafe { (self.raw).cmd_write_timestamp(cmd, stage, query.pool, query.index) };
         if isolated {
-            let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, Default::default());
-            // Some drivers drop a barrier that names no memory.
-            let memory = vk::MemoryBarrier::default()
-                .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
-                .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
-            // SAFETY: outside a render pass, any family allows these stages and accesses.
-            unsafe { (self.raw).cmd_pipeline_barrier(cmd, all, all, flags, &[memory], &[], &[]) };
+            // SAFETY: it is outside a render pass.
+            unsafe { self.isolate(cmd) };
         }
+    }
+
+    /// # Safety
+    /// `cmd` is recording outside a render pass.
+    #[inline]
+    pub(crate) unsafe fn isolate(&self, cmd: vk::CommandBuffer) {
+        let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, Default::default());
+        // Some drivers drop a barrier that names no memory.
+        let memory = vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+            .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
+        // SAFETY: outside a render pass, any family allows these stages and accesses.
+        unsafe { (self.raw).cmd_pipeline_barrier(cmd, all, all, flags, &[memory], &[], &[]) };
     }
 
     /// Records a command that sets `event` once all work submitted before it is done.

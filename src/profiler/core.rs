@@ -76,6 +76,7 @@ impl Core {
         }
         let (index, statistics) = (names.len() as u8, settings.pipeline_statistics);
         let queue = Arc::new(Queue::new(device, index, name, family_index, statistics)?);
+        self.shared.queues.push(queue.clone());
         readback.add_queue(&self.shared, queue.clone());
         self.results.send(Record::Setup(Arc::new(Setup {
             device: device.quirks.device.clone(),

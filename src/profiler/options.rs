@@ -152,6 +152,17 @@ impl<'a> SectionOptions<'a> {
         unsafe { self.begin(Kind::Plain, Some(cmd), name) }
     }
 
+    /// [`Section::next`] with these options for the sibling, other than a parent. They are left out
+    /// if `section` is another profiler's.
+    ///
+    /// # Safety
+    /// As for [`Section::next`], and what [`section`](Self::section) says of options.
+    pub unsafe fn next(self, section: &mut Section, name: &str) {
+        let is_ours = section.is_of(&self.profiler.shared);
+        // SAFETY: these are the options that the caller has vouched for, or fewer.
+        unsafe { section.next_with(name, if is_ours { self.options } else { Options::NONE }) }
+    }
+
     /// [`Profiler::scope`] with these options.
     ///
     /// # Safety

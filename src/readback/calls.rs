@@ -3,23 +3,7 @@
 use super::reading::View;
 use crate::capture::{OPEN, RawCall, Role};
 use crate::gpu::{Scale, UsualScale};
-use crate::model::{CPU_ONLY, Call, CallKind, LossCause, Losses, NO_PARENT, Time};
-
-pub(super) const BLANK: Call = Call {
-    cpu_begin: 0,
-    cpu: Time::UNUSED,
-    gpu_begin: 0,
-    gpu: Time::UNUSED,
-    name_start: 0,
-    name_len: 0,
-    parent: NO_PARENT,
-    thread: 0,
-    queue: CPU_ONLY,
-    kind: CallKind::Work,
-    lost: None,
-    partial: false,
-    color: None,
-};
+use crate::model::{CPU_ONLY, Call, CallKind, LossCause, Losses, Time};
 
 /// Appends one batch's calls. `common` has its thread and queue, its parent and its first name.
 pub(super) fn add_calls(
@@ -101,7 +85,7 @@ fn without_gpu_time(raw: &RawCall, index: usize, common: &mut Call) -> Call {
         thread: common.thread,
         queue: common.queue,
         color: raw.color,
-        ..BLANK
+        ..Call::BLANK
     }
 }
 

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::batches::{Batches, Received};
-use super::calls::{BLANK, add_calls};
+use super::calls::add_calls;
 use super::gaps::Gaps;
 use super::progress::Progress;
 use super::reading::{Reading, State, Values, View};
@@ -106,7 +106,7 @@ impl<'a> Converter<'a> {
             parent: self.root,
             kind: CallKind::Context,
             color: path.color,
-            ..BLANK
+            ..Call::BLANK
         });
         self.out.names.extend_from_slice(&path.name);
         self.root = self.out.list.len() as u32 - 1;
@@ -188,7 +188,7 @@ impl<'a> Converter<'a> {
                 parent,
                 thread: first_thread + batch.thread,
                 queue: batch.queue,
-                ..BLANK
+                ..Call::BLANK
             };
             let gpu = view.map(|view| (view, self.scale_of(batch.queue)));
             let gpu = gpu.map(|(view, index)| (view, &mut self.scales[index].scale));
@@ -251,7 +251,7 @@ impl<'a> Converter<'a> {
                         }
                     }
                 }
-                Detail::Statistics(_) | Detail::Buffer(_) => {}
+                Detail::Statistics(_) | Detail::Buffer(_) | Detail::BeginsAt(_) => {}
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::batches::Batches;
-use crate::capture::{OPEN, RawCall, Role};
+use crate::capture::{Detail, OPEN, RawCall, Role};
 use crate::gpu::{Device, FRAME_MARKS, Queries};
 use crate::model::LossCause;
 
@@ -175,6 +175,7 @@ impl Reading {
                 Err(error) => Err(device.note_failure(error)),
             };
             if let Ok(found) = &found {
+                share_ticks(&mut values.ticks[found.ticks.clone()], batches, self.queue);
                 let view = found.view(values);
                 ran |= view.ticks.iter().any(|&[_, available]| available != 0);
                 let first_position = self.marks.map_or(0, |_| FRAME_MARKS as usize);
@@ -198,6 +199,25 @@ impl Reading {
             }
         }
         Attempt { ran, done_with }
+    }
+}
+
+/// Copies each timestamp that two sections share to where the second would have written its own.
+#[inline]
+fn share_ticks(ticks: &mut [[u64; 2]], batches: &Batches, queue: u8) {
+    if batches.extras.is_empty() {
+        return;
+    }
+    for batch in batches.list.iter().filter(|batch| batch.queue == queue) {
+        for extra in &batches.extras[batch.extras.clone()] {
+            let own = batches.calls[batch.calls.start + extra.index as usize].query as usize;
+            if let Detail::BeginsAt(position) = extra.detail
+                && let Some(&tick) = ticks.get(position as usize)
+                && let Some(own) = ticks.get_mut(own)
+            {
+                *own = tick;
+            }
+        }
     }
 }
 

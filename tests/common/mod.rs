@@ -38,6 +38,11 @@ pub fn continue_in(section: &mut Section, cmd: vk::CommandBuffer) {
     unsafe { section.continue_in(cmd) }
 }
 
+pub fn next(section: &mut Section, name: &str) {
+    // SAFETY: the simulated device checks every handle and state.
+    unsafe { section.next(name) }
+}
+
 /// The calls that begin a GPU section, on a profiler or its options.
 pub trait Open {
     fn open(&self, cmd: vk::CommandBuffer, name: &str) -> Section;

@@ -45,6 +45,7 @@ mod recordings;
 mod reports;
 mod reset_and_reuse;
 mod send_sections;
+mod siblings;
 mod single_shot_nesting;
 mod single_shots;
 mod sinks;

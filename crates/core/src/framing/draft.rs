@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::rows::Rows;
 use crate::activity::Name;
-use crate::model::{Batch, Call, CallKind, Calls, LossCause, Losses, NO_PARENT, ThreadInfo, Time};
+use crate::model::{Batch, Call, Calls, LossCause, Losses, ThreadInfo, Time};
 use crate::settings::Settings;
 
 /// The most bytes of names in one frame.
@@ -121,18 +121,9 @@ impl Draft {
     pub(super) fn blank_call(&self, queue: u8) -> Call {
         Call {
             cpu_begin: self.time,
-            cpu: Time::UNUSED,
-            gpu_begin: 0,
-            gpu: Time::UNUSED,
-            name_start: 0,
-            name_len: 0,
-            parent: NO_PARENT,
             thread: self.thread,
             queue,
-            kind: CallKind::Work,
-            lost: None,
-            partial: false,
-            color: None,
+            ..Call::BLANK
         }
     }
 

@@ -50,6 +50,23 @@ pub struct Call {
 }
 
 impl Call {
+    /// A CPU-only call with no name, parent or time.
+    pub const BLANK: Self = Self {
+        cpu_begin: 0,
+        cpu: Time::UNUSED,
+        gpu_begin: 0,
+        gpu: Time::UNUSED,
+        name_start: 0,
+        name_len: 0,
+        parent: NO_PARENT,
+        thread: 0,
+        queue: CPU_ONLY,
+        kind: CallKind::Work,
+        lost: None,
+        partial: false,
+        color: None,
+    };
+
     #[inline]
     pub fn cpu_end(&self) -> Option<u64> {
         Some(self.cpu_begin.saturating_add(self.cpu.get()?))

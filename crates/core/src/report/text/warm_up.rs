@@ -31,12 +31,7 @@ pub fn warm_up_lines(report: &Report) -> Option<[String; 2]> {
             None,
             Some(warm_up.compile_time),
         ),
-        (
-            warm_up.uploads,
-            "upload",
-            warm_up.upload_bytes,
-            upload_time,
-        ),
+        (warm_up.uploads, "upload", warm_up.upload_bytes, upload_time),
     ] {
         let bytes = bytes.map_or(String::new(), |it| {
             format!(" of {}", with_prefix(it as f64, "B"))
