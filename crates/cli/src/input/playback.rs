@@ -29,6 +29,8 @@ pub struct Playback {
 pub enum Purpose {
     /// A report that people read. It leaves the warm-up out, unless they say otherwise.
     Reading,
+    /// The same, with a second reading after [`Playback::rewind`].
+    Page,
     /// What scripts read. It has all frames, unless they say otherwise.
     Data,
     /// The same, after a [`look_ahead`](Playback::look_ahead) for the columns.
@@ -37,11 +39,11 @@ pub enum Purpose {
 
 impl Playback {
     pub fn open(path: &Path, mut choice: FrameChoice, purpose: Purpose) -> Result<Self> {
-        if purpose == Purpose::Reading {
+        if matches!(purpose, Purpose::Reading | Purpose::Page) {
             choice = choice.for_people();
         }
         let _spinner = Spinner::new();
-        let twice = choice.skips_warm_up() || purpose == Purpose::Table;
+        let twice = choice.skips_warm_up() || matches!(purpose, Purpose::Page | Purpose::Table);
         let frame_end = choice.ends.frame_end;
         let by_shape = choice.by == Some(Split::Shape);
         let mut reader = RecordReader::open_for(
@@ -84,6 +86,21 @@ impl Playback {
     /// Reads to the end, and gives the report of the chosen frames. `visit` gets those frames as the
     /// collector left them, and the other records that belong to them.
     pub fn play(&mut self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<Report> {
+        self.play_with_collector(|record, _| visit(record))
+    }
+
+    /// Starts afresh.
+    pub fn rewind(mut self) -> Result<Self> {
+        self.reader = self.reader.rewind()?;
+        (self.collector, self.warns_if_cut) = (self.reader.collector(), false);
+        Ok(self)
+    }
+
+    /// [`play`](Self::play), where `visit` also sees what the collector has made of each record.
+    pub fn play_with_collector(
+        &mut self,
+        mut visit: impl FnMut(&Record, &Collector) -> Result<()>,
+    ) -> Result<Report> {
         let progress = progress_bar(self.reader.file_bytes());
         let (choice, collector) = (&self.choice, &mut self.collector);
         let warm_up = self.warm_up.clone().unwrap_or_default();
@@ -96,7 +113,7 @@ impl Playback {
             if !takes_all && goes_with_frames(record) {
                 collector.take_in(record);
             }
-            visit(record)
+            visit(record, collector)
         };
 
         let mut finder = self.warm_up.is_none().then(WarmUpFinder::default);

@@ -9,6 +9,7 @@ use super::frame_times::QueueTotals;
 use super::frames::FrameHistory;
 use super::histogram::Distribution;
 use super::history::{History, When};
+use super::latest::LatestFrame;
 use super::node::ROOT;
 use super::overlap::Overlap;
 use super::overwrite::overwrite;
@@ -157,6 +158,11 @@ impl Collector {
             [] | [_] => self.frames.hitches.count,
             kinds => kinds.iter().map(|(_, frames)| frames.hitches.count).sum(),
         }
+    }
+
+    /// What the frame that was taken in last has added.
+    pub fn latest_frame(&self) -> LatestFrame<'_> {
+        LatestFrame(&self.frames)
     }
 
     /// The latest [`Record::Setup`].

@@ -137,6 +137,18 @@ impl NodeFacts {
         }
     }
 
+    /// The count of the newest run, which has this number, if it is among those of the fact's mean.
+    pub(super) fn in_run(&self, name: &str, number: u64) -> Option<u64> {
+        let fact = self.0.iter().find(|fact| *fact.name == *name);
+        match fact.and_then(|fact| fact.recent.back()) {
+            Some(run) if run.number == number => {
+                (Sums::default().plus(run).known_runs > 0).then_some(run.count)
+            }
+            Some(run) if run.unchecked.is_some() => None,
+            _ => Some(0),
+        }
+    }
+
     /// Whether the node's own calls have the fact, and not only those below them.
     fn is_stated(&self, name: &str) -> bool {
         (self.0.iter()).any(|it| *it.name == *name && it.sums_from(0).per_second().is_some())

@@ -31,7 +31,7 @@ pub(super) struct FrameTimes {
     /// By queue. Each has a sample for the frames that used it.
     pub queues: Vec<Series>,
     /// By queue, the time between command buffers, for the frames that have any.
-    unknown: Vec<Series>,
+    pub unknown: Vec<Series>,
     pub usage: UsageTimes,
     skips_first: bool,
     waits: Vec<(u64, u64)>,

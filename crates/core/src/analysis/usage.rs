@@ -15,20 +15,20 @@ const THREADS_SHOWN: usize = 5;
 #[derive(Default)]
 pub(super) struct UsageTimes {
     /// The GPU's work where that is exact, and its idle time.
-    exact: Series,
+    pub exact: Series,
     /// Of frames with an interval: the GPU's least work and its most, and the time in waits. The
     /// calls count the frames whose threads were measured.
-    bounds: Series,
+    pub bounds: Series,
     /// Of the frames that `--every` didn't leave untimed: the interval, the layer's timestamps, and
     /// the GPU's work.
-    timed: Series,
-    idle: [Series; IdleCause::ALL.len()],
-    threads: Vec<Thread>,
+    pub timed: Series,
+    pub idle: [Series; IdleCause::ALL.len()],
+    pub threads: Vec<Thread>,
 }
 
-struct Thread {
-    info: ThreadInfo,
-    work: Series,
+pub(super) struct Thread {
+    pub info: ThreadInfo,
+    pub work: Series,
     total: u64,
 }
 

@@ -33,5 +33,6 @@ pub use maker::FrameMaker;
 pub use pauses::baseline_name;
 pub use rules::Rules;
 pub use sampler::Sampler;
+pub use shapes::{KernelShapes, Shape};
 pub use sign::Sign;
 pub use survey::Survey;

@@ -16,10 +16,10 @@ const WORDS_IN_A_NAME: usize = 3;
 
 /// By [`Thing::variant`].
 #[derive(Clone, Default)]
-pub(super) struct Shapes(HashMap<u64, Kernel>);
+pub(super) struct Shapes(HashMap<u64, KernelShapes>);
 
 #[derive(Clone, Default)]
-struct Kernel {
+pub struct KernelShapes {
     /// The values of each word, while they are few.
     values: HashMap<u32, SmallVec<[u32; 4]>>,
     /// In the order in which they came.
@@ -28,7 +28,7 @@ struct Kernel {
     latest: Option<Arc<Subject>>,
 }
 
-type Shape = (Option<[u32; 3]>, Vec<PushConstant>);
+pub type Shape = (Option<[u32; 3]>, Vec<PushConstant>);
 
 impl Shapes {
     pub(super) fn add(&mut self, thing: &Thing) {
@@ -40,25 +40,28 @@ impl Shapes {
 
     /// What tells a dispatch from its kernel's other shapes, if there are any.
     pub(super) fn words_for(&self, thing: &Thing) -> Vec<String> {
-        let Some(kernel) = self.0.get(&thing.variant) else {
-            return Vec::new();
-        };
-        let shape = kernel.shape_of(&thing.subject);
-        if !kernel.shapes.contains(&shape) {
-            return vec!["other shapes".into()];
-        } else if kernel.shapes.len() == 1 && !kernel.has_more {
-            return Vec::new();
-        }
-        let groups = shape.0.map_or("indirect".into(), |it| sides_text(&it));
-        let telling = kernel.telling_words();
-        let constants = shape.1.iter().filter(|it| telling.contains(&it.word));
-        let constants = constants.map(|&it| thing.subject.push_constant_text(it));
-        [groups].into_iter().chain(constants).collect()
+        let kernel = self.0.get(&thing.variant);
+        kernel.map_or(Vec::new(), |kernel| kernel.words_for(&thing.subject))
     }
 }
 
-impl Kernel {
-    fn add(&mut self, subject: &Arc<Subject>) {
+impl KernelShapes {
+    /// What tells a dispatch from the other shapes, if there are any.
+    pub fn words_for(&self, subject: &Subject) -> Vec<String> {
+        let shape = self.shape_of(subject);
+        if !self.shapes.contains(&shape) {
+            return vec!["other shapes".into()];
+        } else if self.shapes.len() == 1 && !self.has_more {
+            return Vec::new();
+        }
+        let groups = shape.0.map_or("indirect".into(), |it| sides_text(&it));
+        let telling = self.telling_words();
+        let constants = shape.1.iter().filter(|it| telling.contains(&it.word));
+        let constants = constants.map(|&it| subject.push_constant_text(it));
+        [groups].into_iter().chain(constants).collect()
+    }
+
+    pub fn add(&mut self, subject: &Arc<Subject>) {
         if (self.latest.as_ref()).is_some_and(|it| Arc::ptr_eq(it, subject)) {
             return;
         }
@@ -87,7 +90,7 @@ impl Kernel {
         });
     }
 
-    fn shape_of(&self, subject: &Subject) -> Shape {
+    pub fn shape_of(&self, subject: &Subject) -> Shape {
         let has_few = |word| {
             self.values
                 .get(word)

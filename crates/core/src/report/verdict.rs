@@ -42,7 +42,7 @@ pub struct FrameVerdict<'a> {
     /// In two or three words, what a better verdict lacks.
     pub hint: Option<&'static str>,
     /// What follows the figures.
-    advice: &'static str,
+    pub advice: &'static str,
     frame: &'a FrameStats,
 }
 

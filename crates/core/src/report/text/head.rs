@@ -1,6 +1,5 @@
 //! The report's first lines: its rate or totals, its verdict, and the times of whole frames.
 
-use std::cmp::Reverse;
 use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
@@ -122,13 +121,30 @@ fn totals(report: &Report, interval: Stats) -> String {
     line
 }
 
-/// The few passes and kernels of the main queue with the largest shares, each under the name that
-/// says the most: that of the outermost label that holds nothing else.
+/// The few passes and kernels with the largest shares.
 pub fn costliest(report: &Report) -> Vec<(String, f64)> {
+    let all = by_own_share(report).into_iter();
+    let large = all.take_while(|it| it.share >= 0.05).take(3);
+    large.map(|it| (in_words(it.name), it.share)).collect()
+}
+
+/// The work of one name, wherever it is in the tree.
+pub struct OwnShare<'a> {
+    /// That of the outermost label that holds nothing else, as it says the most.
+    pub name: &'a str,
+    /// Its part of the main queue's time, without that of its children.
+    pub share: f64,
+    /// The row with the most of that.
+    pub section: &'a SectionReport,
+    largest: f64,
+}
+
+/// The passes and kernels of the main queue, the costliest first.
+pub fn by_own_share(report: &Report) -> Vec<OwnShare<'_>> {
     fn gather<'a>(
         siblings: &'a [SectionReport],
         label: Option<&'a str>,
-        all: &mut Vec<(&'a str, f64)>,
+        all: &mut Vec<OwnShare<'a>>,
     ) {
         for section in siblings
             .iter()
@@ -139,9 +155,19 @@ pub fn costliest(report: &Report) -> Vec<(String, f64)> {
                 .unwrap_or(&section.name);
             let inside = section.children.iter().filter(|it| it.queue.is_none());
             let own = section.share.unwrap_or(0.0) - inside.filter_map(|it| it.share).sum::<f64>();
-            match all.iter_mut().find(|it| it.0 == name) {
-                Some(known) => known.1 += own,
-                None if own >= 0.0005 => all.push((name, own)),
+            match all.iter_mut().find(|it| it.name == name) {
+                Some(known) => {
+                    known.share += own;
+                    if own > known.largest {
+                        (known.section, known.largest) = (section, own);
+                    }
+                }
+                None if own >= 0.0005 => all.push(OwnShare {
+                    name,
+                    share: own,
+                    section,
+                    largest: own,
+                }),
                 None => {}
             }
             gather(&section.children, Some(name), all);
@@ -149,10 +175,8 @@ pub fn costliest(report: &Report) -> Vec<(String, f64)> {
     }
     let mut all = Vec::new();
     gather(&report.sections, None, &mut all);
-    all.retain(|&(_, share)| share >= 0.05);
-    all.sort_by_key(|&(_, share)| Reverse(share.to_bits()));
-    let named = |&(name, share): &(&str, f64)| (in_words(name), share);
-    all.iter().take(3).map(named).collect()
+    all.sort_by(|one, other| other.share.total_cmp(&one.share));
+    all
 }
 
 fn write_times(out: &mut Text, report: &Report) {

@@ -87,7 +87,8 @@ pub fn over_budget_lines(report: &Report) -> impl Iterator<Item = String> {
     })
 }
 
-pub(super) fn allocations_phrase(allocations: Allocations) -> String {
+/// How many there were, how large, and how long they took.
+pub fn allocations_phrase(allocations: Allocations) -> String {
     let Allocations { count, bytes, time } = allocations;
     match count {
         0 => format!("freeing memory took {}", ShortTime(time)),
