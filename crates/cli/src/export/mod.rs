@@ -2,7 +2,7 @@
 
 mod cells;
 mod csv;
-mod html;
+pub mod html;
 mod words;
 
 use std::fs::File;
@@ -61,7 +61,7 @@ impl Format {
 pub fn run(Args { input, out }: Args) -> Result<ExitCode> {
     let (format, file) = (Format::of(&out)?, &input.file);
     let source = input.open(match format {
-        Format::Html => Purpose::Reading,
+        Format::Html => Purpose::Page,
         Format::Csv => Purpose::Table,
         _ => Purpose::Data,
     })?;

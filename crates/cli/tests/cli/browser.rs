@@ -22,6 +22,7 @@ const LAUNCH: &str = r#"
     [ "$(id -u)" != 0 ] || set -- --no-sandbox "$@"
     exec "${CHROMIUM:-chromium}" --headless --remote-debugging-pipe --disable-gpu --no-first-run \
         --disable-quic --disable-background-networking --disable-component-update --disable-sync \
+        --disable-back-forward-cache \
         --host-resolver-rules='MAP * ~NOTFOUND' "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
 
 impl Browser {
@@ -49,17 +50,63 @@ impl Browser {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
         browser.set_width(1280);
-        browser.events.clear();
-        browser.call("Page.navigate", json!({ "url": format!("file://{file}") }));
-        while !browser
-            .events
-            .iter()
-            .any(|event| event["method"] == "Page.loadEventFired")
-        {
-            let event = browser.receive();
-            browser.events.push(event);
-        }
+        browser.load(file);
         browser
+    }
+
+    /// Loads a file afresh. It may end in a place, such as `#frame=7`.
+    pub fn load(&mut self, file: &str) {
+        self.leave();
+        self.navigate("Page.navigate", json!({ "url": format!("file://{file}") }));
+    }
+
+    pub fn leave(&mut self) {
+        self.navigate("Page.navigate", json!({ "url": "about:blank" }));
+    }
+
+    pub fn reload(&mut self) {
+        self.navigate("Page.reload", json!({}));
+    }
+
+    /// Comes back to the page that was left.
+    pub fn come_back(&mut self) {
+        let history = self.call("Page.getNavigationHistory", json!({}));
+        let before = &history["entries"][history["currentIndex"].as_u64().unwrap() as usize - 1];
+        self.navigate(
+            "Page.navigateToHistoryEntry",
+            json!({ "entryId": before["id"] }),
+        );
+    }
+
+    /// Moves within the page by a script, such as `history.back()`.
+    pub fn travel(&mut self, script: &str) {
+        self.eval(&format!(
+            "new Promise((done) => {{ addEventListener('popstate', () => done(), {{ once: true }}); {script} }})"
+        ));
+    }
+
+    /// As if a link to a place were pasted in.
+    pub fn go_to(&mut self, place: &str) {
+        self.travel(&format!("location.hash = {place:?}"));
+    }
+
+    pub fn address(&mut self) -> String {
+        self.eval("location.hash").as_str().unwrap().to_owned()
+    }
+
+    fn navigate(&mut self, method: &str, params: Value) {
+        self.events.clear();
+        self.call(method, params);
+        let has_loaded = |events: &[Value]| {
+            let mut since = events
+                .iter()
+                .skip_while(|it| it["method"] != "Page.frameNavigated");
+            since.any(|it| it["method"] == "Page.loadEventFired")
+        };
+        while !has_loaded(&self.events) {
+            let event = self.receive();
+            self.events.push(event);
+        }
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
@@ -109,13 +156,15 @@ impl Browser {
             "Network.requestWillBeSent",
         ]
         .map(count);
-        assert_eq!(counts, [0, 0, 1], "{:#}", json!(self.events));
+        assert!(matches!(counts, [0, 0, 0 | 1]), "{:#}", json!(self.events));
         reply["result"]["value"].take()
     }
 
     /// The visible text of each match.
     pub fn texts(&mut self, selector: &str) -> Vec<String> {
-        let all = format!("[...document.querySelectorAll({selector:?})]");
+        let all = format!(
+            "[...document.querySelectorAll({selector:?})].filter((it) => it.checkVisibility())"
+        );
         serde_json::from_value(self.eval(&format!(
             "{all}.map((it) => it.innerText ?? it.textContent)"
         )))
@@ -159,6 +208,7 @@ impl Browser {
             let (text, code) = match key {
                 "Enter" => ("\r", 13),
                 "Tab" => ("", 9),
+                "Backspace" => ("", 8),
                 _ if key.len() == 1 => (key, 0),
                 _ => ("", 0),
             };
@@ -167,6 +217,36 @@ impl Browser {
                 self.call("Input.dispatchKeyEvent", event);
             }
         }
+    }
+
+    /// Replaces the text in a box, as a user does.
+    pub fn type_in(&mut self, selector: &str, text: &str) {
+        self.eval(&format!(
+            "{{ const box = document.querySelector({selector:?}); box.focus(); box.select(); }}"
+        ));
+        self.press(&["Backspace"]);
+        self.call("Input.insertText", json!({ "text": text }));
+        self.press(&["Enter"]);
+    }
+
+    pub fn value(&mut self, selector: &str) -> String {
+        let value = self.eval(&format!("document.querySelector({selector:?}).value"));
+        value.as_str().unwrap().to_owned()
+    }
+
+    /// Whether all of the first match is in the window.
+    pub fn shows(&mut self, selector: &str) -> bool {
+        self.eval(&format!(
+            "{{ const it = document.querySelector({selector:?}).getBoundingClientRect();
+                return it.width > 0 && it.left >= 0 && it.top >= -1 && it.right <= innerWidth && it.bottom <= innerHeight + 1; }}"
+        )) == true
+    }
+
+    #[track_caller]
+    pub fn assert_fits(&mut self, width: u32) {
+        self.set_width(width);
+        let script = "[...document.querySelectorAll('html, .card')].filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.id)";
+        assert_eq!(self.eval(script), json!([]), "too wide for {width}");
     }
 
     /// Presses Tab until a match has the focus.

@@ -5,7 +5,6 @@ mod check;
 mod counts;
 mod doctor;
 mod export;
-mod layer_page;
 mod page;
 mod reading;
 mod real_programs;

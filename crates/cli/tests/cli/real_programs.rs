@@ -4,13 +4,18 @@ use serde_json::Value;
 
 use crate::support::{Folder, ash_profiler, assert_has};
 
-const GAME: &str = concat!(
+pub const GAME: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/cli/files/supertuxkart-format-2.ashprof"
 );
 const MODEL: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/cli/files/llama-format-2.ashprof"
+);
+/// With debug names, shapes and shaders.
+pub const NAMED_MODEL: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/cli/files/llama-named-format-2.ashprof"
 );
 
 fn json(file: &str, flags: &[&str]) -> Value {

@@ -100,6 +100,12 @@ impl Run<'_> {
 
     /// The frame lasts as long as the busier side, and its last 100 µs on the GPU are in no section.
     pub fn frame(&mut self, fill: impl FnOnce(&mut Passes)) {
+        self.frame_after(0, fill);
+    }
+
+    /// The same, with some time before its first section.
+    pub fn frame_after(&mut self, micros: u64, fill: impl FnOnce(&mut Passes)) {
+        self.now += micros;
         let Passes {
             mut calls,
             start,
@@ -113,7 +119,7 @@ impl Run<'_> {
         self.frames += 1;
         self.write(Record::Frame(Box::new(FrameRecord {
             number: self.frames - 1,
-            start: Some(1000 * start),
+            start: Some(1000 * (start - micros)),
             begun: Some(1000 * (self.now - cpu)),
             end: 1000 * self.now,
             calls,

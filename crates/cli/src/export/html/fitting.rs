@@ -2,6 +2,9 @@
 
 use std::cmp::Reverse;
 
+use ash_profiler_core::report::text::printable;
+use serde::Serialize;
+
 /// One of a list in which parents come before their children.
 pub struct Item {
     pub parent: Option<usize>,
@@ -36,4 +39,16 @@ pub fn longest_that_fit(mut items: Vec<Item>, most_bytes: usize) -> (Vec<usize>,
     }
     kept.sort_unstable();
     (kept, bytes)
+}
+
+/// What a value takes of the page, where the characters of HTML are escaped in JSON.
+pub fn bytes_of(value: &impl Serialize) -> usize {
+    let bytes = |byte: &u8| if b"<>&'".contains(byte) { 6 } else { 1 };
+    serde_json::to_vec(value).map_or(0, |json| json.iter().map(bytes).sum())
+}
+
+/// A name that is not a row's, cut to a length that any page has room for.
+pub fn short(name: &str) -> String {
+    let shown = printable(name, 200);
+    shown.chars().take(400).collect()
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use ash_profiler_core::model::FrameRecord;
 use serde::Serialize;
 
-use super::frame_times::FrameTimes;
+use super::survey::FrameTimes;
 
 /// The most points of all series together. Past it, neighbours are merged.
-const MOST_POINTS: usize = 60_000;
+const MOST_POINTS: usize = 50_000;
 
 #[derive(Default)]
 pub struct Graph {
@@ -26,7 +26,7 @@ struct Point {
     first: u64,
     /// The interval and the number of the slowest frame.
     slowest: (Option<u64>, u64),
-    /// The lowest and highest interval, CPU time, and GPU time on each queue.
+    /// The lowest and highest interval, CPU work, recording time, and GPU time on each queue.
     extremes: Vec<Option<(u64, u64)>>,
 }
 
@@ -45,9 +45,9 @@ impl Point {
 
 impl Graph {
     pub fn add(&mut self, frame: &FrameRecord, times: FrameTimes) {
-        let mut series = vec![times.interval, times.cpu];
+        let mut series = vec![times.interval, times.cpu_work, times.recording];
         for queue in &frame.calls.queues {
-            let index = 2 + usize::from(queue.queue);
+            let index = 3 + usize::from(queue.queue);
             series.resize(series.len().max(index + 1), None);
             series[index] = queue.span;
         }
@@ -81,7 +81,13 @@ impl Graph {
             .iter()
             .skip(1)
             .map(|name| (format!("GPU {name}"), "queue"));
-        let usual = [(noun, "frame"), ("CPU", "cpu"), ("GPU", "gpu")];
+        let main = if self.series > 4 { "GPU main" } else { "GPU" };
+        let usual = [
+            (noun, "frame"),
+            ("CPU work", "cpu"),
+            ("Recording", "cpu"),
+            (main, "gpu"),
+        ];
         let names = usual
             .map(|(name, kind)| (name.to_owned(), kind))
             .into_iter()
@@ -105,6 +111,8 @@ impl Graph {
         }
         // In the legend, the queues stand together.
         series.sort_by_key(|series| series.kind == "cpu");
+        // The time of recording only stands in for the CPU's work.
+        series.dedup_by(|one, other| one.kind == "cpu" && other.kind == "cpu");
         (!series.is_empty()).then(|| GraphData {
             frames: self.frames,
             frames_per_point: 1 << self.merges,

@@ -1,143 +1,201 @@
-//! One page that holds all that it needs. Its template, style and script are in the folder `templates`.
+//! One page that holds all that it needs. Its template, styles and scripts are in the folder `templates`.
 //!
-//! Each part has a limit in bytes, so that the page of any run stays under 5 MB.
+//! A recording is read twice. The first reading gives the report and a `survey`. With the rows and the
+//! listed frames known, the second gives the `samples` for ranges, and the `timelines`. Each part has
+//! a limit in bytes, and the samples get what is left of 5 MB.
 
+mod assets;
+mod bars;
+mod figures;
 mod fitting;
-mod frame_times;
 mod graph;
+mod heading;
+mod ledger;
+mod row_details;
 mod rows;
+mod samples;
+mod sentence;
 mod summary;
+mod survey;
+mod tiles;
 mod timelines;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use ash_profiler::Report;
+use ash_profiler::{ExperimentReport, Report};
 use ash_profiler_core::model::Record;
-use ash_profiler_core::report::FEW_STEPS;
 use ash_profiler_core::report::text::{
-    EXPERIMENT_COLUMNS, conclusion, describe_kind, heap_phrase, memory_headline, printable,
-    variant_cells,
+    EXPERIMENT_COLUMNS, conclusion, heap_phrase, memory_headline, printable, variant_cells,
 };
 use ash_profiler_core::report::units::{ShortBytes, ShortTime};
 use askama::Template;
+use indexmap::IndexSet;
 use serde::Serialize;
 
-use self::frame_times::FrameTimes;
-use self::graph::{Graph, GraphData};
-use self::rows::Rows;
-use self::summary::{Heading, Summary, Titles, capitalized};
+pub use self::assets::BASE_STYLE;
+use self::assets::{STYLE, script};
+use self::fitting::short;
+use self::graph::GraphData;
+use self::heading::Heading;
+use self::row_details::ShaderText;
+use self::rows::{Table, kinds};
+use self::samples::{SampleData, Samples};
+use self::sentence::capitalized;
+pub use self::sentence::{Sentence, marked};
+use self::summary::{Summary, VerdictWords, verdict_words};
+use self::survey::{FrameTimes, Survey};
+use self::tiles::{Tile, tiles};
 use self::timelines::{TimelineData, Timelines};
 use super::words::cannot_write;
 use crate::input::{Playback, Source};
 
-const STYLE: &str = include_str!("../../../templates/style.css");
-const SCRIPT: &str = concat!(
-    include_str!("../../../templates/common.js"),
-    include_str!("../../../templates/distribution.js"),
-    include_str!("../../../templates/graph.js"),
-    include_str!("../../../templates/timeline.js"),
-    include_str!("../../../templates/tree.js"),
-    include_str!("../../../templates/main.js"),
-);
+const MOST_BYTES: usize = 4_900_000;
 
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
     report: &'a Report,
-    heading: Heading,
-    titles: Titles,
-    summary: Summary,
-    data: Data<'a>,
+    heading: &'a Heading,
+    summary: Summary<'a>,
+    data: &'a Data<'a>,
 }
 
 impl Page<'_> {
     const MOST_EXPERIMENTS: usize = 32;
-    const MOST_KINDS: usize = 6;
+
+    fn conclusion(experiment: &ExperimentReport) -> Sentence {
+        let mut experiment = experiment.clone();
+        (experiment.variants.iter_mut()).for_each(|it| it.name = marked(&it.name));
+        Sentence(conclusion(&experiment))
+    }
 }
 
-/// What the script draws. Times are in nanoseconds.
+/// What the script draws. `templates/scripts/types.js` has the same. Times are in nanoseconds.
 #[derive(Serialize)]
 struct Data<'a> {
     /// `frame` or `step`.
     noun: &'static str,
-    sections: Rows<'a>,
-    /// The kinds of steps that take the most time, each with its title.
-    kinds: Vec<(String, Rows<'a>)>,
-    single_shots: Rows<'a>,
+    /// For the commands that the page suggests.
+    file: String,
+    tiles: Vec<Tile>,
+    verdicts: BTreeMap<&'static str, VerdictWords>,
+    /// The first has the sections of all frames.
+    tables: Vec<Table<'a>>,
+    shaders: Vec<ShaderText>,
+    /// For each baseline, the first frame after it.
+    baselines: Vec<u64>,
+    /// A frame with the median interval, and that.
+    typical: Option<(u64, u64)>,
     graph: Option<GraphData>,
     timelines: TimelineData,
+    samples: Option<SampleData<'a>>,
 }
 
 pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
-    let (report, frames, mut playback) = match source {
-        Source::Saved(report) => (*report, SingleFrames::default(), None),
+    let (report, survey, mut playback) = match source {
+        Source::Saved(report) => (*report, Survey::default(), None),
         Source::Recording(mut playback) => {
-            let (report, frames) = SingleFrames::play(&mut playback)?;
-            (report, frames, Some(playback))
+            let (report, survey) = Survey::take(&mut playback)?;
+            (report, survey, Some(*playback))
         }
     };
-    let heading = Heading::new(&report, playback.as_deref(), file);
-    let collector = playback.as_mut().map(|playback| &mut playback.collector);
-    let (setup, [of_sections, of_single_shots]) = collector
-        .map(|collector| (collector.setup().clone(), collector.distributions()))
-        .unwrap_or_default();
-    let noun = report.frame.noun();
-    let kinds = report
-        .step_kinds
-        .iter()
-        .filter(|_| report.frames >= FEW_STEPS)
-        .take(Page::MOST_KINDS);
-    let kinds = kinds.map(|kind| {
-        (
-            capitalized(&describe_kind(kind)),
-            Rows::of_kind(&report, kind),
-        )
-    });
-    let page = Page {
-        report: &report,
-        heading,
-        titles: Titles::new(&report.frame),
-        summary: Summary::new(&report),
-        data: Data {
-            noun,
-            kinds: kinds.collect(),
-            sections: Rows::of_sections(&report, &of_sections),
-            single_shots: Rows::of_single_shots(&report, &of_single_shots),
-            graph: frames.graph.finish(&capitalized(noun), &setup.queues),
-            timelines: frames.timelines.finish(&setup.queues),
-        },
-    };
-    fs::write(out, page.render()?).with_context(|| cannot_write(out))
+    let heading = Heading::new(&report, playback.as_ref(), file);
+    let mut data = Data::new(&report, playback.as_mut(), file);
+    if let Some(playback) = playback.filter(|_| !survey.frames.is_empty()) {
+        let samples = data.add_frames(&report, &survey, playback)?;
+        let taken = data.render(&report, &heading)?.len();
+        data.samples = Some(samples.finish(MOST_BYTES.saturating_sub(taken)));
+    }
+    fs::write(out, data.render(&report, &heading)?).with_context(|| cannot_write(out))
 }
 
-/// What the page keeps of single frames. Like the report, it starts afresh at a reset.
-#[derive(Default)]
-struct SingleFrames {
-    first: u64,
-    graph: Graph,
-    timelines: Timelines,
-}
+impl<'a> Data<'a> {
+    fn new(report: &'a Report, playback: Option<&mut Playback>, file: &Path) -> Self {
+        let [of_sections, of_single_shots] =
+            (playback.map(|it| it.collector.distributions())).unwrap_or_default();
+        let mut tables = vec![Table::of_sections(report, &of_sections)];
+        tables.extend(
+            (kinds(report).enumerate()).map(|(index, kind)| Table::of_kind(report, index, kind)),
+        );
+        tables.push(Table::of_single_shots(report, &of_single_shots));
+        let mut shaders = IndexSet::new();
+        (tables.iter_mut()).for_each(|table| table.name_shaders(&mut shaders));
+        Self {
+            noun: report.frame.noun(),
+            file: file
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            tiles: tiles(report),
+            verdicts: verdict_words(report),
+            tables,
+            shaders: shaders.iter().map(|it| ShaderText::new(it)).collect(),
+            baselines: Vec::new(),
+            typical: None,
+            graph: None,
+            timelines: TimelineData::default(),
+            samples: None,
+        }
+    }
 
-impl SingleFrames {
-    fn play(playback: &mut Playback) -> Result<(Report, Self)> {
-        let mut frames = Self::default();
-        let report = playback.play(|record| {
-            match record {
-                Record::Frame(frame) if frame.number >= frames.first => {
-                    let times = FrameTimes::of(frame);
-                    frames.graph.add(frame, times);
-                    frames.timelines.add(frame, times);
+    /// Reads the recording again.
+    fn add_frames(
+        &mut self,
+        report: &Report,
+        survey: &Survey,
+        playback: Playback,
+    ) -> Result<Samples<'a>> {
+        let (setup, rows) = (playback.collector.setup().clone(), &self.tables[0].rows);
+        let context = bars::Context {
+            survey,
+            queues: &setup.queues,
+            rows,
+        };
+        let (mut samples, mut timelines) =
+            (Samples::new(rows, survey), Timelines::plan(report, survey));
+        // The file may have grown since.
+        let numbers = survey.first..=survey.frames.last().map_or(0, |it| it.number);
+        playback
+            .rewind()?
+            .play_with_collector(|record, collector| {
+                if let Record::Frame(frame) = record
+                    && numbers.contains(&frame.number)
+                {
+                    let (latest, rows) = (collector.latest_frame(), samples.rows_of(&frame.calls));
+                    samples.add(frame, latest, &rows, survey);
+                    timelines.add(frame.number, || {
+                        bars::Timeline::new(frame, FrameTimes::of(frame, latest), &rows, context)
+                    });
                 }
-                &Record::Reset { first_frame } => {
-                    frames = Self::default();
-                    frames.first = first_frame;
-                }
-                _ => {}
-            }
-            Ok(())
-        })?;
-        Ok((report, frames))
+                Ok(())
+            })?;
+        samples.write_details(&mut self.tables[0].rows);
+        self.graph = survey.graph.finish(&capitalized(self.noun), &setup.queues);
+        self.baselines.clone_from(&survey.baselines);
+        (self.typical, self.timelines) = (timelines.typical, timelines.finish());
+        Ok(samples)
+    }
+
+    /// The kinds of steps say more than all steps together.
+    fn tables_in_order(&self) -> Vec<&Table<'a>> {
+        let mut tables = Vec::from_iter(self.tables.iter().filter(|it| !it.rows.is_empty()));
+        tables.sort_by_key(|table| !table.id.starts_with("kind"));
+        tables
+    }
+
+    fn render(&'a self, report: &'a Report, heading: &'a Heading) -> Result<String> {
+        let summary = Summary::new(report, &self.tables[0]);
+        Ok(Page {
+            report,
+            heading,
+            summary,
+            data: self,
+        }
+        .render()?)
     }
 }

@@ -1,131 +1,158 @@
-//! The rows of the page's two trees.
+//! The page's tables of sections.
 
-use std::time::Duration;
+use std::collections::HashSet;
+use std::sync::Arc;
 
-use ash_profiler::{Report, SectionReport, Stats, StepKind};
-use ash_profiler_core::analysis::Distribution;
-use ash_profiler_core::model::nanos;
-use ash_profiler_core::report::outside_sections;
-use ash_profiler_core::report::text::{about_with_cost, other_facts, section_notes, with_prefix};
-use ash_profiler_core::report::units::ShortTime;
+use ash_profiler::{Report, SectionKind, SectionReport, Stats, StepKind};
+use ash_profiler_core::analysis::{Distribution, FrameFigure};
+use ash_profiler_core::model::{IdleCause, Shader, nanos};
+use ash_profiler_core::report::text::{about_with_cost, describe_kind, section_notes};
+use ash_profiler_core::report::{FEW_STEPS, outside_sections};
+use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::fitting::{Item, longest_that_fit};
-use crate::tree::nodes;
+use super::figures::{Figures, Times};
+use super::fitting::{Item, bytes_of, longest_that_fit};
+use super::row_details::{RowDetails, ShaderList};
+use super::samples::key;
+use super::sentence::capitalized;
+use crate::tree::{nodes, path_text};
 
 const SECTION_BYTES: usize = 1_000_000;
-const SINGLE_SHOT_BYTES: usize = 250_000;
+const SINGLE_SHOT_BYTES: usize = 200_000;
 const KIND_BYTES: usize = 50_000;
-const MOST_BINS: usize = 40;
-/// The least ratio of a bin's ends, as a logarithm. A bin that is no wider than the collector's
-/// buckets would show their pattern and not the section's.
-const LEAST_BIN_WIDTH: f64 = 0.03;
+const MOST_KINDS: usize = 6;
+/// A longer path would make a poor address.
+const LONGEST_ID: usize = 300;
+const NO_DISTRIBUTIONS: &[Distribution; 2] = &[Vec::new(), Vec::new()];
 
 #[derive(Serialize)]
-pub struct Rows<'a> {
+pub struct Table<'a> {
+    pub id: String,
+    pub title: String,
+    /// Whether its rows are judged by their totals, as those of steps and single-shots are.
+    has_totals: bool,
     /// Each before its children.
-    pub list: Vec<Row<'a>>,
+    pub rows: Vec<Row<'a>>,
     #[serde(skip)]
     pub left_out: usize,
 }
 
 #[derive(Default, Serialize)]
 pub struct Row<'a> {
-    name: &'a str,
+    /// What an address calls it. No other row of its table has it.
+    pub id: String,
+    pub name: &'a str,
     depth: usize,
     /// Only sections have one.
     color: Option<[u8; 3]>,
+    /// It is 0 for the main queue, and `None` for the CPU.
+    pub queue: Option<usize>,
     notes: Vec<String>,
-    /// What it is, for a line under its name.
-    line: String,
-    about: Option<&'static str>,
-    share: Option<f64>,
-    calls: Option<f64>,
-    gpu_mean: Option<u64>,
-    gpu_self: Option<u64>,
-    /// The GPU time of all the runs of a single-shot or a step's kernel.
-    total: Option<u64>,
-    runs: Option<usize>,
-    /// Only the rows of steps have these.
-    all_calls: Option<f64>,
-    one_call: Option<u64>,
-    cpu_total: Option<u64>,
-    /// What only the opened row shows.
-    facts: Vec<(&'a str, String)>,
-    gpu: Option<Times>,
-    cpu: Option<Times>,
+    /// What it is, and what follows that: its time for a pixel or an invocation.
+    pub about: &'a str,
+    pub cost: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remark: Option<&'static str>,
+    /// The figure of whole frames that it shows, if it is no section.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    figure: Option<String>,
+    whole_run: Figures<'a>,
+    #[serde(flatten)]
+    pub details: RowDetails,
+    #[serde(skip)]
+    pub section: Option<&'a SectionReport>,
+    /// An index into the same table.
+    #[serde(skip)]
+    pub parent: Option<usize>,
 }
 
-#[derive(Serialize)]
-struct Times {
-    samples: usize,
-    mean: u64,
-    min: u64,
-    p50: u64,
-    p95: u64,
-    p99: u64,
-    max: u64,
-    /// Counts, from `min` to `max` on a log scale. A saved report has none.
-    bins: Vec<u64>,
+impl Row<'_> {
+    /// Its id as a part of a link.
+    pub fn address(&self) -> String {
+        let escaped = |byte: u8| match byte {
+            b'/' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+            _ => format!("%{byte:02X}"),
+        };
+        self.id.bytes().map(escaped).collect()
+    }
 }
 
-impl<'a> Rows<'a> {
+/// Those that take the most time, if the run has enough steps to tell kinds.
+pub fn kinds(report: &Report) -> impl Iterator<Item = &StepKind> {
+    let kinds = report.step_kinds.iter();
+    kinds
+        .filter(|_| report.frames >= FEW_STEPS)
+        .take(MOST_KINDS)
+}
+
+impl<'a> Table<'a> {
     /// `distributions` has those on the CPU and on the GPU for each section in turn, or nothing.
     pub fn of_sections(report: &'a Report, distributions: &[[Distribution; 2]]) -> Self {
-        let mut rows = Self::new(report, &report.sections, distributions, SECTION_BYTES);
-        let frame = &report.frame;
-        let total = |time: Duration| frame.has_steps().then(|| nanos(time));
-        let added = report
-            .queues
-            .iter()
-            .map(|queue| (Some(&queue.name), queue.gpu, queue.gpu_busy));
-        for (queue, gpu, busy) in [(None, frame.gpu, frame.gpu_busy)].into_iter().chain(added) {
+        let (frame, roots) = (&report.frame, &report.sections);
+        let mut table = Self::new(report, roots, distributions, SECTION_BYTES);
+        let title = if frame.has_steps() {
+            "All steps"
+        } else {
+            "Sections"
+        };
+        (table.id, table.title) = ("sections".into(), title.into());
+
+        let added =
+            (report.queues.iter()).map(|queue| (Some(&queue.name), queue.gpu, queue.gpu_busy));
+        let queues = [(None, frame.gpu, frame.gpu_busy)].into_iter().chain(added);
+        for (queue, (name, gpu, busy)) in queues.enumerate() {
             let outside = outside_sections(gpu, busy)
                 .filter(|&(_, share)| share >= 0.005 || !frame.is_from_layer());
-            rows.list.extend(outside.map(|(time, share)| Row {
-                name: "outside sections",
-                notes: Vec::from_iter(queue.map(|name| format!("on {name}"))),
-                about: Some("The part of the GPU's time that no section covers."),
-                share: Some(share),
-                gpu_mean: Some(nanos(time)),
-                total: gpu.and_then(|gpu| total(gpu.total.mul_f64(share))),
-                ..Row::default()
-            }));
+            table
+                .rows
+                .extend(outside.zip(gpu).map(|((time, share), gpu)| Row {
+                    id: "outside sections".into(),
+                    name: "outside sections",
+                    queue: Some(queue),
+                    notes: Vec::from_iter(name.map(|name| format!("on {name}"))),
+                    remark: Some("The part of the GPU's time that no section covers."),
+                    figure: Some(key(FrameFigure::QueueBusy(queue))),
+                    whole_run: Figures::of_gpu_time(Times::of_mean(time, gpu.samples), Some(share)),
+                    ..Row::default()
+                }));
         }
-        rows.list.extend(report.idle.iter().map(|idle| Row {
-            name: "idle",
-            notes: vec![idle.cause.words().to_owned()],
-            about: Some(
-                "No queue had work to do. It is no part of the GPU's time, and has no share.",
-            ),
-            gpu_mean: Some(nanos(idle.time.mean)),
-            total: total(idle.time.total),
-            gpu: Some(Times::new(idle.time, &Vec::new())),
-            ..Row::default()
+        table.rows.extend(report.idle.iter().map(|idle| {
+            Row {
+                id: idle_id(idle.cause),
+                name: "idle",
+                notes: vec![idle.cause.words().to_owned()],
+                remark: Some(
+                    "No queue had work to do. It is no part of the GPU's time, and has no share.",
+                ),
+                figure: (IdleCause::ALL.iter().position(|&it| it == idle.cause))
+                    .map(|cause| key(FrameFigure::Idle(cause))),
+                whole_run: Figures::of_gpu_time(Times::new(idle.time, &Vec::new()), None),
+                ..Row::default()
+            }
         }));
-        rows
+        table.with_unique_ids()
     }
 
-    pub fn of_kind(report: &'a Report, kind: &'a StepKind) -> Self {
-        Self::new(report, &kind.sections, &[], KIND_BYTES)
+    pub fn of_kind(report: &'a Report, index: usize, kind: &'a StepKind) -> Self {
+        Self {
+            id: format!("kind-{index}"),
+            title: capitalized(&describe_kind(kind)),
+            ..Self::new(report, &kind.sections, &[], KIND_BYTES).with_unique_ids()
+        }
     }
 
     pub fn of_single_shots(report: &'a Report, distributions: &[[Distribution; 2]]) -> Self {
-        let mut rows = Self::new(
-            report,
-            &report.single_shots,
-            distributions,
-            SINGLE_SHOT_BYTES,
-        );
-        for row in &mut rows.list {
-            row.runs = row
-                .gpu
-                .as_ref()
-                .or(row.cpu.as_ref())
-                .map(|times| times.samples);
-            row.calls = None;
+        let roots = &report.single_shots;
+        Self {
+            id: "single-shots".into(),
+            title: match report.frame.is_from_layer() {
+                true => format!("Outside {}s", report.frame.noun()),
+                false => "Single-shots".into(),
+            },
+            has_totals: true,
+            ..Self::new(report, roots, distributions, SINGLE_SHOT_BYTES).with_unique_ids()
         }
-        rows
     }
 
     fn new(
@@ -136,39 +163,27 @@ impl<'a> Rows<'a> {
     ) -> Self {
         let nodes = nodes(roots);
         let row = |index: usize| {
-            let (node, [on_cpu, on_gpu]) =
-                (&nodes[index], distributions.get(index).unwrap_or(NONE));
-            let section = node.section;
-            let in_steps = |stats: Option<Stats>| {
-                stats.filter(|_| report.frame.has_steps() && section.frequency > 0.0)
-            };
+            let (node, section) = (&nodes[index], nodes[index].section);
+            let path = path_text(&node.path);
+            let distributions = distributions.get(index).unwrap_or(NO_DISTRIBUTIONS);
             Row {
+                id: if path.len() <= LONGEST_ID {
+                    path
+                } else {
+                    format!("~{index}")
+                },
                 name: &section.name,
                 depth: node.path.len() - 1,
                 color: Some(section.color),
-                notes: section_notes(
-                    report,
-                    section,
-                    node.parent.map(|parent| nodes[parent].section),
-                ),
-                line: about_with_cost(section),
-                about: section.lost.map(|cause| report.explain(cause)),
-                share: section.share,
-                calls: Some(section.calls),
-                gpu_mean: section.gpu.map(|gpu| nanos(gpu.mean)),
-                gpu_self: section.gpu_self.map(nanos),
-                total: section
-                    .gpu
-                    .filter(|_| section.frequency == 0.0 || report.frame.has_steps())
-                    .map(|gpu| nanos(gpu.total)),
-                runs: None,
-                all_calls: in_steps(section.gpu).and(section.all_calls()),
-                one_call: in_steps(section.gpu)
-                    .map(|gpu| nanos(gpu.mean.div_f64(section.calls.max(1.0)))),
-                cpu_total: in_steps(section.cpu).map(|cpu| nanos(cpu.total)),
-                facts: facts(section),
-                gpu: section.gpu.map(|stats| Times::new(stats, on_gpu)),
-                cpu: section.cpu.map(|stats| Times::new(stats, on_cpu)),
+                queue: (section.kind == SectionKind::Gpu)
+                    .then(|| section.queue.map_or(0, |it| it + 1)),
+                notes: section_notes(report, section, node.parent.map(|it| nodes[it].section)),
+                about: &section.about,
+                cost: about_with_cost(section).split_off(section.about.len()),
+                remark: section.lost.map(|cause| report.explain(cause)),
+                whole_run: Figures::new(section, distributions),
+                section: Some(section),
+                ..Row::default()
             }
         };
         let items = nodes.iter().enumerate().map(|(index, node)| {
@@ -176,69 +191,49 @@ impl<'a> Rows<'a> {
             Item {
                 parent: node.parent,
                 time: total(node.section.gpu).max(total(node.section.cpu)),
-                bytes: serde_json::to_vec(&row(index)).map_or(0, |json| json.len()),
+                bytes: bytes_of(&row(index)),
             }
         });
         let (kept, _) = longest_that_fit(items.collect(), most_bytes);
+        let placed = |&index: &usize| Row {
+            parent: nodes[index]
+                .parent
+                .and_then(|it| kept.binary_search(&it).ok()),
+            ..row(index)
+        };
         Self {
+            id: String::new(),
+            title: String::new(),
+            has_totals: report.frame.has_steps(),
             left_out: nodes.len() - kept.len(),
-            list: kept.into_iter().map(row).collect(),
+            rows: kept.iter().map(placed).collect(),
+        }
+    }
+
+    /// One path has a row for each queue that it runs on.
+    fn with_unique_ids(mut self) -> Self {
+        let mut taken = HashSet::new();
+        for row in &mut self.rows {
+            while !taken.insert(row.id.clone()) {
+                row.id.push('~');
+            }
+        }
+        self
+    }
+
+    pub fn row_of(&self, section: &SectionReport) -> Option<&Row<'a>> {
+        let is_it = |row: &&Row<'_>| row.section.is_some_and(|it| std::ptr::eq(it, section));
+        self.rows.iter().find(is_it)
+    }
+
+    pub fn name_shaders(&mut self, all: &mut IndexSet<Arc<Shader>>) {
+        for row in &mut self.rows {
+            let subject = row.section.and_then(|it| it.subject.as_deref());
+            row.details.shaders = ShaderList::new(subject.map_or(&[], |it| &it.shaders), all);
         }
     }
 }
 
-const NONE: &[Distribution; 2] = &[Vec::new(), Vec::new()];
-
-fn facts(section: &SectionReport) -> Vec<(&str, String)> {
-    let counts = section.statistics.unwrap_or_default();
-    let count = |count: Option<f64>| count.map(|count| with_prefix(count, ""));
-    let time = |time: Option<Duration>| time.map(|time| ShortTime(time).to_string());
-    let facts = [
-        (
-            "Share",
-            section.share.map(|share| format!("{:.1}%", 100.0 * share)),
-        ),
-        ("Self", time(section.gpu_self)),
-        ("GPU total", time(section.gpu.map(|gpu| gpu.total))),
-        ("Calls", count(Some(section.calls))),
-        (
-            "Bytes",
-            section
-                .bytes_per_second
-                .map(|rate| with_prefix(rate, "B/s")),
-        ),
-        ("Items a second", count(section.items_per_second)),
-        ("Vertex invocations", count(counts.vertex_invocations)),
-        ("Fragment invocations", count(counts.fragment_invocations)),
-        ("Compute invocations", count(counts.compute_invocations)),
-    ];
-    facts
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
-        .chain(other_facts(section))
-        .collect()
-}
-
-impl Times {
-    fn new(stats: Stats, distribution: &Distribution) -> Self {
-        let [min, max] = [stats.min, stats.max].map(nanos);
-        // The script places times by the same formula.
-        let log = |time: u64| ((time as f64 + 1.0) / (min as f64 + 1.0)).ln();
-        let count = ((log(max) / LEAST_BIN_WIDTH) as usize).clamp(1, MOST_BINS);
-        let mut bins = vec![0; if distribution.is_empty() { 0 } else { count }];
-        for &(time, samples) in distribution {
-            let bin = (log(time) / log(max) * count as f64) as usize;
-            bins[bin.min(count - 1)] += samples;
-        }
-        Self {
-            samples: stats.samples,
-            mean: nanos(stats.mean),
-            min,
-            p50: nanos(stats.p50),
-            p95: nanos(stats.p95),
-            p99: nanos(stats.p99),
-            max,
-            bins,
-        }
-    }
+pub fn idle_id(cause: IdleCause) -> String {
+    format!("idle/{}", cause.words())
 }

@@ -1,291 +1,147 @@
-//! The parts of the page that are plain text.
+//! The answer on the first screen, and the frames that are worth a look.
 
-use std::path::Path;
-use std::time::Duration;
+use std::collections::BTreeMap;
 
-use ash_profiler::{Bound, FrameStats, Hitch, Report, Stats};
+use ash_profiler::{Bound, Hitch, HitchCause, Report, Side};
 use ash_profiler_core::report::text::{
-    costliest, counted, hitch_causes, hitch_headline, lows, over_budget_lines, pacing_line,
-    per_second, warm_up_lines, what_ends_a_frame,
+    by_own_share, describe_kind, hitch_causes, hitch_headline, lows, pacing_line, warm_up_lines,
+    what_ends_a_frame,
 };
 use ash_profiler_core::report::units::ShortTime;
-use ash_profiler_core::report::{FEW_STEPS, FrameVerdict};
+use ash_profiler_core::report::{FrameVerdict, Slack};
 
-use crate::input::{CUT, Playback};
+use serde::Serialize;
 
-/// Which run this is.
-pub struct Heading {
-    pub title: String,
-    pub facts: Vec<String>,
-    pub tags: Vec<(String, String)>,
-    /// What the reader must know before any number.
-    pub notices: Vec<String>,
-}
+use super::fitting::short;
+use super::rows::{Row, Table};
+use super::sentence::{Sentence, marked};
 
-impl Heading {
-    pub fn new(report: &Report, playback: Option<&Playback>, file: &Path) -> Self {
-        let file = file.file_name().unwrap_or_default().to_string_lossy();
-        let mut heading = Self {
-            title: file.into_owned(),
-            facts: vec![report.device.name.clone(), report.device.driver.clone()],
-            tags: report.tags.clone().into_iter().collect(),
-            notices: Vec::from_iter(
-                over_budget_lines(report).map(|line| format!("Over its memory budget: {line}")),
-            ),
-        };
-        if let Some(playback) = playback {
-            let info = playback.reader.info();
-            if !info.program.is_empty() {
-                heading.title.clone_from(&info.program);
-            }
-            heading.facts.extend(playback.date());
-            let cut = playback
-                .reader
-                .is_cut()
-                .then(|| format!("The recording {CUT}"));
-            heading
-                .notices
-                .extend(cut.into_iter().chain(playback.choice.remark()));
-        } else {
-            let covers = if report.whole_run {
-                "the whole run"
-            } else {
-                "the run's last frames"
-            };
-            heading.facts.push(format!(
-                "A saved report of {covers}, without single {}s",
-                report.frame.noun()
-            ));
-        }
-        if !report.lost.is_empty() {
-            let notice = "Not all was measured. The end of the page says what is missing, and why.";
-            heading.notices.push(notice.to_owned());
-        }
-        heading.facts.retain(|fact| !fact.is_empty());
-        heading
-    }
-}
+const COSTLIEST_SHOWN: usize = 5;
 
-/// Those of the parts that have another name under the layer, or in a run of steps.
-pub struct Titles {
-    pub worst: &'static str,
-    pub sections: &'static str,
-    pub single_shots: &'static str,
-}
-
-impl Titles {
-    pub fn new(frame: &FrameStats) -> Self {
-        let [worst, sections, single_shots] = match (frame.has_steps(), frame.is_from_layer()) {
-            (true, _) => ["Longest steps", "All steps", "Outside steps"],
-            (false, true) => ["Worst frames", "Sections", "Outside frames"],
-            (false, false) => ["Worst frames", "Sections", "Single-shots"],
-        };
-        Self {
-            worst,
-            sections,
-            single_shots,
-        }
-    }
-}
-
-pub struct Summary {
+pub struct Summary<'a> {
     /// The class that gives the verdict its colour.
     pub bound: &'static str,
-    pub verdict: String,
-    pub reason: String,
-    pub tiles: Vec<Tile>,
-    /// Each with its share in percent.
-    pub costliest: Vec<(String, f64)>,
-    pub lines: Vec<String>,
+    pub verdict: &'static str,
+    pub reason: Sentence,
+    pub costliest: Vec<Costly<'a>>,
+    /// What the text report says beside its verdict.
+    pub lines: Vec<Sentence>,
     /// Each with its time.
-    pub worst_frames: Vec<(u64, String)>,
+    pub worst_frames: Vec<(u64, ShortTime)>,
     pub hitches: Vec<HitchText>,
 }
 
-pub struct Tile {
-    pub title: String,
-    pub value: String,
-    pub details: Vec<String>,
+pub struct Costly<'a> {
+    pub name: String,
+    pub percent: f64,
+    pub row: &'a Row<'a>,
 }
 
 pub struct HitchText {
     pub frame: u64,
     pub time: ShortTime,
-    pub what: String,
-    pub why: String,
+    pub what: Sentence,
+    pub why: Sentence,
 }
 
-impl Summary {
-    pub fn new(report: &Report) -> Self {
+impl<'a> Summary<'a> {
+    pub fn new(report: &Report, sections: &'a Table<'a>) -> Self {
+        let noun = report.frame.noun();
+        let mut threads = report.threads.clone();
+        (threads.iter_mut()).for_each(|thread| thread.name = marked(&thread.name));
         let (verdict, reason) = match FrameVerdict::of(&report.frame) {
-            Some(verdict) => (verdict.title, verdict.reason(&report.threads)),
+            Some(verdict) => (verdict.title, verdict.reason(&threads)),
             None => (
                 "No verdict",
-                format!(
-                    "that needs the times of at least two {}s in a row.",
-                    report.frame.noun()
-                ),
+                format!("that needs the times of at least two {noun}s in a row."),
             ),
         };
-        let worst_frames = report.worst_frames.iter().filter_map(|worst| {
-            let time = ShortTime(worst.interval.max(worst.gpu)?);
-            Some((worst.frame, time.to_string()))
+        let costliest = by_own_share(report).into_iter().take(COSTLIEST_SHOWN);
+        let costliest = costliest.filter_map(|it| {
+            Some(Costly {
+                name: short(it.name),
+                percent: 100.0 * it.share,
+                row: sections.row_of(it.section)?,
+            })
         });
+        let kinds = super::rows::kinds(report).map(|kind| describe_kind(kind) + ".");
+        let pacing = pacing_line(report).map(|line| format!("Uneven pacing: {line}"));
+        let warm_up = warm_up_lines(report).map(|[title, parts]| match parts.is_empty() {
+            true => title,
+            false => format!("{title} In it, {parts}."),
+        });
+        let worst_frames = (report.worst_frames.iter())
+            .filter_map(|worst| Some((worst.frame, ShortTime(worst.interval.max(worst.gpu)?))));
+        let lines = [
+            pacing,
+            lows(&report.frame),
+            warm_up,
+            what_ends_a_frame(&report.frame),
+        ];
+        let hitches = report.hitches.iter();
         Self {
             bound: match report.frame.bound {
                 Bound::Gpu => "gpu",
                 Bound::Cpu => "cpu",
                 _ => "",
             },
-            verdict: verdict.to_owned(),
-            reason: capitalized(&reason),
-            tiles: tiles(report),
-            costliest: costliest(report)
-                .into_iter()
-                .map(|(name, share)| (name, (share * 100.0).round()))
+            verdict,
+            reason: Sentence::new(reason),
+            costliest: costliest.collect(),
+            lines: kinds
+                .chain(lines.into_iter().flatten())
+                .map(Sentence::new)
                 .collect(),
-            lines: lines(report),
             worst_frames: worst_frames.collect(),
-            hitches: report
-                .hitches
-                .iter()
-                .map(|hitch| hitch_text(hitch, report.frame.noun()))
-                .collect(),
+            hitches: hitches.map(|hitch| hitch_text(hitch, noun)).collect(),
         }
-    }
-}
-
-/// What the text report says beside its verdict.
-fn lines(report: &Report) -> Vec<String> {
-    [
-        lows(&report.frame),
-        pacing_line(report).map(|line| format!("Uneven pacing: {line}")),
-        what_ends_a_frame(&report.frame),
-        warm_up_lines(report).map(|lines| capitalized(&(lines.join(" In it, ") + "."))),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
-}
-
-/// A run of steps leads with its totals, and has means only of steps that are alike.
-fn tiles(report: &Report) -> Vec<Tile> {
-    let (frame, mut tiles) = (&report.frame, Vec::new());
-    if let Some(interval) = frame.interval.filter(|it| !it.mean.is_zero()) {
-        match frame.has_steps() {
-            true => tiles.extend(totals(report, interval)),
-            false => tiles.push(Tile {
-                title: "Frame rate".to_owned(),
-                value: format!("{} fps", per_second(interval.mean)),
-                details: vec![format!(
-                    "over {} frames, {}",
-                    interval.samples,
-                    ShortTime(interval.total)
-                )],
-            }),
-        }
-    }
-    if frame.has_steps() && !has_alike_steps(report) {
-        return tiles;
-    }
-    let has_queues =
-        frame.gpu_all_queues.is_some() && report.queues.iter().any(|it| it.gpu.is_some());
-    let mut times = vec![(
-        format!("{} time", capitalized(frame.noun())),
-        frame.interval,
-    )];
-    let named = [
-        ("GPU", frame.gpu_all_queues.filter(|_| has_queues)),
-        (if has_queues { "GPU main" } else { "GPU" }, frame.gpu),
-        ("GPU idle", frame.gpu_idle.filter(|_| !frame.has_steps())),
-        (
-            if frame.is_from_layer() {
-                "CPU work"
-            } else {
-                "CPU recording"
-            },
-            frame.cpu,
-        ),
-    ];
-    times.extend(named.map(|(name, stats)| (name.to_owned(), stats)));
-    times.extend(
-        report
-            .queues
-            .iter()
-            .map(|queue| (format!("GPU {}", queue.name), queue.gpu)),
-    );
-    tiles.extend(
-        times
-            .into_iter()
-            .filter_map(|(name, stats)| Some(mean_tile(&name, stats?))),
-    );
-    tiles
-}
-
-fn has_alike_steps(report: &Report) -> bool {
-    report.frames >= FEW_STEPS && report.step_kinds.is_empty()
-}
-
-fn totals(report: &Report, interval: Stats) -> impl Iterator<Item = Tile> {
-    let frame = &report.frame;
-    let tile = |title: &str, time: Duration, details| Tile {
-        title: title.to_owned(),
-        value: ShortTime(time).to_string(),
-        details,
-    };
-    let share = |time: Duration| {
-        vec![format!(
-            "{:.0}% of the time",
-            time.div_duration_f64(interval.total).min(1.0) * 100.0
-        )]
-    };
-    let rate = has_alike_steps(report).then(|| format!("{} a second", per_second(interval.mean)));
-    let steps = [counted(report.frames, "step")]
-        .into_iter()
-        .chain(rate)
-        .collect();
-    let work = frame.gpu_work.map(|work| {
-        let total = work.mul_f64(interval.samples as f64);
-        tile(
-            frame
-                .gpu_work_at_most
-                .map_or("GPU work", |_| "GPU work, at least"),
-            total,
-            share(total),
-        )
-    });
-    let idle = frame.gpu_idle.filter(|it| it.samples == interval.samples);
-    let idle = idle.map(|idle| tile("GPU idle", idle.total, share(idle.total)));
-    [Some(tile("Wall time", interval.total, steps)), work, idle]
-        .into_iter()
-        .flatten()
-}
-
-fn mean_tile(name: &str, stats: Stats) -> Tile {
-    let details = [
-        ("median", stats.p50),
-        ("p99", stats.p99),
-        ("max", stats.max),
-    ];
-    Tile {
-        title: format!("{name}, mean"),
-        value: ShortTime(stats.mean).to_string(),
-        details: details
-            .map(|(name, time)| format!("{name} {}", ShortTime(time)))
-            .into(),
     }
 }
 
 fn hitch_text(hitch: &Hitch, noun: &str) -> HitchText {
+    let mut hitch = hitch.clone();
+    let paths = hitch.sections.iter_mut().flat_map(|it| &mut it.path);
+    let compiles = hitch.compiles.iter_mut().map(|it| &mut it.name);
+    paths
+        .chain(compiles)
+        .for_each(|name| *name = marked(&short(name)));
+    let mut what = hitch_headline(&hitch, noun);
+    // That time is the whole frame's. On the page, a time of the CPU or the GPU is always its work.
+    if hitch.side == Side::Cpu && matches!(hitch.cause, HitchCause::Cpu | HitchCause::Gpu) {
+        what = what.replacen(" on the ", " because of work on the ", 1);
+    }
     HitchText {
         frame: hitch.frame,
         time: ShortTime(hitch.time),
-        what: capitalized(&hitch_headline(hitch, noun)),
-        why: hitch_causes(hitch, noun).join(" "),
+        what: Sentence::new(what),
+        why: Sentence(hitch_causes(&hitch, noun).join(" ")),
     }
 }
 
-pub fn capitalized(sentence: &str) -> String {
-    let (first, rest) = sentence.split_at_checked(1).unwrap_or(("", sentence));
-    first.to_uppercase() + rest
+/// The words for one verdict that a range may have.
+#[derive(Serialize)]
+pub struct VerdictWords {
+    title: &'static str,
+    advice: &'static str,
+}
+
+/// By the names that the script has for them.
+pub fn verdict_words(report: &Report) -> BTreeMap<&'static str, VerdictWords> {
+    let all = [
+        ("gpu", Bound::Gpu, None),
+        ("cpu", Bound::Cpu, None),
+        ("unknown", Bound::Unknown, None),
+        ("neither", Bound::Neither, None),
+        ("display", Bound::Neither, Some(Slack::Display)),
+        ("semaphore", Bound::Neither, Some(Slack::Semaphore)),
+        ("sleeping", Bound::Neither, Some(Slack::Sleeping)),
+        ("turns", Bound::Neither, Some(Slack::TakingTurns)),
+    ];
+    let words = all.into_iter().filter_map(|(name, bound, slack)| {
+        let mut frame = report.frame;
+        (frame.bound, frame.slack) = (bound, slack);
+        let FrameVerdict { title, advice, .. } = FrameVerdict::of(&frame)?;
+        Some((name, VerdictWords { title, advice }))
+    });
+    words.collect()
 }
