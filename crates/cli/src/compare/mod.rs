@@ -58,6 +58,9 @@ pub struct Args {
     /// Print Markdown, for a pull request
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
+    /// Also write a web page, with each row's change and its interval
+    #[arg(long, value_name = "FILE.html")]
+    html: Option<PathBuf>,
     /// What to call the two sides [default: their programs' names]
     #[arg(long, value_names = ["OLD", "NEW"], num_args = 2, action = clap::ArgAction::Set)]
     names: Vec<String>,
@@ -123,6 +126,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         given == 0 || given == sides,
         "there are {sides} sides and {given} names; give --name once for each side"
     );
+    let page = args
+        .html
+        .as_deref()
+        .map(output::PageFile::open)
+        .transpose()?;
     let (mut measured, sweep) = match measure(&args) {
         Ok(results) => results,
         Err(error) => {
@@ -150,6 +158,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else {
         terminal::print(&output::text(&sweep, &measured))?;
     }
+    page.map_or(Ok(()), |page| page.write(&sweep, &measured))?;
     let has_failed = |it| matches!(gate(it), Some(Gate::Failed(_)));
     Ok(ExitCode::from(u8::from(
         sweep.comparisons.iter().any(has_failed),

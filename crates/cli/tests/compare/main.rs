@@ -1,11 +1,14 @@
 //! `ash-profiler compare`. Its error rates are tested beside its code, by simulation.
 #![allow(dead_code, unused_imports, reason = "it shares other tests' helpers")]
 
+#[path = "../cli/browser.rs"]
+mod browser;
 mod causes;
 #[cfg(target_os = "linux")]
 mod commands;
 #[cfg(target_os = "linux")]
 mod jobs;
+mod page;
 #[cfg(target_os = "linux")]
 #[path = "../run/support.rs"]
 mod programs;

@@ -23,6 +23,8 @@ pub struct Line {
     pub name: String,
     /// The old and the new time, the change and its interval.
     pub numbers: [String; 4],
+    /// The change and its interval as ratios, for drawing.
+    pub ratios: (Option<f64>, Option<[f64; 2]>),
     pub outcome: Outcome,
     pub words: String,
     /// What else changed. They hold users' text.
@@ -73,6 +75,7 @@ pub fn tables<'a>(
         lines.extend(others.iter().map(|rank| Line {
             name: name(rank.side),
             numbers: numbers(&rank.row),
+            ratios: (rank.row.ratio, rank.row.interval),
             outcome: rank.row.outcome,
             words: rank.row.outcome.to_string(),
             ..Line::default()
@@ -159,6 +162,7 @@ fn line(comparison: &Comparison, row: &Row, name: String) -> Line {
         branch: Branch::default(),
         name,
         numbers: numbers(row),
+        ratios: (row.ratio, row.interval),
         outcome: row.outcome,
         words,
         notes,
