@@ -63,7 +63,7 @@ export function stepFrame(by) {
 
 /** @param {Partial<FrameData>} frame */
 function frameFacts({ interval, gpu, cpu_work, recording }) {
-  const times = Object.entries({ [Noun]: interval, GPU: gpu, "CPU work": cpu_work, Recording: recording });
+  const times = Object.entries({ [Noun]: interval, GPU: gpu, "CPU work": cpu_work, "Command recording": recording });
   return facts(times.filter(([, nanos]) => nanos != null).map(([name, nanos]) => [name, time(nanos)]));
 }
 

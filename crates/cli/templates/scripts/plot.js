@@ -84,7 +84,7 @@ export class Plot {
    */
   static scale(steps, isLog) {
     const top = 1.04 * Math.max(1, ...steps.map((step) => step.high));
-    if (!isLog) return { height: (nanos) => nanos / top, ticks: ticks(0, top, 5) };
+    if (!isLog) return { height: (nanos) => nanos / top, ticks: ticks(0, top, 6) };
     const least = Math.min(top / 10, ...steps.map((step) => step.low));
     const bottom = 10 ** Math.floor(Math.log10(Math.max(least, top / 1e5, 1)));
     const decades = Math.log10(top / bottom);

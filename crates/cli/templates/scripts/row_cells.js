@@ -29,14 +29,14 @@ function notesOf({ row, sides }, ranges) {
 function nameCell(entry, ranges) {
   const { row } = entry;
   const isFlat = isFlatView();
+  const above = isFlat && row.parent && ["in ", ...pathText(row.parent.path)];
   const line = row.about + (ranges.length ? "" : row.cost);
   const words = html(
     "span",
     {},
     html("b", {}, nameText(row.name)),
     notesOf(entry, ranges).flatMap((note) => [" ", html("small", {}, nameText(note))]),
-    isFlat && row.parent && [" ", html("small", {}, "in ", pathText(row.parent.path))],
-    line && html("small", { class: "line" }, line),
+    (above || line) && html("small", { class: "line" }, above, above && line && " · ", line),
   );
   const swatch = html("i", row.color ? { style: `--color:${rgb(row.color)}` } : { class: "rest" });
   const style = `--depth:${isFlat ? 0 : Math.min(row.depth, MOST_INDENTS)}`;

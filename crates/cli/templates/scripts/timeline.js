@@ -57,7 +57,7 @@ export class Timeline {
       empty,
     );
     const leftOut = frame.left_out > 0 && ` Its ${count(frame.left_out)} shortest bars are left out.`;
-    fill(this.detail, "Point at a bar for its times.", leftOut);
+    fill(this.detail, "Pick a bar for its times.", leftOut);
     this.setView(this.whole[0], this.whole[1]);
   }
 

@@ -85,7 +85,7 @@ impl Graph {
         let usual = [
             (noun, "frame"),
             ("CPU work", "cpu"),
-            ("Recording", "cpu"),
+            ("Command recording", "cpu"),
             (main, "gpu"),
         ];
         let names = usual

@@ -104,7 +104,7 @@ fn means(report: &Report) -> impl Iterator<Item = Tile> {
         ),
         match frame.is_from_layer() {
             true => ("CPU work", CpuWork, frame.cpu),
-            false => ("Recording", Recording, frame.cpu),
+            false => ("Command recording", Recording, frame.cpu),
         },
     ];
     let usual = usual.map(|(name, figure, stats)| (name.to_owned(), figure, stats));

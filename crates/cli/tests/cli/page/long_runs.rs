@@ -90,8 +90,8 @@ fn in_an_hour_one_slow_frame_stands_out_and_a_range_says_how_exact_it_is() {
         }
     });
     let page = &mut open(&folder, &file);
-    let [_, forty, ..] = page.place(".time-tick:nth-of-type(3)");
-    assert_eq!(page.texts(".time-tick")[2], "40 ms");
+    let [_, forty, ..] = page.place(".time-tick:nth-of-type(5)");
+    assert_eq!(page.texts(".time-tick")[4], "40 ms");
     assert!(page.place(".frame .line")[1] < forty);
 
     // Timelines reach every part of the run.

@@ -122,7 +122,7 @@ fn the_cpu_has_one_meaning_in_a_hitch_and_in_its_frame() {
     );
     assert_has(
         &page.text("#frame-times"),
-        "Frame 48.2 ms GPU 110 µs CPU work 48.0 ms Recording 170 µs",
+        "Frame 48.2 ms GPU 110 µs CPU work 48.0 ms Command recording 170 µs",
     );
     assert_eq!(page.texts(".legend label"), ["Frame", "GPU", "CPU work"]);
     assert!(!page.text(".tiles").contains("CPU"));
