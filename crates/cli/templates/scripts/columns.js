@@ -2,7 +2,7 @@
 
 import { html } from "./dom.js";
 import { costIn } from "./figures.js";
-import { noun } from "./run.js";
+import { data, noun } from "./run.js";
 import { changeText } from "./summary.js";
 import { count, percent, signedTime, time } from "./units.js";
 
@@ -42,7 +42,8 @@ const ownShare = ({ share, gpu, gpu_self, calls }) =>
   calls == null || !share ? share : gpu?.mean && gpu_self != null ? (share * gpu_self) / gpu.mean : null;
 
 /** @param {Figures} figures */
-const allCalls = ({ calls, gpu, cpu }) => calls && Math.round(calls * ((gpu ?? cpu)?.samples ?? 0));
+const allCalls = ({ calls, runs, gpu }) =>
+  calls && Math.round(calls * ((gpu && !data.is_sampled ? gpu.samples : runs) ?? 0));
 
 const SHARE = columnOf("share", "Share", (it) => it.share, undefined, shareBar);
 const OWN_SHARE = columnOf("share", "Own share", ownShare, undefined, shareBar);
@@ -61,7 +62,7 @@ const OF_TOTALS = [
   columnOf("total", "Total", (it) => it.gpu?.total, "small"),
   columnOf("call", "A call", (it) => (it.gpu && it.calls ? it.gpu.mean / Math.max(it.calls, 1) : null), "small"),
   columnOf("calls", "Calls", allCalls, "medium", count),
-  columnOf("self", "Self", (it) => it.gpu && it.gpu_self && it.gpu_self * it.gpu.samples, "wide"),
+  columnOf("self", "Self", (it) => it.gpu && it.gpu_self && (it.gpu_self * it.gpu.total) / it.gpu.mean, "wide"),
   columnOf("cpu", "CPU total", (it) => it.cpu?.total, "wide"),
 ];
 

@@ -13,7 +13,14 @@ import { withPrefix } from "./units.js";
 
 /** @type {(gpu: Times | null, share?: number) => Figures | null} */
 const ofGpuTime = (gpu, share) =>
-  gpu && { gpu, share: share ?? null, calls: null, gpu_self: null, cpu: null, facts: [] };
+  gpu && { gpu, share: share ?? null, runs: null, calls: null, gpu_self: null, cpu: null, facts: [] };
+
+/**
+ * Under `--every`, the samples stand for all the frames that might have had one.
+ * @type {(times: Times | null, runs: number) => Times | null}
+ */
+const scaledUp = (times, runs) =>
+  times && data.is_sampled ? { ...times, total: (times.total * runs) / times.samples } : times;
 
 /**
  * Those of idle time, or of the time outside sections.
@@ -22,12 +29,15 @@ const ofGpuTime = (gpu, share) =>
  * @param {Range} range
  */
 function ofFigure(row, name, range) {
-  if (row.queue == null)
-    return figure(name, range)?.total ? ofGpuTime(timesOf(data.samples?.figures[name], range)) : null;
+  if (row.queue == null) {
+    const idle = timesOf(data.samples?.figures[name], range);
+    return idle?.total ? ofGpuTime(scaledUp(idle, figure("Waited", range)?.samples ?? 0)) : null;
+  }
   const [span, busy] = [figure(`QueueSpan(${row.queue})`, range), figure(name, range)];
   if (!span || !busy || span.mean <= busy.mean) return null;
   const mean = span.mean - busy.mean;
-  return ofGpuTime({ mean, samples: span.samples, total: mean * span.samples }, mean / span.mean);
+  const runs = figure(`QueueUsed(${row.queue})`, range)?.samples ?? 0;
+  return ofGpuTime(scaledUp({ mean, samples: span.samples, total: mean * span.samples }, runs), mean / span.mean);
 }
 
 /**
@@ -40,7 +50,7 @@ function ofSection(row, range, queueTotal) {
   const columns = data.samples?.rows[row.index];
   const calls = sumsOf(columns?.calls, range);
   if (!columns || !calls) return null;
-  const gpu = timesOf(columns.gpu, range);
+  const gpu = scaledUp(timesOf(columns.gpu, range), calls.samples);
   const whole = row.queue == null ? 0 : queueTotal(row.queue);
   return {
     runs: calls.samples,

@@ -118,7 +118,10 @@ export function showFrames(points) {
     box.value = String(number);
     for (const chip of all("[data-frame]")) set(chip, { "aria-current": chip.dataset.frame === box.value });
     fill($("#frame-times"), frameFacts(absent?.times ?? frame));
-    fill($("#frame-words"), absent?.words ?? (hitch && [...hitch.cloneNode(true).childNodes]));
+    const skipped =
+      frame?.is_skipped &&
+      html("span", { class: "line" }, sentence(`\`--every\` left this ${noun} untimed on the GPU.`));
+    fill($("#frame-words"), absent?.words, hitch && [...hitch.cloneNode(true).childNodes], skipped);
     $("#frame-bars").hidden = !frame;
     if (!frame) return;
     $("#clocks").textContent = CLOCK_WORDS[frame.clocks];

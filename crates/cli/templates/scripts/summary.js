@@ -97,9 +97,15 @@ function eventsLine(range) {
   return phrases.length > 0 && `In ${rangeTitle(range).toLowerCase()}, ${phrases.join(", and ")}.`;
 }
 
+/** @param {Range} range */
+function samplingLine(range) {
+  const timed = `\`--every\` timed ${count(figure("TimedInterval", range)?.samples ?? 0)} on the GPU`;
+  return data.is_sampled && `Of ${rangeTitle(range).toLowerCase()}, ${timed}, so the GPU's figures are estimates.`;
+}
+
 /** @param {Range[]} ranges */
 function exactnessLine(ranges) {
-  if (blockFrames === 1) return `The figures are exact: the page has every ${noun}.`;
+  if (blockFrames === 1) return !data.is_sampled && `The figures are exact: the page has every ${noun}.`;
   const widened = ranges.some((range) => range.isWidened) ? ", so what you chose was widened to whole blocks" : "";
   return (
     `The page has this long run in blocks of ${count(blockFrames)} ${noun}s${widened}. Means, totals, shares and ` +
@@ -158,6 +164,7 @@ function rangeSummary(ranges) {
   const titles = ranges.map((it, side) => `${letters[side]}${rangeTitle(it)} (${counted(it.frames, noun)}). `);
   const lines = [
     ...ranges.map(eventsLine),
+    ...ranges.map(samplingLine),
     exactnessLine(ranges),
     versus &&
       `To tell a change from noise, run \`ash-profiler compare ${file} --ranges ${ranges.map(rangeFlag).join(" ")}\`.`,

@@ -4,6 +4,7 @@
  * @typedef {object} Data
  * @property {"frame" | "step"} noun
  * @property {string} file
+ * @property {boolean} is_sampled `--every` has timed only some frames on the GPU.
  * @property {Tile[]} tiles
  * @property {Record<string, { title: string, advice: string }>} verdicts
  * @property {TableData[]} tables The first has the sections of all frames.
@@ -55,11 +56,11 @@
  * @typedef {object} Figures
  * @property {number | null} share
  * @property {number | null} calls In a frame in which it ran.
+ * @property {number | null} runs
  * @property {number | null} gpu_self
  * @property {Times | null} gpu
  * @property {Times | null} cpu
  * @property {Pair[]} facts
- * @property {number} [runs] Only a range has it.
  */
 
 /** @typedef {{ samples: number, mean: number, total: number } & Partial<Spread>} Times */
@@ -94,6 +95,7 @@
  * @property {number} start
  * @property {number} end
  * @property {"calibrated" | "estimated" | "apart"} clocks
+ * @property {boolean} is_skipped
  * @property {{ side: string, name: string, work?: number }[]} tracks
  * @property {[label: number, track: number, parent: number, begin: number, length: number, more?: number][]} bars
  * @property {number} left_out

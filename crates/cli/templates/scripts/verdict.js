@@ -17,8 +17,14 @@ const BOUNDING_SHARE = 0.8;
  * @returns {Work | null}
  */
 function measuredWork(range) {
-  const [least, most] = ["GpuAtLeast", "GpuAtMost"].map((name) => figure(name, range)?.mean);
-  if (least == null || most == null) return null;
+  if (!figure("Waited", range)) return null;
+  // Under `--every`, timestamps make the timed frames longer. The GPU's share of those stands for all.
+  const [interval, timed] = ["Interval", "TimedInterval"].map((name) => figure(name, range)?.mean);
+  const scale = interval && timed ? Math.min(interval / timed, 1) : 1;
+  const [least, most] = ["GpuAtLeast", "GpuAtMost"].map((name) => {
+    const mean = figure(name, range)?.mean;
+    return mean && Math.floor(mean * scale);
+  });
   const frames = figure("KnowsCpuWork", range)?.total;
   const threads = (data.samples?.threads ?? []).map(([name, column]) => ({
     name,
@@ -26,7 +32,7 @@ function measuredWork(range) {
   }));
   const busiest = highest(threads, (thread) => thread.work);
   return {
-    gpu: least > 0 || most === 0 ? least : undefined,
+    gpu: least || most === least ? least : undefined,
     gpuAtMost: most,
     cpu: frames ? (busiest?.work ?? 0) : undefined,
     thread: busiest?.work ? busiest.name : undefined,
@@ -87,7 +93,8 @@ export function verdictOn(range) {
   const interval = figure("Interval", range)?.mean;
   if (!interval) return { bound: "", title: "No verdict", reason: [`No ${noun} in the range has a time.`] };
   const bound = boundOf(range, interval);
-  const { title, advice } = data.verdicts[bound];
+  const isUntimed = bound === "unknown" && data.is_sampled && !figure("TimedInterval", range);
+  const { title, advice } = data.verdicts[isUntimed ? "untimed" : bound];
   const work = workIn(range);
   const [least, most, cpu] = [work.gpu, work.gpuAtMost, work.cpu].map((time) =>
     time == null ? null : Math.round(100 * Math.min(time / interval, 1)),

@@ -31,6 +31,8 @@ pub enum FrameFigure {
     GpuAtLeast,
     GpuAtMost,
     Waited,
+    /// The interval, if `--every` has not left the frame untimed.
+    TimedInterval,
     Idle(usize),
     ThreadWork(u32),
 }
@@ -104,6 +106,7 @@ impl<'a> LatestFrame<'a> {
         give(&usage.exact, &[(0, GpuAllQueues), (1, GpuIdle)]);
         let bounds = [(0, GpuAtLeast), (1, GpuAtMost), (2, Waited)];
         give(&usage.bounds, &bounds);
+        give(&usage.timed, &[(0, TimedInterval)]);
         for (cause, series) in usage.idle.iter().enumerate() {
             give(series, &[(0, Idle(cause))]);
         }

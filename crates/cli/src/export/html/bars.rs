@@ -29,6 +29,8 @@ pub struct Timeline {
     start: u64,
     end: u64,
     clocks: Clocks,
+    /// `--every` has left it untimed.
+    is_skipped: bool,
     tracks: Vec<Track>,
     /// Parents first.
     pub bars: Vec<Bar>,
@@ -359,6 +361,7 @@ impl Draft<'_> {
             start: signed(self.window.start).abs_diff(origin),
             end: signed(self.window.end).abs_diff(origin),
             clocks,
+            is_skipped: self.frame.usage.as_ref().is_some_and(|it| it.is_skipped),
             tracks: tracks.into_iter().collect(),
             left_out: self.bars.len() - bars.len(),
             bars,

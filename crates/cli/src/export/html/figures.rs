@@ -19,6 +19,8 @@ pub struct Figures<'a> {
     pub share: Option<f32>,
     /// In a frame in which it ran.
     calls: Option<f64>,
+    /// The frames in which it ran.
+    runs: Option<u64>,
     gpu_self: Option<u64>,
     pub gpu: Option<Times>,
     cpu: Option<Times>,
@@ -56,9 +58,14 @@ impl<'a> Figures<'a> {
             .filter_map(|(name, rate, unit)| Some((name, with_prefix(rate?, unit))));
         let facts = (section.facts.iter())
             .map(|(name, &mean)| (name.as_str(), with_prefix(mean, unit_of(name))));
+        let samples = section
+            .gpu
+            .or(section.cpu)
+            .map_or(0, |it| it.samples as u64);
         Self {
             share: section.share.map(|share| share as f32),
             calls: Some(section.calls),
+            runs: Some(samples + section.untimed),
             gpu_self: section.gpu_self.map(nanos),
             gpu: section.gpu.map(|stats| Times::new(stats, on_gpu)),
             cpu: section.cpu.map(|stats| Times::new(stats, on_cpu)),
@@ -103,12 +110,12 @@ impl Times {
         }
     }
 
-    /// Of which only the mean is known.
-    pub fn of_mean(mean: Duration, samples: usize) -> Self {
+    /// A part of `whole`, of which only the mean is known.
+    pub fn of_part(whole: Stats, mean: Duration, share: f64) -> Self {
         Self {
-            samples,
+            samples: whole.samples,
             mean: nanos(mean),
-            total: nanos(mean).saturating_mul(samples as u64),
+            total: nanos(whole.total.mul_f64(share)),
             spread: None,
         }
     }

@@ -81,6 +81,8 @@ struct Data<'a> {
     noun: &'static str,
     /// For the commands that the page suggests.
     file: String,
+    /// `--every` has timed only some frames on the GPU.
+    is_sampled: bool,
     tiles: Vec<Tile>,
     verdicts: BTreeMap<&'static str, VerdictWords>,
     /// The first has the sections of all frames.
@@ -131,6 +133,7 @@ impl<'a> Data<'a> {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned(),
+            is_sampled: report.frame.timed.is_some(),
             tiles: tiles(report),
             verdicts: verdict_words(report),
             tables,
@@ -156,8 +159,10 @@ impl<'a> Data<'a> {
             queues: &setup.queues,
             rows,
         };
-        let (mut samples, mut timelines) =
-            (Samples::new(rows, survey), Timelines::plan(report, survey));
+        let (mut samples, mut timelines) = (
+            Samples::new(rows, survey, self.is_sampled),
+            Timelines::plan(report, survey),
+        );
         // The file may have grown since.
         let numbers = survey.first..=survey.frames.last().map_or(0, |it| it.number);
         playback

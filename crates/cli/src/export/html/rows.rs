@@ -113,7 +113,7 @@ impl<'a> Table<'a> {
                     notes: Vec::from_iter(name.map(|name| format!("on {name}"))),
                     remark: Some("The part of the GPU's time that no section covers."),
                     figure: Some(key(FrameFigure::QueueBusy(queue))),
-                    whole_run: Figures::of_gpu_time(Times::of_mean(time, gpu.samples), Some(share)),
+                    whole_run: Figures::of_gpu_time(Times::of_part(gpu, time, share), Some(share)),
                     ..Row::default()
                 }));
         }

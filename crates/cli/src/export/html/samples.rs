@@ -35,6 +35,7 @@ pub struct Samples<'a> {
     threads: BTreeMap<u32, String>,
     events: EventColumns,
     latest_end: u64,
+    is_sampled: bool,
 }
 
 #[derive(Serialize)]
@@ -68,7 +69,7 @@ pub struct SampleData<'a> {
 }
 
 impl<'a> Samples<'a> {
-    pub fn new(rows: &[Row<'a>], survey: &Survey) -> Self {
+    pub fn new(rows: &[Row<'a>], survey: &Survey, is_sampled: bool) -> Self {
         let mut ledger = Ledger::new(survey.baselines.clone());
         let mut columns = |row: &Row<'a>| {
             let (section, gpu) = (row.section?, ledger.add_column(true));
@@ -114,6 +115,7 @@ impl<'a> Samples<'a> {
                 allocation_time,
             },
             latest_end: 0,
+            is_sampled,
         }
     }
 
@@ -185,6 +187,7 @@ impl<'a> Samples<'a> {
                 FrameFigure::ThreadWork(id) => self.threads.contains_key(&id),
                 // The layer has measured what these would tell.
                 FrameFigure::Recording | FrameFigure::QueueWork(_) => frame.usage.is_none(),
+                FrameFigure::TimedInterval => self.is_sampled,
                 _ => true,
             };
             if is_needed {

@@ -131,6 +131,7 @@ pub fn verdict_words(report: &Report) -> BTreeMap<&'static str, VerdictWords> {
         ("gpu", Bound::Gpu, None),
         ("cpu", Bound::Cpu, None),
         ("unknown", Bound::Unknown, None),
+        ("untimed", Bound::Unknown, None),
         ("neither", Bound::Neither, None),
         ("display", Bound::Neither, Some(Slack::Display)),
         ("semaphore", Bound::Neither, Some(Slack::Semaphore)),
@@ -140,6 +141,7 @@ pub fn verdict_words(report: &Report) -> BTreeMap<&'static str, VerdictWords> {
     let words = all.into_iter().filter_map(|(name, bound, slack)| {
         let mut frame = report.frame;
         (frame.bound, frame.slack) = (bound, slack);
+        frame.timed = Some(u64::from(name != "untimed"));
         let FrameVerdict { title, advice, .. } = FrameVerdict::of(&frame)?;
         Some((name, VerdictWords { title, advice }))
     });

@@ -150,7 +150,11 @@ fn totals(report: &Report, interval: Stats) -> Vec<Tile> {
     );
     let wall = wall.with([counted(report.frames, "step")]).with(rate);
     let work = frame.gpu_work.map(|work| {
-        let title = (frame.gpu_work_at_most).map_or("GPU work", |_| "GPU work, at least");
+        let title = match (frame.gpu_work_at_most, frame.timed) {
+            (Some(_), _) => "GPU work, at least",
+            (None, Some(_)) => "GPU work, about",
+            (None, None) => "GPU work",
+        };
         let total = work.mul_f64(interval.samples as f64);
         part(title, Form::GpuWork, FrameFigure::GpuAtLeast, total)
     });

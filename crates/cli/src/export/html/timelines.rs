@@ -34,8 +34,11 @@ impl Timelines {
             ranked
         };
         let (by_interval, by_gpu) = (ranked(|it| it.interval), ranked(|it| it.gpu));
-        let typical = by_interval
-            .get(frames.len() / 2)
+        // Under `--every`, most frames have nothing to show on the GPU.
+        let has_gpu_times = frames.iter().any(|it| it.gpu > 0);
+        let timed = Vec::from_iter(by_interval.iter().filter(|it| it.gpu > 0 || !has_gpu_times));
+        let typical = timed
+            .get(timed.len() / 2)
             .map(|it| (it.number, it.interval));
         let worst = report.worst_frames.iter().map(|it| it.frame);
         let listed = worst.chain(report.hitches.iter().map(|it| it.frame));

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use ash_profiler_core::activity::entries::{self, What};
 use ash_profiler_core::activity::{Scope, Step, Writer};
-use ash_profiler_core::model::{CompileEnd, Record, Setup, ThreadInfo};
+use ash_profiler_core::model::{CompileEnd, LossCause, Record, Setup, ThreadInfo};
 use ash_profiler_core::recording::LayerEncoder;
 
 use super::{export, open, picked_frame};
@@ -18,11 +18,16 @@ pub struct Program {
     writer: Writer,
     encoder: LayerEncoder,
     presents: bool,
+    every: u64,
     now: u64,
 }
 
 impl Program {
     pub fn new(presents: bool) -> Self {
+        Self::timing_every(None, presents)
+    }
+
+    pub fn timing_every(every: Option<u64>, presents: bool) -> Self {
         let (mut writer, mut encoder) = (Writer::default(), LayerEncoder::new(&[]).unwrap());
         encoder
             .add_record(&Record::Setup(Setup::default().into()))
@@ -32,6 +37,13 @@ impl Program {
             has_graphics: true,
             valid_bits: 64,
         };
+        writer.push(
+            0,
+            What::Device(entries::Device {
+                every,
+                ..Default::default()
+            }),
+        );
         writer.push(0, What::Period(1.0));
         writer.push(0, What::Queue(queue));
         writer.push(
@@ -48,6 +60,7 @@ impl Program {
             writer,
             encoder,
             presents,
+            every: every.unwrap_or(1),
             now: 0,
         }
     }
@@ -146,8 +159,9 @@ impl Program {
             ..Default::default()
         };
         let now = self.push(What::Wait(wait)).sleep(millis).now;
+        let words = (number % self.every == 0).then(|| [vec![now - length, now], Vec::new()]);
         self.writer
-            .results(now, number, Ok([vec![now - length, now], Vec::new()]));
+            .results(now, number, words.ok_or(LossCause::BetweenSamples));
         if self.presents {
             self.push(What::Present(entries::Present {
                 swapchains: vec![1],

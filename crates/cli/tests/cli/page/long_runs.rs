@@ -144,7 +144,8 @@ fn a_page_of_huge_frames_keeps_the_longest_sections_and_says_so() {
         for _ in 0..12 {
             run.frame(|frame| {
                 for number in 1..=6000 {
-                    frame.gpu(&format!("{:-<200} {number}", "draw"), number);
+                    // Each of these characters takes six in the page.
+                    frame.gpu(&format!("{:<<40} {number}", "draw"), number);
                 }
             });
         }

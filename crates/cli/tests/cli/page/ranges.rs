@@ -9,6 +9,8 @@ use crate::real_programs::{GAME, NAMED_MODEL};
 use crate::recordings::DEVICE;
 use crate::support::{Folder, assert_has};
 
+const EXACT: &str = "The figures are exact";
+
 /// The figures that follow a range. What a row is doesn't, nor do its shapes.
 fn figures(page: &mut Browser) -> Vec<String> {
     let hidden = ".line, .costliest small, .details > * > * > :is(.sideways, .shader)";
@@ -31,13 +33,13 @@ fn figures(page: &mut Browser) -> Vec<String> {
 }
 
 /// Holds each range, as chosen on the page, against a page that the command made of it alone.
-fn hold_against_the_command(file: &str, row: &str, ranges: &[(&str, &str)]) {
+fn hold_against_the_command(file: &str, [row, exactness]: [&str; 2], ranges: &[(&str, &str)]) {
     let folder = Folder::new();
     let whole = export(&folder, file, &["--skip", "0"]);
     let page = &mut Browser::open(&whole);
     for (range, verdict) in ranges {
         page.load(&format!("{whole}#range={range}&row={row}"));
-        assert_has(&page.text("#summary"), "The figures are exact");
+        assert_has(&page.text("#summary .lines"), exactness);
         assert_has(&page.text(".verdict"), verdict);
         let own = figures(page);
         assert!(own.iter().any(|it| it.contains("sample")), "no row {row}");
@@ -79,7 +81,7 @@ fn the_librarys_ranges_have_the_commands_figures() {
         ("161-", "Neither"),
         ("77", "GPU-bound"),
     ];
-    hold_against_the_command(&file, "scene", &ranges);
+    hold_against_the_command(&file, ["scene", EXACT], &ranges);
 }
 
 #[test]
@@ -99,15 +101,34 @@ fn the_layers_ranges_have_the_commands_figures() {
         ("44-61", "CPU-bound"),
         ("65-", "taking turns"),
     ];
-    hold_against_the_command(&program.save(&folder), "scene", &ranges);
+    hold_against_the_command(&program.save(&folder), ["scene", EXACT], &ranges);
+}
+
+#[test]
+fn ranges_of_a_run_that_timed_few_steps_have_the_commands_estimates() {
+    let (folder, mut program) = (Folder::new(), Program::timing_every(Some(5), false));
+    for number in 0..60 {
+        program.round("token", if number % 5 == 0 { 12 } else { 9 + number % 2 });
+    }
+    let (file, ranges) = (program.save(&folder), [("3-33", "GPU-bound")]);
+    hold_against_the_command(&file, ["token", "timed 6 on the GPU"], &ranges);
+
+    let page = &mut open(&folder, &file);
+    page.go_to("range=6-9&frame=7");
+    assert_has(&page.text(".verdict"), "give --every a smaller number");
+    assert_has(&page.text("#frame-words"), "left this step untimed");
 }
 
 #[test]
 fn real_programs_ranges_have_the_commands_figures() {
-    hold_against_the_command(GAME, "idle/nothing+submitted", &[("30-70", "GPU-bound")]);
+    hold_against_the_command(
+        GAME,
+        ["idle/nothing+submitted", EXACT],
+        &[("30-70", "GPU-bound")],
+    );
     hold_against_the_command(
         NAMED_MODEL,
-        "ggml_backend_vk_graph_compute",
+        ["ggml_backend_vk_graph_compute", EXACT],
         &[("6-16", "")],
     );
 }
