@@ -28,6 +28,7 @@ export function barWords(bar) {
     call: () => [path(), ` took ${time(length)} ${where}, ${from}.`, usualWords(bar)],
     wait: () => [path(), ` held its thread for ${time(length)}, ${from}.`, usualWords(bar)],
     idle: () => [`The GPU was idle for ${time(length)}, ${from}: ${name}.`],
+    earlier: () => [`For ${time(length)} the GPU was still on `, link({ frame: String(more) }, name), "."],
     submit: () => [
       `A submit took ${time(length)}, ${from}.`,
       more != null && ` The GPU began its work ${time(more)} after that start.`,

@@ -84,7 +84,7 @@ export function go(changes, glides = false) {
  * Goes there, and scrolls to what has changed.
  * @param {Place} changes
  */
-export function lead(changes) {
+function lead(changes) {
   go("row" in changes ? { table: undefined, ...changes } : changes);
   for (const guide of guides) guide(changes);
 }

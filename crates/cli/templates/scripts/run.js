@@ -14,5 +14,6 @@ export const kept = Object.keys(data.timelines.frames)
   .map(Number)
   .sort((one, other) => one - other);
 
-/** The recording's name, as a shell takes it. */
-export const file = /^[\w.][\w.+-]*$/.test(data.file) ? data.file : "FILE";
+/** The words that make a command read the same frames. A name that a shell would take apart is left out. */
+export const file =
+  (/^[\w.][\w.+-]*$/.test(data.file) ? data.file : "FILE") + (data.frame_end ? ` --frame-end ${data.frame_end}` : "");

@@ -95,7 +95,7 @@ export class SectionTable {
         const isFirst = sort.key !== key;
         go({
           sort: isFirst ? key : place.sort === `-${key}` ? undefined : `-${key}`,
-          ...(key === "self" && isFirst && { view: undefined }),
+          ...(key === "self" && isFirst && { view: "flat" }),
         });
         $(`[data-sort=${key}]`, this.part).focus();
       };

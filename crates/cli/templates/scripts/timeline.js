@@ -2,7 +2,6 @@
 
 import { barTitle, barWords } from "./bar_words.js";
 import { $, fill, html, nameText, onKeys, onZoom, rgb } from "./dom.js";
-import { lead } from "./place.js";
 import { noun } from "./run.js";
 import { clamp, highest, ticks } from "./scales.js";
 import { barAbove, barBelow, barOnTrack, siblingsOf, tracksOf } from "./tracks.js";
@@ -44,6 +43,7 @@ export class Timeline {
 
   /** @param {FrameData} frame */
   show(frame) {
+    if (this.area.contains(document.activeElement)) this.area.focus({ preventScroll: true });
     [this.tracks, this.elements, this.chosen] = [tracksOf(frame), new Map(), undefined];
     this.frame = frame;
     const bars = this.tracks.flatMap((track) => track.bars);
@@ -202,7 +202,11 @@ export class Timeline {
       End: along(Number.POSITIVE_INFINITY),
       l: () => this.choose(longest(this.chosen ? siblingsOf(this.chosen) : (this.tracks[0]?.roots ?? []))),
       z: () => this.chosen && this.fit(this.chosen),
-      Enter: () => this.chosen?.row && lead({ row: this.chosen.row.id }),
+      Enter: () => {
+        if (!this.chosen) return;
+        this.describe(this.chosen);
+        $("a", this.detail)?.click();
+      },
     });
   }
 

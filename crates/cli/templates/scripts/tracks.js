@@ -1,7 +1,7 @@
 // A frame's bars, sorted into tracks and lanes, and the ways from one bar to another.
 
 import { sections } from "./rows.js";
-import { data } from "./run.js";
+import { data, noun } from "./run.js";
 import { highest } from "./scales.js";
 
 /** @import { Row } from "./rows.js" */
@@ -19,14 +19,14 @@ import { highest } from "./scales.js";
  * @property {Bar[]} children
  * @property {number} begin From the frame's start.
  * @property {number} length
- * @property {number | undefined} more A submit's time until its work began, or a compile's whole length.
+ * @property {number | undefined} more A submit's time until its work began, a compile's length, or earlier work's frame.
  * @property {number} lane
  */
 
 /** @typedef {FrameData["tracks"][number] & { bars: Bar[], roots: Bar[], lanes: number }} Track */
 
 /**
- * The queues first, then the GPU's idle time, the threads and the allocations.
+ * The queues first, then the GPU's idle time and earlier work, the threads and the allocations.
  * @param {FrameData} frame
  * @returns {Track[]}
  */
@@ -38,7 +38,7 @@ export function tracksOf(frame) {
   for (const [labelIndex, trackIndex, parentIndex, begin, length, more] of frame.bars) {
     const [label, track, above] = [data.timelines.labels[labelIndex], tracks[trackIndex], bars[parentIndex]];
     const row = sections.rows[label.row ?? -1];
-    const name = label.name ?? row.name;
+    const name = label.kind === "earlier" ? `${noun} ${more}` : (label.name ?? row.name);
     const path = row?.path ?? [...(above?.path ?? []), name];
     const parent = above?.track === track ? above : undefined;
     const place = { track, parent, children: [], begin: begin - frame.start, length, lane: 0 };
@@ -60,7 +60,8 @@ export function tracksOf(frame) {
     track.lanes = ends.length;
   }
   /** @param {Track} track */
-  const order = (track) => ["GPU", "CPU", "Memory"].indexOf(track.side) + (track.roots[0]?.kind === "idle" ? 0.5 : 0);
+  const order = (track) =>
+    ["GPU", "CPU", "Memory"].indexOf(track.side) + (["idle", "earlier"].includes(track.roots[0]?.kind) ? 0.5 : 0);
   return tracks.sort((one, other) => order(one) - order(other));
 }
 

@@ -4,6 +4,7 @@
  * @typedef {object} Data
  * @property {"frame" | "step"} noun
  * @property {string} file
+ * @property {string | null} frame_end
  * @property {boolean} is_sampled `--every` has timed only some frames on the GPU.
  * @property {Tile[]} tiles
  * @property {Record<string, { title: string, advice: string }>} verdicts
@@ -80,7 +81,7 @@
 
 /**
  * @typedef {object} Label
- * @property {"call" | "wait" | "submit" | "idle" | "compile" | "allocation"} kind
+ * @property {"call" | "wait" | "submit" | "idle" | "earlier" | "compile" | "allocation"} kind
  * @property {number | null} row
  * @property {string} [name]
  * @property {Color} [color]

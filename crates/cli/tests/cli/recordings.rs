@@ -69,6 +69,14 @@ impl Passes {
         self.calls.facts.add(call, name, count);
     }
 
+    /// The latest section runs there, and takes this long.
+    pub fn move_to_second_queue(&mut self, micros: u64) {
+        let call = self.calls.list.last_mut().unwrap();
+        (call.queue, call.gpu) = (1, Time::of(1000 * micros));
+        let times = self.calls.queues[0];
+        self.calls.queues.push(QueueTimes { queue: 1, ..times });
+    }
+
     /// As under the layer.
     pub fn forget_cpu_times(&mut self) {
         (self.calls.list.iter_mut()).for_each(|call| call.cpu = Time::UNUSED);

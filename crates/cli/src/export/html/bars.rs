@@ -1,80 +1,70 @@
-//! One frame's timeline: its calls, submits, idle times, compiles and allocations on one axis.
+//! One frame's timeline, as the script gets it.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use ash_profiler_core::model::{
-    CallKind, Calls, FrameRecord, Placement, ThreadInfo, color_of, nanos,
-};
-use ash_profiler_core::report::text::allocations_phrase;
 use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 
-use super::fitting::{Item, bytes_of, longest_that_fit, short};
-use super::rows::{Row, idle_id};
-use super::survey::{FrameTimes, Survey};
-
-/// What one frame may take of the page. Past it, the frame keeps its longest bars.
-pub const FRAME_BYTES: usize = 64_000;
-/// Roughly what a bar takes without its label.
-pub const BAR_BYTES: usize = 34;
-/// So many of the busiest threads have a track even if they make no call that we see.
-const BUSIEST_THREADS: usize = 4;
+use super::clocks::Clocks;
+use super::fitting::short;
+use super::survey::FrameTimes;
 
 #[derive(Serialize)]
 pub struct Timeline {
     #[serde(flatten)]
-    times: FrameTimes,
+    pub times: FrameTimes,
     /// Where the frame's own time lies on the axis.
-    start: u64,
-    end: u64,
-    clocks: Clocks,
+    pub start: u64,
+    pub end: u64,
+    pub clocks: Clocks,
     /// `--every` has left it untimed.
-    is_skipped: bool,
-    tracks: Vec<Track>,
+    pub is_skipped: bool,
+    pub tracks: Vec<Track>,
     /// Parents first.
     pub bars: Vec<Bar>,
-    left_out: usize,
+    pub left_out: usize,
     #[serde(skip)]
     pub labels: IndexSet<Label>,
 }
 
-/// How well the GPU's times are placed among the CPU's.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Clocks {
-    Calibrated,
-    Estimated,
-    /// They start with the frame.
-    Apart,
-}
-
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-struct Track {
-    side: &'static str,
-    name: String,
+pub struct Track {
+    pub side: &'static str,
+    pub name: String,
     /// A thread's CPU time outside waits.
     #[serde(skip_serializing_if = "Option::is_none")]
-    work: Option<u64>,
+    pub work: Option<u64>,
     /// Tells apart those with one name.
     #[serde(skip)]
-    id: u32,
+    pub id: u32,
+}
+
+impl Track {
+    pub fn new(side: &'static str, name: &str, id: u32) -> Self {
+        let name = short(name);
+        Self {
+            side,
+            name,
+            work: None,
+            id,
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct Label {
-    kind: &'static str,
+    pub kind: &'static str,
     /// An index into the table of sections.
-    row: Option<usize>,
+    pub row: Option<usize>,
     /// A row has its own.
     #[serde(skip_serializing_if = "Option::is_none")]
-    name: Option<String>,
+    pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    color: Option<[u8; 3]>,
+    pub color: Option<[u8; 3]>,
 }
 
 impl Label {
-    fn named(kind: &'static str, name: &str) -> Self {
+    pub fn named(kind: &'static str, name: &str) -> Self {
         let name = Some(short(name));
         Self {
             kind,
@@ -88,11 +78,12 @@ impl Label {
 #[derive(Clone)]
 pub struct Bar {
     pub label: usize,
-    track: usize,
-    parent: Option<usize>,
-    time: Range<i64>,
+    pub track: usize,
+    pub parent: Option<usize>,
+    pub time: Range<i64>,
     /// For a submit, the time from its start to that of its work. For a compile, its whole length.
-    more: Option<u64>,
+    /// For earlier work, its frame.
+    pub more: Option<u64>,
 }
 
 impl Serialize for Bar {
@@ -110,280 +101,6 @@ impl Serialize for Bar {
     }
 }
 
-/// What a timeline is made from, beside its frame.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub survey: &'a Survey,
-    pub queues: &'a [Arc<str>],
-    pub rows: &'a [Row<'a>],
-}
-
-struct Draft<'a> {
-    frame: &'a FrameRecord,
-    context: Context<'a>,
-    window: Range<u64>,
-    tracks: IndexSet<Track>,
-    labels: IndexSet<Label>,
-    bars: Vec<Bar>,
-}
-
-impl Timeline {
-    /// `rows` are those of the frame's calls.
-    pub fn new(
-        frame: &FrameRecord,
-        times: FrameTimes,
-        rows: &[Option<usize>],
-        context: Context<'_>,
-    ) -> Self {
-        let calls = &frame.calls;
-        let recorded = calls.list.iter().map(|call| call.cpu_begin);
-        let start = (frame.start.or(frame.begun))
-            .or(recorded.min())
-            .unwrap_or(frame.end);
-        let mut draft = Draft {
-            frame,
-            context,
-            window: start.min(frame.end)..frame.end,
-            tracks: IndexSet::new(),
-            labels: IndexSet::new(),
-            bars: Vec::new(),
-        };
-        let clocks = clocks(calls);
-        draft.add_calls(rows, clocks);
-        draft.add_submits(clocks);
-        draft.add_events();
-        draft.finish(times, clocks)
-    }
-}
-
-fn clocks(calls: &Calls) -> Clocks {
-    let has_times =
-        |queue: u8| (calls.list.iter()).any(|it| it.queue == queue && it.gpu.get().is_some());
-    let mut queues = calls.queues.iter().filter(|it| has_times(it.queue));
-    match queues
-        .clone()
-        .any(|it| it.broken || it.placement == Placement::default())
-    {
-        true => Clocks::Apart,
-        false if queues.all(|it| it.placement.calibrated) => Clocks::Calibrated,
-        false => Clocks::Estimated,
-    }
-}
-
-impl Draft<'_> {
-    fn add(
-        &mut self,
-        label: Label,
-        track: Track,
-        parent: Option<usize>,
-        time: Range<i64>,
-    ) -> usize {
-        let (label, track) = (
-            self.labels.insert_full(label).0,
-            self.tracks.insert_full(track).0,
-        );
-        self.bars.push(Bar {
-            label,
-            track,
-            parent,
-            time,
-            more: None,
-        });
-        self.bars.len() - 1
-    }
-
-    fn thread(&self, thread: &ThreadInfo) -> Track {
-        let mut timed = self
-            .frame
-            .usage
-            .iter()
-            .flat_map(|it| it.threads.iter().flatten());
-        let timed = timed.find(|(other, _)| other.id == thread.id);
-        Track {
-            side: "CPU",
-            name: short(&timed.map_or(thread, |(it, _)| it).label()),
-            work: timed.map(|&(_, work)| work),
-            id: thread.id,
-        }
-    }
-
-    fn add_calls(&mut self, rows: &[Option<usize>], clocks: Clocks) {
-        let calls = &self.frame.calls;
-        let timed = calls.list.iter().filter(|call| call.gpu.get().is_some());
-        let first = timed.map(|call| call.gpu_begin).min().unwrap_or(0);
-        // By call: its own bar on each side, or else that of the nearest call around it.
-        let mut nearest = Vec::<[Option<usize>; 2]>::new();
-        for (call, &row) in calls.list.iter().zip(rows) {
-            let [mut on_cpu, mut on_gpu] = nearest
-                .get(call.parent as usize)
-                .copied()
-                .unwrap_or_default();
-            let name = calls.name(call);
-            let label = Label {
-                kind: if call.kind == CallKind::Wait {
-                    "wait"
-                } else {
-                    "call"
-                },
-                row,
-                name: row.is_none().then(|| short(name)),
-                color: row.is_none().then(|| color_of(name, call.color)),
-            };
-            if let Some((length, thread)) =
-                call.cpu.get().zip(calls.threads.get(call.thread as usize))
-            {
-                let time = lasting(signed(call.cpu_begin), length);
-                on_cpu = Some(self.add(label.clone(), self.thread(thread), on_cpu, time));
-            }
-            if let Some((length, times)) = call.gpu.get().zip(calls.queue_times(call.queue)) {
-                let begin = match clocks {
-                    Clocks::Apart => {
-                        lasting(signed(self.window.start), call.gpu_begin.abs_diff(first)).end
-                    }
-                    _ => times.placement.place(call.gpu_begin),
-                };
-                let queue = self.context.queues.get(usize::from(call.queue));
-                let track = track("GPU", queue.map_or("main", |it| it), call.queue.into());
-                on_gpu = Some(self.add(label, track, on_gpu, lasting(begin, length)));
-            }
-            nearest.push([on_cpu, on_gpu]);
-        }
-    }
-
-    fn add_submits(&mut self, clocks: Clocks) {
-        let calls = &self.frame.calls;
-        for (cause, time) in calls.idle_stretches().filter(|_| clocks != Clocks::Apart) {
-            let id = idle_id(cause);
-            let row = self.context.rows.iter().rposition(|row| row.id == id);
-            let label = Label {
-                row,
-                ..Label::named("idle", cause.words())
-            };
-            self.add(label, track("GPU", "idle", u32::MAX), None, time);
-        }
-        for batches in calls
-            .batches
-            .chunk_by(|one, other| one.submit == other.submit)
-        {
-            let batch = &batches[0];
-            let Some(thread) = calls.threads.get(batch.thread as usize) else {
-                continue;
-            };
-            let time = signed(batch.submit.start)..signed(batch.submit.end);
-            let times = calls.queue_times(batch.queue);
-            let times = times.filter(|_| batch.gpu.get().is_some() && clocks != Clocks::Apart);
-            let delay = times.map(|it| {
-                it.placement
-                    .place(batch.gpu_begin)
-                    .saturating_sub(time.start)
-            });
-            let bar = self.add(
-                Label::named("submit", "submit"),
-                self.thread(thread),
-                None,
-                time,
-            );
-            self.bars[bar].more = delay.and_then(|it| it.try_into().ok());
-        }
-    }
-
-    fn add_events(&mut self) {
-        let (survey, window) = (self.context.survey, self.window.clone());
-        let within = |time: Range<u64>| {
-            signed(time.start.max(window.start))..signed(time.end.min(window.end))
-        };
-        for compile in survey.compiles_during(window.clone()) {
-            let (label, time) = (Label::named("compile", &compile.name), compile.time.clone());
-            let bar = self.add(
-                label,
-                self.thread(&compile.thread),
-                None,
-                within(time.clone()),
-            );
-            self.bars[bar].more = Some(time.end.saturating_sub(time.start));
-        }
-        for &(end, allocations) in survey.allocations_in(window.clone()) {
-            let label = Label::named("allocation", &allocations_phrase(allocations));
-            let time = within(end.saturating_sub(nanos(allocations.time))..end);
-            self.add(label, track("Memory", "allocations", 0), None, time);
-        }
-    }
-
-    fn finish(self, times: FrameTimes, clocks: Clocks) -> Timeline {
-        let label_bytes = Vec::from_iter(
-            self.labels
-                .iter()
-                .map(|it| it.name.as_ref().map_or(0, |_| bytes_of(it))),
-        );
-        let track_bytes = Vec::from_iter(self.tracks.iter().map(bytes_of));
-        // Where there are many names or threads, each bar pays for its own.
-        let is_crowded = |bytes: &[usize]| bytes.iter().sum::<usize>() > FRAME_BYTES / 8;
-        let shares = [&label_bytes, &track_bytes].map(|it| usize::from(is_crowded(it)));
-        let items = self.bars.iter().map(|bar| Item {
-            parent: bar.parent,
-            time: Some(bar.time.end.abs_diff(bar.time.start)),
-            bytes: BAR_BYTES
-                + shares[0] * label_bytes[bar.label]
-                + shares[1] * track_bytes[bar.track],
-        });
-        let (kept, _) = longest_that_fit(items.collect(), FRAME_BYTES * 3 / 4);
-        let begins = kept.iter().map(|&index| self.bars[index].time.start);
-        let origin = begins.fold(signed(self.window.start), i64::min);
-
-        let (mut labels, mut tracks) = (IndexSet::new(), IndexSet::new());
-        let bars = kept.iter().map(|&index| {
-            let bar = &self.bars[index];
-            Bar {
-                label: labels.insert_full(self.labels[bar.label].clone()).0,
-                track: tracks.insert_full(self.tracks[bar.track].clone()).0,
-                parent: bar.parent.and_then(|it| kept.binary_search(&it).ok()),
-                time: bar.time.start.saturating_sub(origin)..bar.time.end.saturating_sub(origin),
-                more: bar.more,
-            }
-        });
-        let bars = Vec::from_iter(bars);
-        let mut working = Vec::from_iter(
-            self.frame
-                .usage
-                .iter()
-                .flat_map(|it| it.threads.iter().flatten()),
-        );
-        working.retain(|(_, work)| *work > (self.window.end - self.window.start) / 20);
-        working.sort_by_key(|(_, work)| std::cmp::Reverse(*work));
-        tracks.extend(
-            working
-                .iter()
-                .take(BUSIEST_THREADS)
-                .map(|(thread, _)| self.thread(thread)),
-        );
-        Timeline {
-            times,
-            start: signed(self.window.start).abs_diff(origin),
-            end: signed(self.window.end).abs_diff(origin),
-            clocks,
-            is_skipped: self.frame.usage.as_ref().is_some_and(|it| it.is_skipped),
-            tracks: tracks.into_iter().collect(),
-            left_out: self.bars.len() - bars.len(),
-            bars,
-            labels,
-        }
-    }
-}
-
-fn track(side: &'static str, name: &str, id: u32) -> Track {
-    let name = short(name);
-    Track {
-        side,
-        name,
-        work: None,
-        id,
-    }
-}
-
-fn signed(time: u64) -> i64 {
+pub fn signed(time: u64) -> i64 {
     time.try_into().unwrap_or(i64::MAX)
-}
-
-fn lasting(begin: i64, length: u64) -> Range<i64> {
-    begin..begin.saturating_add_unsigned(length)
 }

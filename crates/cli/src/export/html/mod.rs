@@ -6,10 +6,12 @@
 
 mod assets;
 mod bars;
+mod clocks;
 mod figures;
 mod fitting;
 mod graph;
 mod heading;
+mod layout;
 mod ledger;
 mod row_details;
 mod rows;
@@ -27,7 +29,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ash_profiler::{ExperimentReport, Report};
-use ash_profiler_core::model::Record;
+use ash_profiler_core::model::{FrameEnd, Record};
 use ash_profiler_core::report::text::{
     EXPERIMENT_COLUMNS, conclusion, heap_phrase, memory_headline, printable, variant_cells,
 };
@@ -38,6 +40,7 @@ use serde::Serialize;
 
 pub use self::assets::BASE_STYLE;
 use self::assets::{STYLE, script};
+use self::clocks::EarlierWork;
 use self::fitting::short;
 use self::graph::GraphData;
 use self::heading::Heading;
@@ -81,6 +84,7 @@ struct Data<'a> {
     noun: &'static str,
     /// For the commands that the page suggests.
     file: String,
+    frame_end: Option<&'static str>,
     /// `--every` has timed only some frames on the GPU.
     is_sampled: bool,
     tiles: Vec<Tile>,
@@ -117,6 +121,7 @@ pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
 
 impl<'a> Data<'a> {
     fn new(report: &'a Report, playback: Option<&mut Playback>, file: &Path) -> Self {
+        let frame_end = playback.as_ref().and_then(|it| it.choice.ends.frame_end);
         let [of_sections, of_single_shots] =
             (playback.map(|it| it.collector.distributions())).unwrap_or_default();
         let mut tables = vec![Table::of_sections(report, &of_sections)];
@@ -134,6 +139,7 @@ impl<'a> Data<'a> {
                 .to_string_lossy()
                 .into_owned(),
             is_sampled: report.frame.timed.is_some(),
+            frame_end: frame_end.map(FrameEnd::name),
             tiles: tiles(report),
             verdicts: verdict_words(report),
             tables,
@@ -154,11 +160,7 @@ impl<'a> Data<'a> {
         playback: Playback,
     ) -> Result<Samples<'a>> {
         let (setup, rows) = (playback.collector.setup().clone(), &self.tables[0].rows);
-        let context = bars::Context {
-            survey,
-            queues: &setup.queues,
-            rows,
-        };
+        let mut earlier = EarlierWork::default();
         let (mut samples, mut timelines) = (
             Samples::new(rows, survey, self.is_sampled),
             Timelines::plan(report, survey),
@@ -171,11 +173,19 @@ impl<'a> Data<'a> {
                 if let Record::Frame(frame) = record
                     && numbers.contains(&frame.number)
                 {
-                    let (latest, rows) = (collector.latest_frame(), samples.rows_of(&frame.calls));
-                    samples.add(frame, latest, &rows, survey);
+                    let (latest, of_calls) =
+                        (collector.latest_frame(), samples.rows_of(&frame.calls));
+                    samples.add(frame, latest, &of_calls, survey);
+                    let context = layout::Context {
+                        survey,
+                        queues: &setup.queues,
+                        rows,
+                        earlier: &earlier,
+                    };
                     timelines.add(frame.number, || {
-                        bars::Timeline::new(frame, FrameTimes::of(frame, latest), &rows, context)
+                        layout::lay_out(frame, FrameTimes::of(frame, latest), &of_calls, context)
                     });
+                    earlier.add(frame);
                 }
                 Ok(())
             })?;

@@ -8,8 +8,9 @@ use ash_profiler::Report;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
-use super::bars::{BAR_BYTES, FRAME_BYTES, Label, Timeline};
+use super::bars::{Label, Timeline};
 use super::fitting::bytes_of;
+use super::layout::{BAR_BYTES, FRAME_BYTES};
 use super::survey::{Glimpse, Survey};
 
 const MOST_BYTES: usize = 1_500_000;

@@ -1,6 +1,6 @@
 //! Ranges, whose figures the script works out, against those of the command.
 
-use ash_profiler_core::model::{CallKind, Count};
+use ash_profiler_core::model::{CallKind, Count, Record, Setup};
 
 use super::layer::Program;
 use super::{NAMES, export, open};
@@ -56,6 +56,14 @@ fn the_librarys_ranges_have_the_commands_figures() {
     let folder = Folder::new();
     let file = folder.record(DEVICE, |run| {
         let mut random = fastrand::Rng::with_seed(2);
+        let queues = vec!["main".into(), "compute".into()];
+        run.write(Record::Setup(
+            Setup {
+                queues,
+                ..Setup::default()
+            }
+            .into(),
+        ));
         for number in 0..200 {
             let [work, wait] = [[900, 0], [900, 4000], [30_000, 10], [2000, 30_000]][number / 50];
             run.frame(|frame| {
@@ -66,6 +74,10 @@ fn the_librarys_ranges_have_the_commands_figures() {
                     scene.gpu("main view", random.u64(5000..9000));
                     scene.fact("triangles", Count::Own(random.u64(..90_000)));
                 });
+                if number % 3 > 0 {
+                    frame.gpu("particles", 1);
+                    frame.move_to_second_queue(random.u64(100..4000));
+                }
                 match number % 7 {
                     0 => frame.gpu("probes", random.u64(..9000)),
                     1 if number % 2 == 0 => frame.lost("probes"),

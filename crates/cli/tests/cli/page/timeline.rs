@@ -127,3 +127,39 @@ fn the_cpu_has_one_meaning_in_a_hitch_and_in_its_frame() {
     assert_eq!(page.texts(".legend label"), ["Frame", "GPU", "CPU work"]);
     assert!(!page.text(".tiles").contains("CPU"));
 }
+
+#[test]
+fn a_frame_that_waits_for_an_earlier_ones_work_leads_to_it() {
+    let folder = Folder::new();
+    let file = folder.record(DEVICE, |run| {
+        for number in 0..9 {
+            run.frame(|frame| {
+                frame.cpu(
+                    "fence",
+                    if number == 5 { 40_000 } else { 1000 },
+                    CallKind::Wait,
+                );
+                frame.gpu("scene", 500);
+                if number == 4 {
+                    frame.calls.list[1].gpu = Time::of(40_000_000);
+                }
+                if number == 7 {
+                    frame.calls.queues[0].placement = Default::default();
+                }
+            });
+        }
+    });
+    let page = &mut open(&folder, &file);
+    page.go_to("frame=5");
+    page.click(".earlier");
+    assert_has(
+        &page.text(".detail"),
+        "For 39.5 ms the GPU was still on frame 4.",
+    );
+    page.press(&["Enter"]);
+    assert_has(&page.text(".slice"), "scene40.0 ms");
+    assert_has(&page.text("#clocks"), "is an estimate");
+    page.go_to("frame=7");
+    assert_has(&page.text("#clocks"), "The clocks can't be lined up");
+    assert!((page.place(".slice")[0] - page.place(".slices")[0]).abs() < 1.0);
+}
