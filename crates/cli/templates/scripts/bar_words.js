@@ -29,6 +29,7 @@ export function barWords(bar) {
     wait: () => [path(), ` held its thread for ${time(length)}, ${from}.`, usualWords(bar)],
     idle: () => [`The GPU was idle for ${time(length)}, ${from}: ${name}.`],
     earlier: () => [`For ${time(length)} the GPU was still on `, link({ frame: String(more) }, name), "."],
+    outside: () => [`The GPU spent ${time(length)} of the ${noun} outside all sections, ${from}.`],
     submit: () => [
       `A submit took ${time(length)}, ${from}.`,
       more != null && ` The GPU began its work ${time(more)} after that start.`,

@@ -62,8 +62,14 @@ export function stepFrame(by) {
 }
 
 /** @param {Partial<FrameData>} frame */
-function frameFacts({ interval, gpu, cpu_work, recording }) {
-  const times = Object.entries({ [Noun]: interval, GPU: gpu, "CPU work": cpu_work, "Command recording": recording });
+function frameFacts({ interval, gpu, cpu_work, recording, reading = 0 }) {
+  const times = Object.entries({
+    [Noun]: interval,
+    GPU: gpu,
+    "CPU work": cpu_work,
+    "Command recording": recording,
+    "The profiler's read-back": interval && reading > interval / 20 ? reading : null,
+  });
   return facts(times.filter(([, nanos]) => nanos != null).map(([name, nanos]) => [name, time(nanos)]));
 }
 

@@ -64,6 +64,12 @@ function rangeVerdict(range, letter = "") {
   );
 }
 
+/** @type {(row: { path: string[] }, name: string) => ReturnType<typeof pathText>} */
+function whereIs({ path }, name) {
+  const above = path.slice(0, path.indexOf(name));
+  return above.length ? ["in ", ...pathText(above)] : [];
+}
+
 /** @param {Range} range */
 function rangeCostliest(range) {
   const items = costliestIn(range)
@@ -73,7 +79,13 @@ function rangeCostliest(range) {
         "li",
         { style: `--share:${100 * share}%` },
         html("b", {}, `${Math.round(100 * share)}%`),
-        html("span", {}, link({ row: row.id }, nameText(name)), " ", html("small", {}, row.about)),
+        html(
+          "span",
+          {},
+          link({ row: row.id }, nameText(name)),
+          " ",
+          html("small", {}, row.about || whereIs(row, name)),
+        ),
       ),
     );
   return (

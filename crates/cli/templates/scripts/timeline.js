@@ -73,12 +73,13 @@ export class Timeline {
   }
 
   /** @param {Track} track */
-  drawTrack({ side, name, work, bars, lanes }) {
+  drawTrack({ side, name, id, work, bars, lanes }) {
     const title = html(
       "h3",
       {},
       html("span", { class: `side ${side.toLowerCase()}` }, side),
       nameText(name),
+      this.tracks.some((other) => other.name === name && other.side === side && other.id !== id) && ` (${id})`,
       work != null && ` worked for ${time(work)}`,
     );
     const lane = html(

@@ -26,7 +26,7 @@ import { highest } from "./scales.js";
 /** @typedef {FrameData["tracks"][number] & { bars: Bar[], roots: Bar[], lanes: number }} Track */
 
 /**
- * The queues first, then the GPU's idle time and earlier work, the threads and the allocations.
+ * The queues first, then the GPU's idle time and earlier work, the threads by their work, and the allocations.
  * @param {FrameData} frame
  * @returns {Track[]}
  */
@@ -62,7 +62,7 @@ export function tracksOf(frame) {
   /** @param {Track} track */
   const order = (track) =>
     ["GPU", "CPU", "Memory"].indexOf(track.side) + (["idle", "earlier"].includes(track.roots[0]?.kind) ? 0.5 : 0);
-  return tracks.sort((one, other) => order(one) - order(other));
+  return tracks.sort((one, other) => order(one) - order(other) || (other.work ?? 0) - (one.work ?? 0));
 }
 
 /** @param {Bar} bar */

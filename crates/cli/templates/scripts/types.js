@@ -81,7 +81,7 @@
 
 /**
  * @typedef {object} Label
- * @property {"call" | "wait" | "submit" | "idle" | "earlier" | "compile" | "allocation"} kind
+ * @property {"call" | "wait" | "submit" | "idle" | "outside" | "earlier" | "compile" | "allocation"} kind
  * @property {number | null} row
  * @property {string} [name]
  * @property {Color} [color]
@@ -96,8 +96,9 @@
  * @property {number} start
  * @property {number} end
  * @property {"calibrated" | "estimated" | "apart"} clocks
+ * @property {number} reading
  * @property {boolean} is_skipped
- * @property {{ side: string, name: string, work?: number }[]} tracks
+ * @property {{ side: string, name: string, id: number, work?: number }[]} tracks
  * @property {[label: number, track: number, parent: number, begin: number, length: number, more?: number][]} bars
  * @property {number} left_out
  */

@@ -17,6 +17,8 @@ pub struct Timeline {
     pub start: u64,
     pub end: u64,
     pub clocks: Clocks,
+    /// The part of the interval that the library's own read-back took.
+    pub reading: u64,
     /// `--every` has left it untimed.
     pub is_skipped: bool,
     pub tracks: Vec<Track>,
@@ -35,7 +37,6 @@ pub struct Track {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub work: Option<u64>,
     /// Tells apart those with one name.
-    #[serde(skip)]
     pub id: u32,
 }
 

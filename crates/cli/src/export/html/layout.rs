@@ -3,20 +3,22 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash_profiler_core::model::{CallKind, FrameRecord, ThreadInfo, color_of, nanos};
+use ash_profiler_core::model::{Call, CallKind, FrameRecord, ThreadInfo, color_of, nanos};
 use ash_profiler_core::report::text::allocations_phrase;
 use indexmap::IndexSet;
 
 use super::bars::{Bar, Label, Timeline, Track, signed};
 use super::clocks::{Clocks, EarlierWork};
 use super::fitting::{Item, bytes_of, longest_that_fit, short};
-use super::rows::{Row, idle_id};
+use super::rows::{OUTSIDE, Row, idle_id};
 use super::survey::{FrameTimes, Survey};
 
 /// What one frame may take of the page. Past it, the frame keeps its longest bars.
 pub const FRAME_BYTES: usize = 64_000;
 /// Roughly what a bar takes without its label.
 pub const BAR_BYTES: usize = 34;
+/// Time before the first section or after the last gets a bar if it is a part in this many of the frame.
+const LEAST_MARGIN_PART: u64 = 20;
 /// So many of the busiest threads have a track even if they make no call that we see.
 const BUSIEST_THREADS: usize = 4;
 
@@ -60,6 +62,7 @@ pub fn lay_out(
     };
     let clocks = Clocks::of(calls);
     draft.add_calls(rows, clocks);
+    draft.add_margins(clocks);
     draft.add_submits(clocks);
     draft.add_earlier_work();
     draft.add_events();
@@ -86,6 +89,11 @@ impl Draft<'_> {
             more: None,
         });
         self.bars.len() - 1
+    }
+
+    fn queue(&self, queue: u8) -> Track {
+        let name = self.context.queues.get(usize::from(queue));
+        Track::new("GPU", name.map_or("main", |it| it), queue.into())
     }
 
     fn thread(&self, thread: &ThreadInfo) -> Track {
@@ -138,19 +146,52 @@ impl Draft<'_> {
                     }
                     _ => times.placement.place(call.gpu_begin),
                 };
-                let queue = self.context.queues.get(usize::from(call.queue));
-                let track = Track::new("GPU", queue.map_or("main", |it| it), call.queue.into());
-                on_gpu = Some(self.add(label, track, on_gpu, lasting(begin, length)));
+                on_gpu = Some(self.add(
+                    label,
+                    self.queue(call.queue),
+                    on_gpu,
+                    lasting(begin, length),
+                ));
             }
             nearest.push([on_cpu, on_gpu]);
         }
     }
 
+    /// The library's GPU time starts and ends with timestamps of the frame's own.
+    fn add_margins(&mut self, clocks: Clocks) {
+        let calls = &self.frame.calls;
+        let Some(times) = calls.queue_times(0).filter(|_| clocks != Clocks::Apart) else {
+            return;
+        };
+        let timed = || (calls.list.iter()).filter(|it| it.queue == 0 && it.gpu.get().is_some());
+        let first = timed().map(|call| call.gpu_begin).min();
+        let last = timed().filter_map(Call::gpu_end).max();
+        let margins = [times.frame_begin.zip(first), last.zip(times.frame_end)];
+        let least = signed(times.span.unwrap_or(0) / LEAST_MARGIN_PART);
+        for (begin, end) in margins.into_iter().flatten() {
+            if end.saturating_sub(begin) > least {
+                let label = Label {
+                    row: self.row_called(OUTSIDE),
+                    ..Label::named("outside", OUTSIDE)
+                };
+                let time = times.placement.place(begin)..times.placement.place(end);
+                self.add(label, self.queue(0), None, time);
+            }
+        }
+    }
+
+    /// Of those that are no sections.
+    fn row_called(&self, id: &str) -> Option<usize> {
+        self.context
+            .rows
+            .iter()
+            .rposition(|row| row.id == id && row.section.is_none())
+    }
+
     fn add_submits(&mut self, clocks: Clocks) {
         let calls = &self.frame.calls;
         for (cause, time) in calls.idle_stretches().filter(|_| clocks != Clocks::Apart) {
-            let id = idle_id(cause);
-            let row = self.context.rows.iter().rposition(|row| row.id == id);
+            let row = self.row_called(&idle_id(cause));
             let label = Label {
                 row,
                 ..Label::named("idle", cause.words())
@@ -185,7 +226,8 @@ impl Draft<'_> {
 
     /// It is what a frame that waits for the GPU mostly waits for.
     fn add_earlier_work(&mut self) {
-        let window = signed(self.window.start)..signed(self.window.end);
+        let ends = self.bars.iter().map(|bar| bar.time.end);
+        let window = signed(self.window.start)..ends.fold(signed(self.window.end), i64::max);
         for (number, time) in self.context.earlier.during(window) {
             let track = Track::new("GPU", "earlier work", u32::MAX);
             let bar = self.add(Label::named("earlier", "earlier"), track, None, time);
@@ -267,6 +309,7 @@ impl Draft<'_> {
             start: signed(self.window.start).abs_diff(origin),
             end: signed(self.window.end).abs_diff(origin),
             clocks,
+            reading: self.frame.reading,
             is_skipped: self.frame.usage.as_ref().is_some_and(|it| it.is_skipped),
             tracks: tracks.into_iter().collect(),
             left_out: self.bars.len() - bars.len(),

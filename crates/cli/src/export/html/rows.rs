@@ -18,6 +18,7 @@ use super::samples::key;
 use super::sentence::capitalized;
 use crate::tree::{nodes, path_text};
 
+pub const OUTSIDE: &str = "outside sections";
 const SECTION_BYTES: usize = 1_000_000;
 const SINGLE_SHOT_BYTES: usize = 200_000;
 const KIND_BYTES: usize = 50_000;
@@ -107,8 +108,8 @@ impl<'a> Table<'a> {
             table
                 .rows
                 .extend(outside.zip(gpu).map(|((time, share), gpu)| Row {
-                    id: "outside sections".into(),
-                    name: "outside sections",
+                    id: OUTSIDE.into(),
+                    name: OUTSIDE,
                     queue: Some(queue),
                     notes: Vec::from_iter(name.map(|name| format!("on {name}"))),
                     remark: Some("The part of the GPU's time that no section covers."),

@@ -17,6 +17,7 @@ use super::rows::{Row, Table};
 use super::sentence::{Sentence, marked};
 
 const COSTLIEST_SHOWN: usize = 5;
+const MOST_NAMES_ABOVE: usize = 8;
 
 pub struct Summary<'a> {
     /// The class that gives the verdict its colour.
@@ -35,6 +36,8 @@ pub struct Costly<'a> {
     pub name: String,
     pub percent: f64,
     pub row: &'a Row<'a>,
+    /// The names above it, if nothing else says what it is.
+    pub above: Vec<String>,
 }
 
 pub struct HitchText {
@@ -58,10 +61,18 @@ impl<'a> Summary<'a> {
         };
         let costliest = by_own_share(report).into_iter().take(COSTLIEST_SHOWN);
         let costliest = costliest.filter_map(|it| {
+            let row = sections.row_of(it.section)?;
+            let parent = |row: &Row<'_>| sections.rows.get(row.parent?);
+            let parents = std::iter::successors(parent(row), |row| parent(row));
+            let mut above =
+                Vec::from_iter(parents.map(|row| row.name).filter(|_| row.about.is_empty()));
+            above.reverse();
+            let above = above.into_iter().take_while(|&name| name != it.name);
             Some(Costly {
                 name: short(it.name),
                 percent: 100.0 * it.share,
-                row: sections.row_of(it.section)?,
+                row,
+                above: above.take(MOST_NAMES_ABOVE).map(short).collect(),
             })
         });
         let kinds = super::rows::kinds(report).map(|kind| describe_kind(kind) + ".");

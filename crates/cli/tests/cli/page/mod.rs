@@ -44,7 +44,7 @@ fn the_first_screen_has_the_answer_in_any_window() {
     for words in [
         "GPU-bound The GPU works for 100%",
         "max 63.1 ms",
-        "Costliest on the GPU 69% main view 17% shadows 13% post",
+        "Costliest on the GPU 69% main view in scene 17% shadows in scene 13% post",
         "The worst hitch. Frame 150 took 63.1 ms on the GPU",
         "Warm-up: 10 frames",
     ] {

@@ -151,6 +151,11 @@ fn a_frame_that_waits_for_an_earlier_ones_work_leads_to_it() {
     });
     let page = &mut open(&folder, &file);
     page.go_to("frame=5");
+    page.click(".outside");
+    assert_has(
+        &page.text(".detail"),
+        "The GPU spent 100 µs of the frame outside all sections",
+    );
     page.click(".earlier");
     assert_has(
         &page.text(".detail"),
