@@ -80,10 +80,7 @@ pub use ash_profiler_core::recording::{Recording, RecordingSink, RunInfo};
 use ash_profiler_core::{analysis, clock, lock, mailbox, model, report, results, settings, sink};
 pub use capture::{Section, SectionId, SendSection};
 pub use error::Error;
-pub use model::{
-    Allocations, Attachment, Constant, FrameEnd, HeapReport, IdleCause, LossCause, Pass,
-    PassContent, PushConstant, PushWord, ResourceReport, Shader, Subject,
-};
+pub use model::{Allocations, FrameEnd, HeapReport, IdleCause, LossCause, ResourceReport};
 #[cfg(feature = "overlay")]
 pub use overlay::{Corner, Overlay, OverlayBuilder, OverlayError};
 pub use profiler::{Compile, Experiment, Prerecorded, Profiler, ProfilerBuilder, SectionOptions};

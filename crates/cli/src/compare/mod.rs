@@ -61,12 +61,9 @@ pub struct Args {
     /// Also write a web page, with each row's change and its interval
     #[arg(long, value_name = "FILE.html")]
     html: Option<PathBuf>,
-    /// What to call the two sides [default: their programs' names]
-    #[arg(long, value_names = ["OLD", "NEW"], num_args = 2, action = clap::ArgAction::Set)]
+    /// What to call a side; give it once for each [default: their programs' names]
+    #[arg(long = "name", value_name = "NAME")]
     names: Vec<String>,
-    /// What to call a command of a sweep; give it once for each
-    #[arg(long, conflicts_with = "names")]
-    name: Vec<String>,
     /// Exit with 1 if the frame or a section is surely slower by more than this, such as 3%
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
@@ -114,14 +111,13 @@ const HELP: &str = "Commands run under the Vulkan layer, and take turns on the G
 
 Examples:
   ash-profiler compare './game-old --bench' './game-new --bench'
-  ash-profiler compare --rounds 20 --names box gauss 'BLUR=box ./game' 'BLUR=gauss ./game'
+  ash-profiler compare --rounds 20 --name box --name gauss 'BLUR=box ./game' 'BLUR=gauss ./game'
   ash-profiler compare --markdown --fail-above 3% --old main-*.ashprof --new branch-*.ashprof
   ash-profiler compare 'TILE=8 ./solver' 'TILE=16 ./solver' 'TILE=32 ./solver'
   ash-profiler compare run.ashprof --ranges 2s-10s 12s-20s";
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let names = [&args.names[..], &args.name[..]].concat();
-    let (given, sides) = (names.len(), args.commands.len().max(2));
+    let (given, sides) = (args.names.len(), args.commands.len().max(2));
     ensure!(
         given == 0 || given == sides,
         "there are {sides} sides and {given} names; give --name once for each side"
@@ -139,7 +135,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             return Ok(ExitCode::from(interrupted.exit_status()));
         }
     };
-    measured.titles = titles(&measured.titles, names);
+    measured.titles = titles(&measured.titles, args.names.clone());
     for comparison in &sweep.comparisons {
         measured.warnings.extend_from_slice(&comparison.warnings);
         if args.fail_above.is_some() && comparison.rows().all(|row| row.reach.is_none()) {

@@ -304,7 +304,7 @@ fn nothing_private_is_in_a_comparison_or_a_recording() {
     }
     let named = compare(
         &program,
-        "--markdown --names box gauss --rounds 1 --frames 4",
+        "--markdown --name box --name gauss --rounds 1 --frames 4",
     );
     assert_has(&named.exits(0), "- Old: `box` - New: `gauss`");
 

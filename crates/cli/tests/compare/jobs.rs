@@ -120,5 +120,5 @@ fn a_sweep_names_the_best_and_holds_each_against_the_first() {
     let verdicts = [0, 1].map(|it| &results["comparisons"][it]["total_gpu"]["verdict"]);
     assert_eq!(verdicts, ["faster", "slower"]);
     assert_has(&sweep("--rounds 1").exits(0), "The best is one of");
-    sweep("--names a b").refuses("3 sides and 2 names");
+    sweep("--name a --name b").refuses("3 sides and 2 names");
 }

@@ -48,7 +48,8 @@ pub struct SectionReport {
     pub ns_per_invocation: Option<f64>,
     /// Under the layer, a line on what it is and what one call does. It may be empty.
     pub about: String,
-    /// What a pass or a command is, under the layer.
+    /// What a pass or a command is, under the layer. Users have it in the JSON.
+    #[doc(hidden)]
     pub subject: Option<Box<Subject>>,
     /// Its shader invocations, if it asked for them.
     pub statistics: Option<PipelineStatistics>,
