@@ -22,8 +22,9 @@ fn the_page_has_each_rows_change_its_interval_and_the_facts_that_changed() {
     let flags = [
         "--html",
         &file,
-        "--names",
+        "--name",
         "main",
+        "--name",
         "<b>branch",
         "--fail-above",
         "3%",
