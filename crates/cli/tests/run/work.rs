@@ -151,7 +151,7 @@ fn a_malformed_module_has_its_variants_and_shapes_and_new_constants_are_not_kept
     let table = std::fs::read_to_string(program.path("calls.csv")).unwrap();
     let lines = Vec::from_iter(table.lines().filter(|it| it.contains("c0=8")));
     assert!(
-        lines[3].contains(r#""100x1x1","","","c0=8","w0=3 w1=32""#),
+        lines[3].contains(r#""100x1x1",,,"c0=8","w0=3 w1=32""#),
         "{}",
         lines[3]
     );
@@ -219,4 +219,35 @@ fn what_only_the_gpu_knows_is_absent_and_images_are_copied_in_blocks() {
     );
     assert_eq!(counts, [Some(8), None, Some(2 * 5 * (3 * 2 * 8))]);
     assert_eq!(row(&report, &["all", "blit image"]).about, "60 pixels");
+}
+
+#[test]
+fn work_that_a_condition_may_skip_has_no_counts() {
+    extern "system" fn nothing() {}
+    let report = program(|| {
+        let [begin, end] = [
+            c"vkCmdBeginConditionalRenderingEXT",
+            c"vkCmdEndConditionalRenderingEXT",
+        ];
+        let gpu = Fake::adding([begin, end, c"vkCmdDraw"].map(|name| (name, nothing as _)));
+        // SAFETY: the driver reads no argument of those commands.
+        gpu.run(|cmd| unsafe {
+            let call =
+                |name| gpu.function::<extern "system" fn(vk::CommandBuffer, usize)>(name)(cmd, 0);
+            for (label, switch) in [(c"begins", begin), (c"ends", end)] {
+                gpu.label(cmd, label);
+                gpu.device.cmd_begin_rendering(cmd, &Default::default());
+                gpu.device.cmd_draw(cmd, 3, 1, 0, 0);
+                gpu.device.cmd_end_rendering(cmd);
+                call(switch);
+                gpu.dispatch(cmd, 100);
+                gpu.end_label(cmd);
+            }
+        });
+    })
+    .report(&[]);
+    // The draw before each switch, and the dispatch after it.
+    let counts = |label| facts(row(&report, &[label]), ["draws", "vertices", "groups"]);
+    assert_eq!(counts("begins"), [Some(1), Some(3), None]);
+    assert_eq!(counts("ends"), [None, None, Some(100)]);
 }

@@ -44,6 +44,8 @@ pub struct Capture {
     pub names: Names,
     pub tally: Tally,
     pub push_constants: PushConstants,
+    /// The GPU decides whether draws, dispatches and clears run.
+    pub is_conditional: bool,
     /// A draw would change nothing but the tally.
     pub draws_as_before: bool,
     /// By subject: whether the current pass has drawn with it.
@@ -85,6 +87,7 @@ impl Capture {
             names: like.map(Names::like).unwrap_or_default(),
             tally: Tally::default(),
             push_constants: PushConstants::default(),
+            is_conditional: false,
             draws_as_before: false,
             is_used: Vec::new(),
             subpass: (None, 0),
@@ -179,7 +182,9 @@ impl Capture {
     #[inline(always)]
     pub fn prepare_for_draws(&mut self) {
         let is_used = |subject| self.is_used.get(subject as usize) == Some(&true);
-        self.draws_as_before = !self.in_command && self.names.drawing_with().is_some_and(is_used);
+        self.draws_as_before = !self.in_command
+            && !self.is_conditional
+            && self.names.drawing_with().is_some_and(is_used);
     }
 
     #[inline(never)]

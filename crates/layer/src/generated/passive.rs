@@ -1,7 +1,5 @@
 // Written by scripts/vulkan-tables from the vk.xml of Vulkan 1.4.359. Do not edit.
 &[
-    "vkCmdBeginConditionalRendering2EXT",
-    "vkCmdBeginConditionalRenderingEXT",
     "vkCmdBeginGpaSampleAMD",
     "vkCmdBeginGpaSessionAMD",
     "vkCmdBeginShaderInstrumentationARM",
@@ -30,7 +28,6 @@
     "vkCmdBindVertexBuffers2",
     "vkCmdBindVertexBuffers2EXT",
     "vkCmdBindVertexBuffers3KHR",
-    "vkCmdEndConditionalRenderingEXT",
     "vkCmdEndGpaSampleAMD",
     "vkCmdEndGpaSessionAMD",
     "vkCmdEndPerTileExecutionQCOM",

@@ -89,6 +89,7 @@ pub unsafe fn begin_buffer(
         return unsafe { with_device(cmd, |device| down(device)) };
     };
     let result = down(device);
+    let mut is_conditional = false;
     // SAFETY: the buffer has been begun with this info, whose inheritance is valid for a secondary.
     let begin = || unsafe {
         let flags = (*info).flags;
@@ -96,13 +97,27 @@ pub unsafe fn begin_buffer(
             let inherited = &*(*info).p_inheritance_info;
             let in_pass = flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
             let subpass = in_pass.then(|| inherited_subpass(device, inherited));
+            type Condition<'a> = vk::CommandBufferInheritanceConditionalRenderingInfoEXT<'a>;
+            is_conditional = crate::chain::find::<Condition<'_>>(inherited.p_next)
+                .is_some_and(|it| it.conditional_rendering_enable != vk::FALSE);
             (subpass, !inherited.pipeline_statistics.is_empty())
         });
     };
     if result == vk::Result::SUCCESS {
         device.keep(begin);
     }
+    if is_conditional {
+        // SAFETY: it has just begun recording.
+        unsafe { set_conditional(cmd, |_| {}, true) };
+    }
     result
+}
+
+/// # Safety
+/// The program is recording into `cmd`.
+pub unsafe fn set_conditional(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), is_on: bool) {
+    // SAFETY: the buffer is live.
+    unsafe { follow(cmd, |it, _| it.is_conditional = is_on, down, |_| {}) }
 }
 
 /// # Safety

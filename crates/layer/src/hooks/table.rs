@@ -19,6 +19,10 @@ const FIRST_SLOT: usize = 0;
 #[expect(non_camel_case_types)]
 type PFN_vkCmdEndRendering2 = unsafe extern "system" fn(Cmd, *const c_void);
 
+/// Newer than ash.
+#[expect(non_camel_case_types)]
+type PFN_vkCmdBeginConditionalRendering2EXT = unsafe extern "system" fn(Cmd, *const c_void);
+
 /// Ash has it only with its suffix.
 #[expect(non_camel_case_types)]
 type PFN_vkCmdPushConstants2 = PFN_vkCmdPushConstants2KHR;
@@ -164,6 +168,11 @@ hooks! {
     PFN_vkEndCommandBuffer(cmd: Cmd) -> Result => commands::end_buffer[];
     PFN_vkCmdExecuteCommands(cmd: Cmd, count: u32, all: *const CommandBuffer)
         => commands::execute[count, all];
+    PFN_vkCmdBeginConditionalRenderingEXT(cmd: Cmd, a: *const ConditionalRenderingBeginInfoEXT)
+        => commands::set_conditional[true];
+    PFN_vkCmdBeginConditionalRendering2EXT(cmd: Cmd, a: *const c_void)
+        => commands::set_conditional[true];
+    PFN_vkCmdEndConditionalRenderingEXT(cmd: Cmd) => commands::set_conditional[false];
     PFN_vkCmdBeginDebugUtilsLabelEXT(cmd: Cmd, info: *const DebugUtilsLabelEXT)
         => commands::begin_label[info];
     PFN_vkCmdInsertDebugUtilsLabelEXT(cmd: Cmd, info: *const DebugUtilsLabelEXT)

@@ -105,6 +105,7 @@ impl Work {
     #[inline(always)]
     fn count(self, capture: &mut Capture) {
         let tally = &mut capture.tally;
+        let known = |count| Some(count).filter(|_| !capture.is_conditional);
         let (draws, vertices) = match self {
             Self::Draw(draws, vertices) => (Some(draws), Some(vertices)),
             Self::IndirectDraw(draws) => (draws, None),
@@ -114,13 +115,16 @@ impl Work {
                 return tally.add_unknown(Fact::OF_DRAWS.into_iter().chain(Fact::OF_DISPATCHES));
             }
             Self::Blit(pixels) => return tally.add(Fact::Pixels, pixels),
-            Self::ClearAttachments => return tally.add(Fact::Clears, Some(1)),
+            Self::ClearAttachments => return tally.add(Fact::Clears, known(1)),
             Self::Transfer(_, bytes) => return tally.add(Fact::BytesCopied, bytes),
             Self::Barrier | Self::MemoryBarrier => return tally.add(Fact::Barriers, Some(1)),
+            Self::Dispatch(_) if capture.is_conditional => {
+                return tally.add_unknown(Fact::OF_DISPATCHES);
+            }
             Self::Dispatch(_) | Self::TraceRays | Self::Other(_) | Self::ForbidsQueries => return,
         };
-        tally.add(Fact::Draws, draws.map(u64::from));
-        tally.add(Fact::Vertices, vertices);
+        tally.add(Fact::Draws, draws.map(u64::from).and_then(known));
+        tally.add(Fact::Vertices, vertices.and_then(known));
         if matches!(self, Self::IndirectDraw(_) | Self::IndirectMeshDraw) {
             tally.add(Fact::IndirectDraws, Some(1));
         }
