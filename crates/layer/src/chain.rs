@@ -42,6 +42,13 @@ pub unsafe fn find<'a, T: TaggedStructure>(chain: *const c_void) -> Option<&'a T
 
 /// # Safety
 /// The chain is valid, and outlives the result.
+pub unsafe fn types_in(chain: *const c_void) -> impl Iterator<Item = vk::StructureType> {
+    // SAFETY: each of its structs starts with its type.
+    unsafe { links(chain).map(|it| (*it).s_type) }
+}
+
+/// # Safety
+/// The chain is valid, and outlives the result.
 unsafe fn links<'a>(chain: *const c_void) -> impl Iterator<Item = *const vk::BaseInStructure<'a>> {
     let if_any = |link: *const vk::BaseInStructure<'a>| (!link.is_null()).then_some(link);
     // SAFETY: every struct of a valid chain starts with a type and a pointer to the next.

@@ -13,6 +13,7 @@ use foldhash::HashMap;
 
 use crate::capture::Buffers;
 use crate::context::Context;
+use crate::counting::Counting;
 use crate::memory::Budgets;
 use crate::process::{contained, lock};
 use crate::sampling::Sampling;
@@ -44,6 +45,7 @@ pub struct Device {
     pub waits: Waits,
     pub worker: Worker,
     pub budgets: Option<Budgets>,
+    pub counting: Option<Counting>,
     /// It has them if `--shaders` has switched their extension on.
     pub executables: Option<ash::khr::pipeline_executable_properties::DeviceFn>,
     /// Asks for `timestampPeriod`, on a driver that keeps changing it, and when that is next due.
@@ -95,6 +97,7 @@ impl Device {
     /// Takes in something that may end a frame.
     pub fn note_sign(&self, sign: Sign<'_>) {
         self.turns.iter().for_each(|turns| turns.note(sign));
+        self.counting.iter().for_each(|it| it.note(sign));
         if let Some(sampler) = &self.sampler {
             sampler.note(sign, self.worker.signs_in_a_frame.load(Relaxed));
         }
@@ -182,6 +185,7 @@ impl Device {
                 queue.destroy(&self.raw);
             }
             self.pools.destroy(&self.raw);
+            self.counting.iter().for_each(|it| it.destroy(&self.raw));
             self.stand_in.iter().for_each(|it| it.destroy(&self.raw));
         }
     }

@@ -14,6 +14,7 @@ mod attachments;
 mod capture;
 mod chain;
 mod context;
+mod counting;
 mod device;
 mod hooks;
 mod memory;

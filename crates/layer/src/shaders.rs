@@ -6,10 +6,11 @@ use std::sync::Mutex;
 use ash::vk;
 use ash_profiler_core::activity::{LayerOptions, Writer, entries};
 use ash_profiler_core::model::{Constant, FEW_VALUES, MAX_CONSTANTS, Shader, stable_hash};
-use ash_profiler_core::spirv::Module;
+use ash_profiler_core::spirv::{Module, words_of};
 use foldhash::quality::FixedState;
 use smallvec::SmallVec;
 
+use crate::chain::slice;
 use crate::process::lock;
 
 /// A shader module.
@@ -18,6 +19,8 @@ pub struct Code {
     module: Option<Module>,
     /// Under `--shaders`, the code until its first use is recorded.
     kept: Option<Mutex<Vec<u8>>>,
+    /// Under `--count`, the code of a module with a kernel.
+    pub words: Option<Vec<u32>>,
 }
 
 impl Code {
@@ -27,6 +30,7 @@ impl Code {
             hash: stable_hash(bytes.iter().copied()),
             module: Module::read(bytes),
             kept: None,
+            words: None,
         }
     }
 
@@ -34,9 +38,12 @@ impl Code {
     pub fn of_module(bytes: &[u8], options: &LayerOptions) -> Self {
         let is_spirv = bytes.starts_with(&0x0723_0203_u32.to_ne_bytes());
         let is_kept = options.shaders && is_spirv && bytes.len() <= entries::Code::MAX_BYTES;
+        let code = Self::new(bytes);
+        let may_be_counted = options.count && code.module.as_ref().is_none_or(|it| it.has_kernel);
         Self {
             kept: is_kept.then(|| bytes.to_vec().into()),
-            ..Self::new(bytes)
+            words: may_be_counted.then(|| words_of(bytes)).flatten(),
+            ..code
         }
     }
 
@@ -78,6 +85,33 @@ impl Code {
         }
         shader
     }
+}
+
+/// The program's specialization constants, by their ids.
+///
+/// # Safety
+/// `constants` is null or valid.
+pub unsafe fn given_constants(constants: *const vk::SpecializationInfo<'_>) -> Vec<(u32, u64)> {
+    // SAFETY: it has that many entries and bytes.
+    let (entries, data): (_, &[u8]) = unsafe {
+        constants.as_ref().map(|it| {
+            (
+                slice(it.p_map_entries, it.map_entry_count),
+                slice(it.p_data.cast(), it.data_size as u32),
+            )
+        })
+    }
+    .unwrap_or_default();
+    let given = entries.iter().filter_map(|entry| {
+        let bits = match *data.get(entry.offset as usize..)?.get(..entry.size)? {
+            [a] => a.into(),
+            [a, b] => u16::from_ne_bytes([a, b]).into(),
+            [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),
+            ref eight => u64::from_ne_bytes(eight.try_into().ok()?),
+        };
+        Some((entry.constant_id, bits))
+    });
+    given.collect()
 }
 
 /// Which words of a kernel's push constants are worth recording.

@@ -29,10 +29,11 @@ const OMITTING: [LossCause; 6] = [
 /// With these, a queue never has times.
 const UNTIMED: [LossCause; 3] = [NoTimestamps, NeedsHostQueryReset, UntimedQueue];
 /// These cost no time.
-const HARMLESS: [LossCause; 9] = [
+const HARMLESS: [LossCause; 10] = [
     NameCut,
     LabelSkipped,
     NoStatistics,
+    NotCounted,
     StatisticsForbidden,
     BadExperiment,
     UnbalancedLabel,

@@ -2,6 +2,7 @@
 
 mod checks;
 mod finding;
+mod peaks;
 mod rig;
 #[cfg(all(test, target_pointer_width = "64"))]
 mod tests;
@@ -16,6 +17,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use self::finding::{Examined, Status};
+pub use self::peaks::peaks_of_all;
 use self::vulkan::Loader;
 use crate::terminal;
 
@@ -45,6 +47,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let physical_devices = loader.devices()?;
     if let Ok(order) = std::env::var(checks::UNDER_LAYER) {
         checks::be_the_program(&loader, &order)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if std::env::var_os(peaks::ONLY_PEAKS).is_some() {
+        peaks::print_all(&loader)?;
         return Ok(ExitCode::SUCCESS);
     }
     if !args.json {

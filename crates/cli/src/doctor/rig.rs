@@ -49,6 +49,27 @@ impl Work {
 pub struct Speed(f64);
 
 impl Speed {
+    /// Grows the work from one unit, in steps too small to come near a driver's time-out.
+    pub fn of(mut time_of: impl FnMut(u32) -> Result<Duration>) -> Result<Self> {
+        // Some drivers finish compiling at the first use.
+        time_of(1)?;
+        let mut units = 1;
+        loop {
+            // Noise only adds time. Work that is too short even so needs no second look.
+            let mut time = time_of(units)?;
+            for _ in 0..3 {
+                if time >= SIZING_TIME / 2 {
+                    time = time.min(time_of(units)?);
+                }
+            }
+            if time >= SIZING_TIME / 2 || units == MAX_UNITS {
+                return Ok(Self(f64::from(units) / time.as_secs_f64()));
+            }
+            let growth = SIZING_TIME.div_duration_f64(time).min(MAX_GROWTH);
+            units = ((f64::from(units) * growth) as u32).min(MAX_UNITS);
+        }
+    }
+
     /// The work that takes about `time`.
     pub fn units(self, time: Duration) -> u32 {
         ((self.0 * time.as_secs_f64()).ceil() as u32).min(MAX_UNITS)
@@ -119,25 +140,8 @@ impl<'a> Rig<'a> {
         })
     }
 
-    /// Grows the work from one unit, in steps too small to come near a driver's time-out.
     pub fn speed_of(&self, work: fn(u32) -> Work) -> Result<Speed> {
-        // Some drivers finish compiling at the first use.
-        self.run(&[work(1)])?;
-        let mut units = 1;
-        loop {
-            // Noise only adds time. Work that is too short even so needs no second look.
-            let mut time = self.run(&[work(units)])?.wall;
-            for _ in 0..3 {
-                if time >= SIZING_TIME / 2 {
-                    time = time.min(self.run(&[work(units)])?.wall);
-                }
-            }
-            if time >= SIZING_TIME / 2 || units == MAX_UNITS {
-                return Ok(Speed(f64::from(units) / time.as_secs_f64()));
-            }
-            let growth = SIZING_TIME.div_duration_f64(time).min(MAX_GROWTH);
-            units = ((f64::from(units) * growth) as u32).min(MAX_UNITS);
-        }
+        Speed::of(|units| Ok(self.run(&[work(units)])?.wall))
     }
 
     pub fn run(&self, work: &[Work]) -> Result<Frame> {

@@ -37,8 +37,8 @@ use self::status_line::StatusLine;
 pub use self::timing::Timing;
 pub use self::watcher::Watcher;
 use crate::input::FrameEndFlag;
-use crate::terminal;
 use crate::time::parse_time;
+use crate::{doctor, terminal};
 
 /// Profile any Vulkan program, with no change to it
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
     /// Time only one frame in N on the GPU, to slow the program less. All frames keep their frame times
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Sampler::MOST))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Sampler::MOST), conflicts_with = "count")]
     every: Option<u64>,
     /// Stay paused until this long after the program creates its device, such as 10s
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
@@ -130,7 +130,7 @@ pub fn profile(
     let mut command = Command::new(program);
     command
         .args(arguments)
-        .envs(flags.options(keeper.folder.path(), true).variables());
+        .envs(flags.variables(keeper.folder.path(), true));
     layer.add_to(&mut command)?;
     let watcher = watch(&mut command, &keeper)?;
     let ending = child::run(&mut command, &mut keeper, watcher)?;
@@ -152,6 +152,19 @@ impl Flags {
             ..LayerOptions::default()
         };
         self.output.is_none() && self.options(Path::new(""), false) == unset
+    }
+
+    /// With `--count` it first measures each device's peaks, while nothing of the program's runs.
+    fn variables(&self, folder: &Path, watched: bool) -> Vec<(&'static str, OsString)> {
+        let mut options = self.options(folder, watched);
+        options.peaks.extend(
+            options
+                .count
+                .then(doctor::peaks_of_all)
+                .into_iter()
+                .flatten(),
+        );
+        options.variables().into()
     }
 
     fn options(&self, folder: &Path, watched: bool) -> LayerOptions {
@@ -196,7 +209,7 @@ fn print_environment(args: &Args, folder: &Path) -> Result<ExitCode> {
     std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {folder:?}"))?;
     let variables = Layer::install()?.variables()?.into_iter();
     let mut words = Vec::new();
-    for (name, value) in variables.chain(args.flags.options(&folder, false).variables()) {
+    for (name, value) in variables.chain(args.flags.variables(&folder, false)) {
         let value = value
             .to_str()
             .with_context(|| format!("{value:?} is not UTF-8"))?;

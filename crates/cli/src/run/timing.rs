@@ -12,6 +12,9 @@ pub struct Timing {
     /// Keep passes, dispatches and copies from overlapping, so that each shows its own cost
     #[arg(long)]
     isolate: bool,
+    /// Count each compute shader's flops, bytes and instructions, by line. It keeps the source that they embed
+    #[arg(long)]
+    pub count: bool,
 }
 
 impl Timing {
@@ -22,6 +25,7 @@ impl Timing {
             watched: true,
             draws: self.draws,
             isolate: self.isolate,
+            count: self.count,
             ..LayerOptions::default()
         }
     }

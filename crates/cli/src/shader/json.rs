@@ -1,5 +1,6 @@
 //! Shaders as JSON.
 
+use ash_profiler::Report;
 use ash_profiler_core::model::{Executable, nanos};
 use serde_json::{Map, Value, json};
 
@@ -7,6 +8,12 @@ use super::kept::Kept;
 use super::usage::{Row, Usage};
 
 pub fn of(shaders: &[Usage<'_>], kept: &Kept) -> Value {
+    let counts = |usage: &Usage<'_>| {
+        // The report's JSON has the keys of these.
+        let mut report = Report::default();
+        report.shaders.extend(usage.counts.iter().copied().cloned());
+        json!(report)["shaders"].take()
+    };
     let row = |row: &Row<'_>| json!({ "path": row.path, "calls": row.calls(), "gpu_ns": row.time().map(nanos), "shared": row.is_shared });
     let executable = |it: &Executable| {
         // The driver's values are numbers and truths, which JSON writes as Rust does.
@@ -29,6 +36,7 @@ pub fn of(shaders: &[Usage<'_>], kept: &Kept) -> Value {
             "constants": Vec::from_iter(constants),
             "gpu_ns": usage.own_time().map(nanos), "gpu_at_most_ns": usage.most_time().map(nanos),
             "rows": Vec::from_iter(usage.rows.iter().map(row)),
+            "counts": counts(usage),
             "executables": Vec::from_iter(kept.executables(shader).iter().map(executable)),
         })
     };

@@ -2,6 +2,7 @@
 
 mod json;
 mod kept;
+mod lines;
 mod text;
 mod usage;
 

@@ -9,6 +9,7 @@ use ash_profiler_core::report::text::{
 use ash_profiler_core::report::units::{ShortBytes, ShortTime};
 
 use super::kept::Kept;
+use super::lines;
 use super::usage::Usage;
 
 const NAME_WIDTH: usize = 200;
@@ -16,7 +17,7 @@ const BOUND: &str =
     "≤ is the time of whole passes, which run other shaders too; `run --draws` times each draw.";
 const PIPELINE: &str = "A pipeline's time counts for each of its stages.";
 
-fn safe(text: &str) -> String {
+pub fn safe(text: &str) -> String {
     printable(text, NAME_WIDTH)
 }
 
@@ -158,6 +159,10 @@ pub fn in_full(shaders: &[Usage<'_>], kept: &Kept) -> Text {
             true => write_rows(&mut out, usage),
             false => write!(out, "\n  It was compiled, and did not run."),
         }
+        usage
+            .counts
+            .iter()
+            .for_each(|it| lines::write(&mut out, it));
         for executable in kept.executables(shader) {
             let mut table = Table::new(
                 &format!("the driver's {}", safe(&executable.name)),
@@ -172,6 +177,15 @@ pub fn in_full(shaders: &[Usage<'_>], kept: &Kept) -> Text {
         }
     }
     write_notes(&mut out, shaders);
+    if shaders
+        .iter()
+        .any(|it| it.shader.is_kernel() && it.has_run() && it.counts.is_empty())
+    {
+        out.push(
+            Role::Faint,
+            "\nA recording of `run --count` has a kernel's flops, bytes and hottest lines.",
+        );
+    }
     if shaders
         .iter()
         .any(|it| kept.executables(it.shader).is_empty())

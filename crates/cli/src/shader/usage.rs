@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ash_profiler::{Report, SectionReport};
+use ash_profiler::{KernelReport, Report, SectionReport};
 use ash_profiler_core::model::Shader;
 
 use crate::tree::{nodes, path_text};
@@ -13,6 +13,8 @@ pub struct Usage<'a> {
     pub shader: &'a Shader,
     /// The one with the most time is first.
     pub rows: Vec<Row<'a>>,
+    /// What `run --count` has found, for each name that its rows have.
+    pub counts: Vec<&'a KernelReport>,
 }
 
 pub struct Row<'a> {
@@ -63,10 +65,7 @@ impl<'a> Usage<'a> {
                 .into_iter()
                 .filter(|(_, it)| below.binary_search(it).is_err())
             {
-                let usage = all.entry(key).or_insert(Self {
-                    shader,
-                    rows: Vec::new(),
-                });
+                let usage = all.entry(key).or_insert(Self::unused(shader));
                 usage.rows.push(Row {
                     path: path_text(&node.path),
                     section: node.section,
@@ -75,10 +74,8 @@ impl<'a> Usage<'a> {
             }
         }
         for shader in compiled {
-            all.entry(without_name(shader)).or_insert(Self {
-                shader,
-                rows: Vec::new(),
-            });
+            all.entry(without_name(shader))
+                .or_insert(Self::unused(shader));
         }
         let mut all = Vec::from_iter(all.into_values());
         for usage in &mut all {
@@ -87,10 +84,25 @@ impl<'a> Usage<'a> {
                 usage.rows.retain(|row| row.time().is_some());
             }
             usage.rows.sort_by_key(|row| Reverse(row.time()));
+            let own = (
+                &usage.shader.hash,
+                &usage.shader.entry_point,
+                &usage.shader.constants,
+            );
+            let is_own = |it: &&KernelReport| (&it.hash, &it.entry_point, &it.constants) == own;
+            usage.counts.extend(report.shaders.iter().filter(is_own));
         }
         // What is known comes before what is only a bound.
         all.sort_by_cached_key(|it| Reverse((it.own_time(), it.most_time())));
         all
+    }
+
+    fn unused(shader: &'a Shader) -> Self {
+        Self {
+            shader,
+            rows: Vec::new(),
+            counts: Vec::new(),
+        }
     }
 
     /// That of the rows in which it is the only shader of its stage.

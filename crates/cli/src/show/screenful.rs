@@ -12,6 +12,7 @@ const LINES: usize = 50;
 const LEAST_ROWS: usize = 14;
 const SINGLE_SHOT_ROWS: usize = 8;
 const HITCHES: usize = 3;
+const KERNELS: usize = 3;
 /// The kinds of steps that get a line, and those of them that get a table.
 const KINDS: usize = 6;
 const KINDS_WITH_TABLES: usize = 3;
@@ -51,6 +52,11 @@ pub fn fit(report: &mut Report, width: Option<usize>) -> Vec<String> {
             .drain(HITCHES.min(report.hitches.len())..)
             .count(),
         "lesser hitches",
+    );
+    let kernels = &mut report.shaders;
+    say(
+        kernels.drain(KERNELS.min(kernels.len())..).count(),
+        "counted kernels",
     );
     let kinds = &mut report.step_kinds;
     say(

@@ -138,6 +138,13 @@ impl Decoder {
             What::Resources(resources) => Event::Resources(resources.list),
             What::Code(code) => Event::Shader(Box::new(code.into())),
             What::Compiled(compiled) => Event::Shader(Box::new(compiled.into())),
+            What::Kernel(kernel) if kernel.is_sound() => Event::Kernel(kernel.into()),
+            What::Kernel(_) => {
+                return Err("a kernel names a block, a loop or a file that it lacks");
+            }
+            What::TwinMade(length) => Event::TwinMade(checked_time(length)?),
+            What::Note(text) if text.len() <= MAX_NAME_BYTES => Event::Note(text),
+            What::Note(_) => return Err("a note is over 65,535 bytes"),
             What::Period(period) => Event::Period(period),
             What::Acquire(()) => Event::Acquire,
             What::Present(present) => Event::Present(present.swapchains),

@@ -7,6 +7,7 @@ use prost::{Message, Oneof};
 use super::details::Detail;
 pub use super::memory::{Heap, Memory, Resource, Resources};
 pub use super::shaders::{Code, Compiled, Executable, Statistic};
+use crate::model::kernel::Kernel;
 
 #[derive(Message)]
 pub struct Activities {
@@ -22,7 +23,7 @@ pub struct Activity {
     /// `None` for one that only a later release knows.
     #[prost(
         oneof = "What",
-        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,30,40,41,42,43"
+        tags = "2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,30,40,41,42,43,50,51,52"
     )]
     pub what: Option<What>,
 }
@@ -97,6 +98,14 @@ pub enum What {
     Code(Code),
     #[prost(message, tag = "43")]
     Compiled(Compiled),
+    #[prost(message, tag = "50")]
+    Kernel(Kernel),
+    /// The layer has just spent this long making a kernel's twin, in a call of the program's.
+    #[prost(uint64, tag = "51")]
+    TwinMade(u64),
+    /// A sentence for the report.
+    #[prost(string, tag = "52")]
+    Note(String),
 }
 
 #[derive(Clone, Message)]
@@ -122,6 +131,12 @@ pub struct Device {
     pub every: Option<u64>,
     #[prost(message, repeated, tag = "10")]
     pub heaps: Vec<Heap>,
+    /// Kernels are counted.
+    #[prost(bool, tag = "11")]
+    pub counts: bool,
+    /// See [`Peaks::of`](crate::model::Peaks::of).
+    #[prost(double, repeated, tag = "12")]
+    pub peaks: Vec<f64>,
 }
 
 /// Queues are numbered from 0, in the order of these entries.

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::entries::{Device, Memory, Queue, Resource, Swapchain, Work};
 use super::script::{Contents, Name, Script};
+use crate::model::kernel::Kernel;
 use crate::model::{LossCause, ShaderData, ThreadInfo};
 
 /// Each comes with its time. [`What`](super::entries::What) says what they mean.
@@ -39,6 +40,9 @@ pub enum Event {
     LeftOut,
     Enough,
     Shader(Box<ShaderData>),
+    Kernel(Arc<Kernel>),
+    TwinMade(u64),
+    Note(String),
     Memory(Memory),
     Resources(Vec<Resource>),
     Paused(bool),
@@ -72,6 +76,10 @@ impl Submit {
         let add =
             |[ticks, counts]: [usize; 2], it: &Arc<Script>| [ticks + it.ticks, counts + it.counts];
         self.scripts().fold([0; 2], add)
+    }
+
+    pub fn has_twins(&self) -> bool {
+        self.scripts().any(|it| it.has_twins)
     }
 
     pub fn contents(&self) -> Contents {

@@ -26,12 +26,16 @@ pub struct LayerOptions {
     pub statistics: bool,
     /// Keep the shaders' code, and what the driver tells of their machine code.
     pub shaders: bool,
+    /// Count what kernels do.
+    pub count: bool,
+    /// By a device's name: its [`Peaks`](crate::model::Peaks), with spaces between them.
+    pub peaks: Vec<Tag>,
     /// What the user says of the run.
     pub tags: Vec<Tag>,
 }
 
 impl LayerOptions {
-    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 13] {
+    fn by_variable(&mut self) -> [(&'static str, &mut dyn Value); 15] {
         [
             ("ASH_PROFILER_FOLDER", &mut self.folder),
             ("ASH_PROFILER_WATCHED", &mut self.watched),
@@ -45,6 +49,8 @@ impl LayerOptions {
             ("ASH_PROFILER_ISOLATE", &mut self.isolate),
             ("ASH_PROFILER_STATISTICS", &mut self.statistics),
             ("ASH_PROFILER_SHADERS", &mut self.shaders),
+            ("ASH_PROFILER_COUNT", &mut self.count),
+            ("ASH_PROFILER_PEAKS", &mut self.peaks),
             ("ASH_PROFILER_TAGS", &mut self.tags),
         ]
     }
@@ -54,8 +60,14 @@ impl LayerOptions {
         self.every.filter(|&every| every > 1)
     }
 
+    pub fn peaks_of(&self, device: &str) -> Vec<f64> {
+        let mut named = self.peaks.iter().filter(|it| it.key == device);
+        let words = named.next().into_iter().flat_map(|it| it.value.split(' '));
+        words.map_while(|it| it.parse().ok()).collect()
+    }
+
     /// An empty one counts as unset, whatever the program would inherit.
-    pub fn variables(mut self) -> [(&'static str, OsString); 13] {
+    pub fn variables(mut self) -> [(&'static str, OsString); 15] {
         self.by_variable()
             .map(|(name, value)| (name, value.get().unwrap_or_default()))
     }

@@ -45,6 +45,12 @@ pub enum Step<N> {
     Uncounted(N),
     /// The open pass and command have the detail of this number. The decoder takes these out.
     Detail(u32),
+    /// The dispatch runs the twin of the kernel with this key. Of the next so many counts, the first
+    /// is 1 if the others are sound, and those are how often each block ran.
+    Twin {
+        kernel: u64,
+        counts: u32,
+    },
 }
 
 /// A step is stored as two numbers. The first has its kind in the lowest byte, and its name above that.
@@ -55,6 +61,7 @@ const COUNT: u8 = 3;
 const UNCOUNTED: u8 = 4;
 const FACT: u8 = 5;
 const DETAIL: u8 = 6;
+const TWIN: u8 = 7;
 const BEGIN: u8 = 8;
 const END: u8 = 16;
 
@@ -68,6 +75,7 @@ impl Step<u32> {
             Self::Uncounted(fact) => (UNCOUNTED, fact, 0),
             Self::Fact(fact, count) => (FACT, fact, count),
             Self::Detail(number) => (DETAIL, number, 0),
+            Self::Twin { kernel, counts } => (TWIN, counts, kernel),
             Self::Begin(scope, name, color) => {
                 let color = color.map_or(0, |color| 1 + u64::from(pack_color(color)));
                 (BEGIN + scope as u8, name, color)
@@ -79,6 +87,15 @@ impl Step<u32> {
 }
 
 impl<N> Step<N> {
+    /// How many of the results' counts are its own.
+    pub fn counts(&self) -> usize {
+        match *self {
+            Self::Count(_) => 1,
+            Self::Twin { counts, .. } => counts as usize,
+            _ => 0,
+        }
+    }
+
     /// It is `None` for a step that only a later release knows.
     pub(super) fn decode<E>(
         [first, operand]: [u64; 2],
@@ -98,6 +115,10 @@ impl<N> Step<N> {
             (UNCOUNTED, ..) => Self::Uncounted(name(number, None)?),
             (FACT, ..) => Self::Fact(name(number, None)?, operand),
             (DETAIL, ..) => Self::Detail(number),
+            (TWIN, ..) => Self::Twin {
+                kernel: operand,
+                counts: number,
+            },
             (_, Some(scope), _) => {
                 let color = operand
                     .checked_sub(1)
@@ -179,6 +200,7 @@ pub struct Script {
     /// How many ticks and counts its results have.
     pub ticks: usize,
     pub counts: usize,
+    pub has_twins: bool,
     pub contents: Contents,
 }
 
@@ -188,10 +210,11 @@ impl Script {
         for step in &steps {
             match step {
                 Step::Stamp => script.ticks += 1,
-                Step::Count(_) => script.counts += 1,
+                Step::Twin { .. } => script.has_twins = true,
                 Step::Begin(scope, name, _) => script.contents.add_row(*scope, name),
                 _ => {}
             }
+            script.counts += step.counts();
             script.contents.has_work |= matches!(step, Step::Stamp | Step::Gap(_));
         }
         Self {

@@ -205,7 +205,8 @@ impl Writer {
         number
     }
 
-    fn declare(&mut self, what: What) {
+    /// Adds an entry that has no time, and leaves the numbers of names and scripts as they are.
+    pub fn declare(&mut self, what: What) {
         let what = Some(what);
         self.activities.push(Activity { delay: 0, what });
     }

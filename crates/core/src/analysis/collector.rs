@@ -36,6 +36,8 @@ pub struct Collector {
     step_kinds: StepKinds,
     single_shots: History,
     compiles: Compiles,
+    #[cfg(feature = "recording")]
+    kernels: super::kernels::Kernels,
     memory: Option<MemoryReport>,
     experiments: Experiments,
     taken_in: u64,
@@ -61,6 +63,8 @@ impl Collector {
             single_shots: History::new(settings, false),
             compiles: Compiles::default(),
             memory: None,
+            #[cfg(feature = "recording")]
+            kernels: Default::default(),
             experiments: Experiments::default(),
             taken_in: 0,
             latest_single_shot: 0,
@@ -81,6 +85,8 @@ impl Collector {
             Record::SingleShot(calls) => {
                 self.single_shots.take_in(calls, When::default());
                 self.experiments.take_in(calls, Source::SingleShots);
+                #[cfg(feature = "recording")]
+                self.kernels.take_in(calls);
                 let recorded = calls.list.last().map_or(0, |call| call.cpu_begin);
                 self.latest_single_shot = self.latest_single_shot.max(recorded);
                 self.calls_without_room += self.single_shots.without_room;
@@ -101,6 +107,8 @@ impl Collector {
                 (self.frames, self.first_frame) = (FrameHistory::new(&self.settings), *first_frame);
                 (self.by_kind, self.step_kinds) = Default::default();
                 self.experiments.clear(Source::Frames);
+                #[cfg(feature = "recording")]
+                std::mem::take(&mut self.kernels);
             }
             Record::ClearSingleShots => {
                 self.single_shots = History::new(&self.settings, false);
@@ -122,6 +130,8 @@ impl Collector {
                 self.take_in_by_kind(frame);
             }
             self.experiments.take_in(&frame.calls, Source::Frames);
+            #[cfg(feature = "recording")]
+            self.kernels.take_in(&frame.calls);
             self.calls_without_room += self.frames.history.without_room;
         } else {
             // Sinks still get the frame.
@@ -202,6 +212,9 @@ impl Collector {
             self.frames.history.free_buffers();
         }
         self.write(out, Period::WholeRun, end);
+        out.peaks = self.setup.peaks;
+        #[cfg(feature = "recording")]
+        self.kernels.write(&mut out.shaders, out.peaks.as_ref());
         out.worst_frames = self.frames.worst.write(&self.frames.history.tree);
         out.step_kinds.clear();
         if self.by_kind.len() > 1 {

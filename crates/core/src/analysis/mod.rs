@@ -15,6 +15,8 @@ mod frames;
 mod histogram;
 mod history;
 mod hitches;
+#[cfg(feature = "recording")]
+mod kernels;
 mod latest;
 mod node;
 mod overlap;

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::kernels::Kernels;
 use super::rows::Rows;
 use crate::activity::Name;
 use crate::model::{Batch, Call, Calls, LossCause, Losses, ThreadInfo, Time};
@@ -20,6 +21,7 @@ pub(super) struct Draft {
     pub losses: Losses,
     pub settings: Settings,
     pub rows: Rows,
+    pub kernels: Option<Kernels>,
     /// Why any path may lack some of its calls.
     pub spoiled_by: Option<LossCause>,
     /// `--every` has left some of its work untimed.
@@ -58,9 +60,10 @@ pub(super) struct Stretch {
 }
 
 impl Draft {
-    pub(super) fn new(rows: Rows) -> Self {
+    pub(super) fn new(rows: Rows, kernels: Option<Kernels>) -> Self {
         Self {
             rows,
+            kernels,
             ..Self::default()
         }
     }

@@ -14,14 +14,15 @@ use super::sign::signs_of;
 use super::steps::Steps;
 use super::survey::Survey;
 use super::track::Track;
+use super::twins::Twins;
 use super::waits::Waits;
 use super::windows::Windows;
 use crate::activity::entries::{Device, Queue};
 use crate::activity::{Event, Scope, Submit, Wait};
 use crate::clock::{ClockCheck, Stream};
 use crate::model::{
-    CPU_ONLY, Calls, FrameEnd, FrameRecord, LossCause, LossTotals, QueueTimes, Record, Setup, Time,
-    Usage,
+    CPU_ONLY, Calls, FrameEnd, FrameRecord, LossCause, LossTotals, Peaks, QueueTimes, Record,
+    Setup, Time, Usage,
 };
 
 /// A submit that is unfinished at the end is named if it had been so for this long.
@@ -47,6 +48,7 @@ pub struct FrameMaker {
     draft: Draft,
     waits: Waits,
     steps: Steps,
+    twins: Twins,
     frames: u64,
     limit: u64,
     /// When the latest results were seen.
@@ -83,9 +85,10 @@ impl FrameMaker {
             clocks: Vec::new(),
             has_main_queue: false,
             gpu: Gpu::default(),
-            draft: Draft::new(survey.rows(by_shape)),
+            draft: Draft::new(survey.rows(by_shape), survey.kernels()),
             waits: Waits::default(),
             steps: Steps::default(),
+            twins: Twins::default(),
             frames: 0,
             last_work: 0,
             has_named_stall: false,
@@ -104,6 +107,7 @@ impl FrameMaker {
     pub fn split_rows_as(&mut self, survey: &Survey) {
         self.draft.rows = survey.rows(false);
         self.timestamp_cost = survey.timestamp_cost;
+        self.draft.kernels = survey.kernels();
     }
 
     pub fn add_event(&mut self, time: u64, event: Event) {
@@ -195,8 +199,20 @@ impl FrameMaker {
             }
             (Event::Queue(queue), _) => self.add_queue(queue),
             (Event::Period(period), _) => self.period = period,
-            (Event::Device(device), _) => (self.setup.every, self.device) = (device.every, device),
+            (Event::Device(device), _) => {
+                self.setup.peaks = Peaks::of(&device.peaks);
+                (self.setup.every, self.device) = (device.every, device);
+            }
+            (Event::TwinMade(length), _) => self.twins.add_time(time.saturating_sub(length)..time),
+            (Event::Note(note), _) => self.add_note(note),
             _ => {}
+        }
+    }
+
+    fn add_note(&mut self, note: String) {
+        if self.setup.notes.len() < MAX_NOTES / 4 && !self.setup.notes.contains(&note) {
+            self.setup.notes.push(note);
+            self.send_setup();
         }
     }
 
@@ -235,6 +251,9 @@ impl FrameMaker {
         for batch in &submit.batches {
             if let Some(mut stretch) = track.play(draft, batch, &mut words) {
                 stretch.seen = results.seen;
+                if batch.scripts.iter().any(|it| it.has_twins) {
+                    self.twins.add_batch(draft.calls.batches.len());
+                }
                 draft.add_batch(
                     track.queue,
                     submit.length,
@@ -297,7 +316,7 @@ impl FrameMaker {
 
     fn discard_draft(&mut self, end: u64) {
         (self.tracks.iter_mut()).for_each(|track| track.end_frame(&mut self.draft));
-        self.draft.take();
+        self.twins.clear_calls(&mut self.draft.take());
         self.waits.discard_until(end);
         self.gpu.skip_work();
         self.steps = Steps::default();
@@ -313,7 +332,8 @@ impl FrameMaker {
         else {
             self.steps = Steps::default();
             self.waits.discard_until(u64::MAX);
-            let (calls, _) = self.finish_draft(Stream::SingleShots, None);
+            let (mut calls, _) = self.finish_draft(Stream::SingleShots, None);
+            self.twins.clear_calls(&mut calls);
             self.outlet.send_compiles_until(now);
             return self.outlet.send(Record::SingleShot(Box::new(calls)));
         };
@@ -342,7 +362,7 @@ impl FrameMaker {
             self.setup.notes.extend(notes);
             self.send_setup();
         }
-        self.outlet.send_frame(FrameRecord {
+        let mut frame = FrameRecord {
             number: self.frames,
             start,
             end,
@@ -354,7 +374,10 @@ impl FrameMaker {
                 ..usage
             }),
             ..FrameRecord::default()
-        });
+        };
+        self.twins
+            .clear_frame(&mut frame, !self.setup.frame_end.makes_steps());
+        self.outlet.send_frame(frame);
         self.frames += 1;
         self.send_losses();
     }

@@ -8,6 +8,7 @@ mod cutter;
 mod cycles;
 mod draft;
 mod gpu;
+mod kernels;
 mod maker;
 mod memory;
 mod notes;
@@ -25,6 +26,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod track;
+mod twins;
 mod variants;
 mod waits;
 mod windows;

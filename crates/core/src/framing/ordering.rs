@@ -95,6 +95,8 @@ fn weight(item: &Item) -> usize {
                 list.iter().map(|it| 8 + it.encoded_len() / 8).sum()
             }
             Item::Event(_, Event::Shader(data)) => data.bytes() / 32,
+            Item::Event(_, Event::Kernel(kernel)) => kernel.weight() / 32,
+            Item::Event(_, Event::Note(text)) => text.len() / 32,
             Item::Event(..) => 0,
             Item::Record(record) => record.bytes() / 8,
         }

@@ -17,7 +17,7 @@ const MOST_NAMES: usize = 16_384;
 pub(super) struct RowSurvey {
     /// By a label's hash, and by its pattern, for those that turn out to differ only in a count.
     variants: [Variants; 2],
-    shapes: Shapes,
+    pub shapes: Shapes,
     /// By queue, the labels that are open.
     labels: Vec<Vec<(Scope, [u64; 2])>>,
     /// How many frames have ended, roughly.

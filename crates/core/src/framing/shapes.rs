@@ -38,6 +38,14 @@ impl Shapes {
         }
     }
 
+    pub(super) fn shape_of(&self, thing: &Thing) -> Shape {
+        let subject = &thing.subject;
+        match self.0.get(&thing.variant) {
+            Some(kernel) => kernel.shape_of(subject),
+            None => (subject.groups, subject.push_constants.clone()),
+        }
+    }
+
     /// What tells a dispatch from its kernel's other shapes, if there are any.
     pub(super) fn words_for(&self, thing: &Thing) -> Vec<String> {
         let kernel = self.0.get(&thing.variant);

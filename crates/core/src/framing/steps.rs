@@ -24,12 +24,8 @@ impl Steps {
             Some([by_sign, own]) => own.saturating_add(start.saturating_sub(by_sign)),
             None => start,
         });
-        let end_of = |batch: &Batch| {
-            let times = calls.queue_times(batch.queue).filter(|it| !it.broken)?;
-            let end = batch.gpu_begin.saturating_add_unsigned(batch.gpu.get()?);
-            let end = times.placement.place(end).clamp(0, last_work as i64);
-            Some(batch.submit.end.max(end as u64))
-        };
+        let end_of =
+            |batch: &Batch| Some(calls.end_of(batch)?.min(last_work).max(batch.submit.end));
         let of_work =
             (calls.batches.iter()).try_fold(0, |last: u64, it| Some(last.max(end_of(it)?)));
         let own = match of_work.filter(|_| !calls.batches.is_empty()) {

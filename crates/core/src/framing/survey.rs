@@ -1,6 +1,7 @@
 //! The first look at a run: what ends its frames, which labels are one row, and how far it has come.
 
 use super::cutter::Rule;
+use super::kernels::{KernelSurvey, Kernels};
 use super::notes::note_on_no_labels;
 use super::numbering::Numbering;
 use super::pauses::Pauses;
@@ -25,6 +26,7 @@ pub struct Survey {
     pauses: Pauses,
     numbering: Numbering,
     rows: RowSurvey,
+    kernels: KernelSurvey,
     /// What the user asked for when it was recorded.
     given: Option<FrameEnd>,
     limit: Option<u64>,
@@ -51,6 +53,7 @@ impl Survey {
         self.pauses.take_in(time, event);
         self.rules.paused_until = self.pauses.until();
         self.rows.take_in(event);
+        self.kernels.take_in(event);
         match event {
             Event::Device(device) => {
                 self.given = device.frame_end.as_deref().and_then(FrameEnd::sign_named);
@@ -152,6 +155,10 @@ impl Survey {
 
     pub(super) fn rows(&self, by_shape: bool) -> Rows {
         Rows::new(self.rows.clone(), by_shape)
+    }
+
+    pub(super) fn kernels(&self) -> Option<Kernels> {
+        self.kernels.kernels(&self.rows.shapes)
     }
 
     pub(super) fn rule(&self, wanted: Option<FrameEnd>) -> Rule {

@@ -111,13 +111,33 @@ impl Track {
                 self.begin(draft, *scope, name, *color);
                 self.resume(draft);
             }
-            Step::End(scope) => self.end(draft, *scope),
-            Step::Enter => self.stale = true,
-            Step::Count(fact) => {
-                self.count(draft, fact, next(1).map_or(Count::Unknown, Count::Own))
+            Step::End(scope) => {
+                if let Some(kernels) = draft.kernels.as_mut().filter(|_| *scope == Scope::Shader) {
+                    let call = self
+                        .open
+                        .last()
+                        .filter(|it| it.has_call)
+                        .map(|it| it.parent);
+                    kernels.end(call, &mut draft.calls, &draft.losses);
+                }
+                self.end(draft, *scope)
             }
-            Step::Fact(fact, count) => self.count(draft, fact, Count::Own(*count)),
-            Step::Uncounted(fact) => self.count(draft, fact, Count::Unknown),
+            Step::Twin { counts, .. } => {
+                let counts = Vec::from_iter((0..*counts).map_while(|_| next(1).ok()));
+                draft.kernels.iter_mut().for_each(|it| it.run_twin(&counts));
+            }
+            Step::Enter => self.stale = true,
+            Step::Count(fact) => self.count(
+                draft,
+                &fact.text,
+                next(1).map_or(Count::Unknown, Count::Own),
+            ),
+            Step::Fact(fact, count) => self.count(draft, &fact.text, Count::Own(*count)),
+            Step::Uncounted(fact) => match &draft.kernels {
+                Some(kernels) => (kernels.unknown_with(&fact.text))
+                    .for_each(|fact| self.count(draft, fact, Count::Unknown)),
+                None => self.count(draft, &fact.text, Count::Unknown),
+            },
             Step::Detail(_) => {}
         }
     }
@@ -132,6 +152,7 @@ impl Track {
         let label = self.open.iter().rfind(|open| open.is_label());
         let name = draft.rows.name(label.map(|open| &*open.name), name, thing);
         let depth = self.open.len();
+        draft.kernels.iter_mut().for_each(|it| it.begin(thing));
         self.begin(draft, scope, &name, None);
         if let Some(open) = self.open.get_mut(depth) {
             open.subject = Some(thing.subject.clone());
@@ -266,10 +287,10 @@ impl Track {
         self.gap = Some(cause);
     }
 
-    fn count(&mut self, draft: &mut Draft, fact: &Name, count: Count) {
+    fn count(&mut self, draft: &mut Draft, fact: &str, count: Count) {
         self.resume(draft);
         // A query covers a whole subpass or command, whatever labels begin and end in it.
-        let is_of_query = INVOCATIONS.contains(&&*fact.text);
+        let is_of_query = INVOCATIONS.contains(&fact);
         let mut owners = self.open.iter().rev();
         let open = match is_of_query {
             true => owners.find(|it| !it.is_label()).filter(|it| it.has_call),
@@ -281,7 +302,7 @@ impl Track {
         for call in split_from.into_iter().chain([open.parent]) {
             // Each call has a few, unless the file is damaged.
             if draft.calls.facts.len() < 16 * draft.settings.max_sections_per_frame {
-                draft.calls.facts.add(call, &fact.text, count);
+                draft.calls.facts.add(call, fact, count);
             } else {
                 draft.spoiled_by = Some(LossCause::SectionLimit);
             }

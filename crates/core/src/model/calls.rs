@@ -143,6 +143,9 @@ pub struct Calls {
     pub resumed: Vec<u32>,
     /// How the calls were submitted, where that is known.
     pub batches: Vec<Batch>,
+    /// The dispatches that have counts, in order.
+    #[cfg(feature = "recording")]
+    pub kernels: Vec<super::kernel::KernelCall>,
     /// Calls were left out, so no self time, span or busy time can be known.
     pub incomplete: bool,
 }
@@ -182,6 +185,13 @@ impl Calls {
         self.queues.iter().find(|times| times.queue == queue)
     }
 
+    /// When a batch's work ended, on the CPU's timeline.
+    pub fn end_of(&self, batch: &Batch) -> Option<u64> {
+        let times = self.queue_times(batch.queue).filter(|it| !it.broken)?;
+        let end = batch.gpu_begin.saturating_add_unsigned(batch.gpu.get()?);
+        Some(times.placement.place(end).max(0) as u64)
+    }
+
     /// When no queue worked before its batches, and why, on the CPU's timeline.
     pub fn idle_stretches(&self) -> impl Iterator<Item = (IdleCause, Range<i64>)> {
         let before = |batch: &'_ Batch| {
@@ -209,6 +219,8 @@ impl Calls {
         self.trials.clear();
         self.resumed.clear();
         self.batches.clear();
+        #[cfg(feature = "recording")]
+        self.kernels.clear();
         self.incomplete = false;
     }
 

@@ -37,6 +37,9 @@ pub const OF_COMMANDS: [&str; 11] = [
     BYTES_COPIED,
 ];
 
+/// Those that `run --count` gives a dispatch.
+pub const OF_KERNELS: [&str; 4] = ["instructions", "flops", "bytes_loaded", "bytes_stored"];
+
 /// The most names in one list of calls, in one row of a report, and in a table's columns.
 pub const MAX_FACT_NAMES: usize = 128;
 pub const MAX_FACT_NAME_BYTES: usize = 256;

@@ -169,6 +169,12 @@ loss_causes! {
     UnknownCommand "unknown_command"
         "The program used a part of Vulkan that is newer than the layer, so the work around it is \
          untimed. Update ash-profiler.",
+    Counted "counted"
+        "Counting slowed its frame, so it has no time there. Record more frames, or leave out \
+         `--count`.",
+    NotCounted "not_counted"
+        "A dispatch has no counts, as no call of its kernel and shape could be counted. A note \
+         names each kernel that the layer can't rewrite. Its time stands.",
     TileBased "tile_based"
         "This GPU runs a pass tile by tile, so a draw or label inside one has no time of its own. \
          The pass's time stands; to time a part, give it a pass of its own.",

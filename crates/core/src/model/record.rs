@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{
-    Calls, ExperimentSetup, FrameEnd, LossTotals, MemoryChange, ResourceReport, ShaderData,
+    Calls, ExperimentSetup, FrameEnd, LossTotals, MemoryChange, Peaks, ResourceReport, ShaderData,
     ThreadInfo, Usage,
 };
 
@@ -96,6 +96,7 @@ impl Record {
 pub struct Setup {
     pub device: String,
     pub driver: String,
+    pub peaks: Option<Peaks>,
     /// Sentences on what to distrust on this device.
     pub notes: Vec<String>,
     /// The queues' names, by index.

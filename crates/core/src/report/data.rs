@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::section::find;
 use super::{
-    ExperimentReport, FrameStats, Hitch, IdleTime, MemoryReport, Pacing, PipelineReport,
-    QueueReport, SectionReport, StepKind, ThreadWork, WarmUp,
+    ExperimentReport, FrameStats, Hitch, IdleTime, KernelReport, MemoryReport, Pacing,
+    PipelineReport, QueueReport, SectionReport, StepKind, ThreadWork, WarmUp,
 };
-use crate::model::LossCause;
+use crate::model::{LossCause, Peaks};
 
 /// Everything that the profiler knows, as plain data.
 ///
@@ -46,6 +46,10 @@ pub struct Report {
     pub sections: Vec<SectionReport>,
     /// The top-level single-shot sections, in recording order.
     pub single_shots: Vec<SectionReport>,
+    /// Under `run --count`, the kernels with counts, the one with the most time first.
+    pub shaders: Vec<KernelReport>,
+    /// Under `run --count`, the device's peaks.
+    pub peaks: Option<Peaks>,
     /// The experiments, in the order in which they were made. They cover the whole run.
     pub experiments: Vec<ExperimentReport>,
     /// Pipeline compiles.

@@ -8,6 +8,7 @@ pub mod fixture;
 mod frame;
 #[cfg(feature = "serde")]
 mod json;
+mod kernel;
 mod memory;
 mod parts;
 mod section;
@@ -23,6 +24,7 @@ pub use experiment::{ExperimentReport, Ratio, VariantReport, Verdict, verdict_on
 pub use frame::{Bound, FrameStats, IdleTime, QueueReport, Slack, ThreadWork, outside_sections};
 #[cfg(feature = "json")]
 pub use json::{BYTE_ORDER_MARK, SavedReport, read_json};
+pub use kernel::{BlockReport, KernelBound, KernelReport, LineReport, LoopReport, SourceFile};
 pub use memory::MemoryReport;
 pub use parts::{FEW_STEPS, StepKind, WarmUp};
 pub use section::{PipelineStatistics, SectionKind, SectionReport};

@@ -44,3 +44,10 @@ pub(super) fn string(words: &[u32]) -> (String, &[u32]) {
     let rest = words.get(bytes.len() / 4 + 1..).unwrap_or_default();
     (String::from_utf8_lossy(&bytes).into(), rest)
 }
+
+/// The words of a literal string.
+pub(super) fn string_words(text: &str) -> Vec<u32> {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes.resize(text.len() / 4 * 4 + 4, 0);
+    Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)))
+}

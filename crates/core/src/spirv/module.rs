@@ -16,10 +16,11 @@ const LOCAL_SIZE: u32 = ExecutionMode::LocalSize as u32;
 const LOCAL_SIZE_ID: u32 = ExecutionMode::LocalSizeId as u32;
 const COMPUTE: u32 = ExecutionModel::GLCompute as u32;
 /// From this version on, an entry point lists all the variables that it uses.
-const VERSION_1_4: u32 = 0x0001_0400;
+pub(super) const VERSION_1_4: u32 = 0x0001_0400;
 
 /// The few declarations of a module that describe it. It has none of the code.
 pub struct Module {
+    pub has_kernel: bool,
     version: u32,
     declarations: Box<[u32]>,
 }
@@ -70,6 +71,7 @@ impl Module {
         let needed =
             (head.iter()).filter(|it| it.op.is_some_and(|op| is_needed(op, it.operands())));
         Some(Self {
+            has_kernel,
             version: words[1],
             declarations: needed.flat_map(|it| it.words).copied().collect(),
         })

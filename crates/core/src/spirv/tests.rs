@@ -1,13 +1,8 @@
 use spirv::{MAGIC_NUMBER, Op};
 
 use super::Module;
+use super::instructions::string_words;
 use crate::model::Shader;
-
-fn text(text: &str) -> Vec<u32> {
-    let mut bytes = text.as_bytes().to_vec();
-    bytes.resize(text.len() / 4 * 4 + 4, 0);
-    Vec::from_iter(bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)))
-}
 
 /// Two kernels. `tiled` has groups of TILE x 2, `shared vec4 tile[TILE * 3]`, and two push constants.
 fn two_kernels(version: u32) -> Vec<u32> {
@@ -25,7 +20,7 @@ fn two_kernels(version: u32) -> Vec<u32> {
         ..,
     ] = std::array::from_fn::<_, 10, _>(|at| at as u32 + 1);
     let [to_array, shared, block, to_block, pushed] = [11, 12, 13, 14, 15];
-    let named = |before: &[u32], name, after: &[u32]| [before, &text(name), after].concat();
+    let named = |before: &[u32], name, after: &[u32]| [before, &string_words(name), after].concat();
     let instructions = [
         (
             Op::EntryPoint,

@@ -172,6 +172,7 @@ impl Buffer {
         // SAFETY: this call records into it.
         let capture = unsafe { (*self.capture.get()).insert(capture) };
         capture.program_is_counting = counting;
+        capture.may_run_again = !flags.contains(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
     }
 
     /// # Safety

@@ -14,6 +14,7 @@ use super::script::{Captured, Edges, Event, Fact, Name, Scope, Script};
 use super::tally::{PushConstants, Tally};
 use super::writer::Writer;
 use crate::context::Context;
+use crate::counting::Site;
 use crate::objects::{Object, Subject};
 use crate::queries::Kind;
 
@@ -56,6 +57,8 @@ pub struct Capture {
     pub suspending: bool,
     /// Only one statistics query can be active, and the program's comes first.
     pub program_is_counting: bool,
+    /// The program has not promised to submit it only once.
+    pub may_run_again: bool,
 }
 
 impl Capture {
@@ -93,6 +96,7 @@ impl Capture {
             subpass: (None, 0),
             suspending: false,
             program_is_counting: false,
+            may_run_again: true,
         }
     }
 
@@ -168,6 +172,24 @@ impl Capture {
         let Script { events, pushed, .. } = &mut self.script;
         self.push_constants.note_in(pushed, events);
         events.push(Event::Dispatch(groups));
+    }
+
+    /// Before a dispatch. Only a buffer with a timestamp gets the reset and the copy that a site needs.
+    pub fn can_have_a_site(&mut self) -> bool {
+        self.start_work();
+        self.place == Place::Outside && self.writer.untimed.is_none()
+    }
+
+    /// Records commands of ours, whose time is no part of the next command's.
+    pub fn add_own_work(&mut self, work: impl FnOnce()) {
+        work();
+        self.since = Since::Work;
+    }
+
+    /// After its dispatch has begun.
+    pub fn add_site(&mut self, site: Arc<Site>) {
+        self.script.sites.push(site);
+        self.script.events.push(Event::Site);
     }
 
     /// Before a draw that gets no section.
@@ -322,6 +344,7 @@ impl Capture {
         self.script.events.push(Event::Execute);
         self.script.ends_frame |= secondary.script.ends_frame;
         self.script.is_skipped |= secondary.script.is_skipped;
+        self.script.sites.extend_from_slice(&secondary.script.sites);
         self.script.secondaries.push(secondary.script.clone());
         self.secondaries.push(secondary);
     }

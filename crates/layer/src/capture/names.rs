@@ -46,6 +46,11 @@ impl Names {
         (bound.subject).unwrap_or_else(|| self.look_up(point, bound.key, objects))
     }
 
+    /// The compute pipeline or shader that is bound.
+    pub fn bound_kernel(&self) -> Option<Key> {
+        self.bound[1].key
+    }
+
     /// That of the graphics pipeline, if a command has used it since it was bound.
     #[inline(always)]
     pub fn drawing_with(&self) -> Option<u32> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ash_profiler_core::model::{LossCause, facts};
 
+use crate::counting::Site;
 use crate::objects::Subject;
 use crate::queries::{Kind, Loan, Loans};
 
@@ -57,6 +58,8 @@ pub enum Event {
     },
     /// The group counts of the dispatch that has begun.
     Dispatch(Option<[u32; 3]>),
+    /// That dispatch is the next of [`Script::sites`].
+    Site,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +124,8 @@ pub struct Script {
     pub subjects: Vec<Subject>,
     pub pushed: Vec<u32>,
     pub secondaries: Vec<Arc<Script>>,
+    /// With those of the secondaries, in the order in which they run.
+    pub sites: Vec<Arc<Site>>,
     /// The words of its own results, by kind.
     pub words: [usize; 3],
     /// These two include the secondaries.

@@ -85,6 +85,11 @@ impl PushConstants {
         self.have_changed = true;
     }
 
+    /// A bit for each word that has been pushed, and all the words.
+    pub fn words(&self) -> (u64, &[u32]) {
+        (self.pushed, &self.words)
+    }
+
     /// Before a dispatch: adds the words to the script's, if they have changed.
     #[inline]
     pub fn note_in(&mut self, words: &mut Vec<u32>, events: &mut Vec<Event>) {

@@ -14,10 +14,12 @@ use ash_profiler_core::clock::Ticks;
 use ash_profiler_core::model::LossCause;
 use ash_profiler_core::quirks::Quirks;
 
-use super::features::{with_executables, with_statistics};
+use super::addresses::{self, Additions};
+use super::features::{names_with, with_executables, with_statistics};
 use crate::abilities::Abilities;
 use crate::chain::{bytes, find, slice};
 use crate::context::{Context, Family};
+use crate::counting::Counting;
 use crate::device::{DEVICES, Device, Registry, UNKNOWN_COMMANDS};
 use crate::memory::Budgets;
 use crate::options::Options;
@@ -40,6 +42,9 @@ const UNKNOWN_FEATURES: &str = "Pipeline statistics could not be switched on, as
 
 /// Gives the functions below our hooks, by slot, from a way to look one up.
 type LoadSlots = fn(&dyn Fn(&CStr) -> vk::PFN_vkVoidFunction) -> Box<[vk::PFN_vkVoidFunction]>;
+
+/// What has been switched on or, if it was wanted, why not.
+type Wanted<T> = Result<T, Option<&'static str>>;
 
 pub struct Instance {
     raw: ash::Instance,
@@ -72,29 +77,33 @@ pub unsafe extern "system" fn create_instance(
     let Some((next_proc_addr, create)) = below else {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     };
-    // SAFETY: the function has the type of its name, and the call is passed on as it came.
-    let result = unsafe {
-        transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create)(
-            info, allocator, instance,
-        )
+    let options = contained(Options::from_environment).unwrap_or_default();
+    // SAFETY: the function has the type of its name, and the call is passed on as it came, but for
+    // extensions that every loader has.
+    let (result, abilities) = unsafe {
+        let mut info = *info;
+        let is_old = options.count && !Abilities::of(&info).has_vulkan_1_1();
+        let (first, count) = (
+            &mut info.pp_enabled_extension_names,
+            &mut info.enabled_extension_count,
+        );
+        let _names = is_old.then(|| names_with((first, count), &addresses::OF_OLD_INSTANCES));
+        let create = transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create);
+        (create(&info, allocator, instance), Abilities::of(&info))
     };
     if result != vk::Result::SUCCESS {
         return result;
     }
-    let options = contained(|| {
-        let options = Options::from_environment();
-        options.announce();
-        options
-    });
+    contained(|| options.announce());
     // SAFETY: the instance has just been created, and the functions are its own.
     unsafe {
         let load = |name: &CStr| address(next_proc_addr(*instance, name.as_ptr()));
         let kept = Instance {
             raw: ash::Instance::load_with(load, *instance),
             next_proc_addr,
-            options: options.unwrap_or_default(),
+            options,
             engine: engine_of(&*info),
-            abilities: Abilities::of(&*info),
+            abilities,
         };
         INSTANCES.insert(*instance, kept);
     }
@@ -162,23 +171,33 @@ pub unsafe fn create_device(
     // device's functions are its own.
     unsafe {
         let offered = || instance.raw.get_physical_device_features(physical_device);
-        let create_as_it_is = |info: &vk::DeviceCreateInfo<'_>| {
-            (instance.raw.fp_v1_0().create_device)(physical_device, info, allocator, device)
-        };
         let extended = || {
             instance
                 .abilities
                 .on(&instance.raw, instance.next_proc_addr, physical_device)
+        };
+        let create_as_it_is = |info: &vk::DeviceCreateInfo<'_>| {
+            (instance.raw.fp_v1_0().create_device)(physical_device, info, allocator, device)
+        };
+        let additions = (instance.options.count).then(|| Additions::new(extended(), &*info));
+        let has_addresses = Cell::new(false);
+        let with_addresses = |info: &vk::DeviceCreateInfo<'_>| {
+            let result = additions
+                .iter()
+                .flatten()
+                .find_map(|it| it.create(*info, create_as_it_is));
+            has_addresses.set(result.is_some());
+            result.unwrap_or_else(|| create_as_it_is(info))
         };
         let wants_executables =
             instance.options.shaders && extended().is_some_and(|it| it.offers(executables::NAME));
         let has_executables = Cell::new(false);
         let create = |info: &vk::DeviceCreateInfo<'_>| {
             let result = wants_executables
-                .then(|| with_executables(*info, create_as_it_is))
+                .then(|| with_executables(*info, with_addresses))
                 .flatten();
             has_executables.set(result.is_some());
-            result.unwrap_or_else(|| create_as_it_is(info))
+            result.unwrap_or_else(|| with_addresses(info))
         };
         let kind = instance
             .raw
@@ -207,6 +226,11 @@ pub unsafe fn create_device(
         }
         let load = |name: &CStr| address(next_proc_addr(*device, name.as_ptr()));
         let raw = ash::Device::load_with(load, *device);
+        let counting = match additions.transpose() {
+            Ok(Some(it)) if has_addresses.get() => Ok(Counting::new(it.addresses)),
+            Ok(Some(_)) => Err(Some(addresses::UNKNOWN_FEATURES)),
+            other => Err(other.err()),
+        };
         let new = || {
             instance.describe(
                 physical_device,
@@ -214,7 +238,7 @@ pub unsafe fn create_device(
                 &raw,
                 next_proc_addr,
                 load_slots,
-                statistics,
+                (statistics, counting),
             )
         };
         let Some(mut kept) = contained(new) else {
@@ -265,8 +289,6 @@ extern "C" fn finish_recordings() {
 }
 
 impl Instance {
-    /// `statistics` says that they are on, or why not if they were wanted.
-    ///
     /// # Safety
     /// `raw` has just been created from `info`, on a physical device of this instance.
     unsafe fn describe(
@@ -276,7 +298,7 @@ impl Instance {
         raw: &ash::Device,
         next_proc_addr: vk::PFN_vkGetDeviceProcAddr,
         load_slots: LoadSlots,
-        statistics: Result<(), Option<&str>>,
+        (statistics, counting): (Wanted<()>, Wanted<Counting>),
     ) -> Device {
         let instance = self.raw.clone();
         // SAFETY: only calls on the device use this, and the instance outlives those.
@@ -296,6 +318,10 @@ impl Instance {
             false => statistics,
         };
         (quirks.notes).extend(statistics.err().flatten().map(String::from));
+        let counting = counting
+            .map_err(|why| quirks.notes.extend(why.map(String::from)))
+            .ok();
+        let counts = counting.is_some();
         let period = move || properties().limits.timestamp_period;
         // SAFETY: the handles are live, and the info is valid.
         unsafe {
@@ -337,6 +363,7 @@ impl Instance {
                     .on(&self.raw, self.next_proc_addr, physical_device)
                     .and_then(|it| Budgets::new(&it)),
                 executables: None,
+                counting,
                 context: Arc::new(context),
                 instance: self.raw.handle(),
                 next: load_slots(&|name| {
@@ -364,6 +391,7 @@ impl Instance {
                     period: at_first.limits.timestamp_period,
                     can_present,
                     heaps,
+                    counts,
                 }),
             }
         }

@@ -49,6 +49,7 @@ pub unsafe extern "system" fn get_device_proc_addr(
         (bytes(name), device, below)
     };
     let own: *const c_void = match (find_hook(text), str::from_utf8(text)) {
+        _ if (device.counting.as_ref()).is_some_and(|it| it.hides(text)) => return None,
         _ if text == b"vkGetDeviceProcAddr" => get_device_proc_addr as _,
         (Some(hook), _) => hook.function,
         (None, Ok(name)) if !registry::PASSIVE.contains(&name) => {

@@ -2,9 +2,11 @@
 //!
 //! [`table`] and [`registry`] name a handler for each. A handler's `down` passes the call on.
 
+mod addresses;
 mod call;
 mod commands;
 mod copies;
+mod counting;
 mod creation;
 mod executables;
 mod features;

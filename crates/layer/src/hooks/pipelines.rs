@@ -11,7 +11,7 @@ use super::infos::Info;
 use crate::chain::{bytes, find, slice};
 use crate::device::Device;
 use crate::objects::{Detail, Object, Pipeline, Stage};
-use crate::shaders::Code;
+use crate::shaders::{Code, given_constants};
 
 impl Info for vk::ComputePipelineCreateInfo<'_> {
     unsafe fn detail(&self, device: &Device) -> Option<Detail> {
@@ -143,33 +143,14 @@ unsafe fn stage(
     entry_point: &[u8],
     constants: *const vk::SpecializationInfo<'_>,
 ) -> Option<Stage> {
-    // SAFETY: it has that many entries and bytes.
-    let (entries, data): (_, &[u8]) = unsafe {
-        constants.as_ref().map(|it| {
-            (
-                slice(it.p_map_entries, it.map_entry_count),
-                slice(it.p_data.cast(), it.data_size as u32),
-            )
-        })
-    }
-    .unwrap_or_default();
-    let given = entries.iter().filter_map(|entry| {
-        let bits = match *data.get(entry.offset as usize..)?.get(..entry.size)? {
-            [a] => a.into(),
-            [a, b] => u16::from_ne_bytes([a, b]).into(),
-            [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),
-            ref eight => u64::from_ne_bytes(eight.try_into().ok()?),
-        };
-        Some((entry.constant_id, bits))
-    });
+    // SAFETY: they are null or valid.
+    let given = unsafe { given_constants(constants) };
     let Detail::Shader(code) = &shader.detail else {
         return None;
     };
     Some(Stage {
         stage,
-        described: code
-            .describe(stage, entry_point, &Vec::from_iter(given))
-            .into(),
+        described: code.describe(stage, entry_point, &given).into(),
         names_entry_point: entry_point != b"main",
         shader,
     })

@@ -10,7 +10,8 @@ use ash::vk::{AllocationCallbacks as Callbacks, CommandBuffer as Cmd, *};
 use super::hook::hooks;
 use super::work::{self, Work};
 use super::{
-    commands, copies, creation, executables, memory, objects, passes, queues, waits, windows,
+    commands, copies, counting, creation, executables, memory, objects, passes, queues, waits,
+    windows,
 };
 
 const FIRST_SLOT: usize = 0;
@@ -99,7 +100,7 @@ hooks! {
         => executables::create[SLOT, (a, d), (count, infos), out];
     PFN_vkCreateComputePipelines(device: Device, a: PipelineCache, count: u32,
         infos: *const ComputePipelineCreateInfo, d: *const Callbacks, out: *mut Pipeline) -> Result
-        => executables::create[SLOT, (a, d), (count, infos), out];
+        => counting::create_pipelines[SLOT, (a, d), (count, infos), out];
     PFN_vkCreateRayTracingPipelinesKHR(device: Device, a: DeferredOperationKHR, b: PipelineCache,
         count: u32, infos: *const RayTracingPipelineCreateInfoKHR, e: *const Callbacks,
         out: *mut Pipeline) -> Result => objects::compile[count, infos, out];
@@ -111,7 +112,8 @@ hooks! {
     PFN_vkGetShaderModuleCreateInfoIdentifierEXT(device: Device, info: *const ShaderModuleCreateInfo,
         out: *mut ShaderModuleIdentifierEXT) => objects::identify_code[info, out];
     PFN_vkCreateShadersEXT(device: Device, count: u32, infos: *const ShaderCreateInfoEXT,
-        c: *const Callbacks, out: *mut ShaderEXT) -> Result => objects::compile[count, infos, out];
+        c: *const Callbacks, out: *mut ShaderEXT) -> Result
+        => counting::create_shaders[(count, infos), out];
     PFN_vkDestroyImage(device: Device, it: Image, b: *const Callbacks) => objects::destroy[it];
     PFN_vkDestroyImageView(device: Device, it: ImageView, b: *const Callbacks)
         => objects::destroy[it];
@@ -126,9 +128,9 @@ hooks! {
     PFN_vkDestroySwapchainKHR(device: Device, it: SwapchainKHR, b: *const Callbacks)
         => windows::destroy[it];
     PFN_vkDestroyPipeline(device: Device, it: Pipeline, b: *const Callbacks)
-        => objects::destroy[it];
+        => counting::destroy[it];
     PFN_vkDestroyShaderEXT(device: Device, it: ShaderEXT, b: *const Callbacks)
-        => objects::destroy[it];
+        => counting::destroy[it];
     PFN_vkGetSwapchainImagesKHR(device: Device, it: SwapchainKHR, count: *mut u32,
         out: *mut Image) -> Result => objects::get_swapchain_images[it, count, out];
     PFN_vkSetDebugUtilsObjectNameEXT(device: Device,
@@ -225,7 +227,7 @@ hooks! {
         => work::work[Work::IndirectDraw(Some(count))];
     PFN_vkCmdDrawIndexedIndirect(cmd: Cmd, a: Buffer, b: u64, count: u32, d: u32)
         => work::work[Work::IndirectDraw(Some(count))];
-    PFN_vkCmdDispatch(cmd: Cmd, x: u32, y: u32, z: u32) => work::work[Work::Dispatch(Some([x, y, z]))];
+    PFN_vkCmdDispatch(cmd: Cmd, x: u32, y: u32, z: u32) => counting::dispatch[Some([x, y, z]), true];
     PFN_vkCmdDispatchBase + KHR(cmd: Cmd, a: u32, b: u32, c: u32, x: u32, y: u32, z: u32)
         => work::work[Work::Dispatch(Some([x, y, z]))];
     PFN_vkCmdPushConstants(cmd: Cmd, a: PipelineLayout, stages: ShaderStageFlags, offset: u32,

@@ -137,6 +137,9 @@ impl Work {
 pub unsafe fn work(cmd: vk::CommandBuffer, down: impl FnOnce(&Device), work: Work) {
     // SAFETY: the program is recording into the buffer.
     unsafe {
+        if let Work::Dispatch(groups) = work {
+            return super::counting::dispatch(cmd, down, groups, false);
+        }
         follow(
             cmd,
             |it, device| work.begin(it, device),

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use crate::capture::{Buffers, Captured, Script};
 use crate::chain::{Rerouted, find, slice};
+use crate::counting::SiteRun;
 
 /// `VkSubmitInfo` or `VkSubmitInfo2`.
 pub trait Batch: Copy + Default {
@@ -134,6 +135,7 @@ pub struct Group {
     entries: Range<usize>,
     pub reset: Option<vk::CommandBuffer>,
     pub copy: Option<vk::CommandBuffer>,
+    pub sites: Vec<SiteRun>,
 }
 
 /// `VkDeviceGroupSubmitInfo` has a mask for each buffer. With the one GPU that a timed device has,

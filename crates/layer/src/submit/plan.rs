@@ -74,6 +74,9 @@ pub unsafe fn submit<B: Batch>(
             scripts,
             batches: drafts.iter().map(|it| it.outline(&mut signalled)).collect(),
             results,
+            sites: (drafts.iter_mut().flat_map(Draft::groups))
+                .flat_map(|(group, _)| std::mem::take(&mut group.sites))
+                .collect(),
         };
         device.keep(|| device.after_submit(submit, began, ends));
     }
@@ -103,7 +106,10 @@ unsafe fn add_buffers<B: Batch>(
         unsafe { device.probe.before_submit(device, additions, words) };
     }
     for (group, captured) in drafts.iter_mut().flat_map(Draft::groups) {
-        group.reset = Some(additions.reset(device, captured)?);
+        for site in captured.clone().flat_map(|it| &it.script.sites) {
+            group.sites.push(site.run(why_off.is_none()));
+        }
+        group.reset = Some(additions.reset(device, captured, &group.sites)?);
     }
     Ok(if let Some(cause) = why_off {
         Err(cause)
@@ -130,7 +136,7 @@ fn add_copies<B: Batch>(
     let readback = additions.reserve(device, words)?;
     let mut offset = readback.offset() + WORD;
     for (group, captured) in drafts.iter_mut().flat_map(Draft::groups) {
-        group.copy = Some(additions.copy(device, captured, &readback, &mut offset)?);
+        group.copy = Some(additions.copy(device, captured, &mut group.sites, &readback, &mut offset)?);
     }
     additions.keep(readback.clone());
     Ok(readback)

@@ -11,6 +11,7 @@ use super::batches::Semaphores;
 use super::readback::{Chunks, Readback, WORD};
 use crate::capture::Captured;
 use crate::context::{Context, Family};
+use crate::counting::SiteRun;
 use crate::objects::Object;
 use crate::process::lock;
 
@@ -152,12 +153,15 @@ impl Additions {
         &mut self,
         device: &Context,
         group: impl Iterator<Item = &'a Arc<Captured>> + Clone,
+        sites: &[SiteRun],
     ) -> VkResult<vk::CommandBuffer> {
         for captured in group.clone() {
             self.unfenced.captured.push(captured.clone());
             self.unfenced.words += captured.script.all_words;
         }
         self.record(device, 0, |cmd| {
+            // SAFETY: `cmd` is recording, and goes before the group.
+            unsafe { SiteRun::reset_all(sites, &device.raw, cmd) };
             for captured in group {
                 captured.for_each_loan(&mut |_, loan| {
                     for run in &loan.used {
@@ -177,13 +181,25 @@ impl Additions {
         &mut self,
         device: &Context,
         group: impl Iterator<Item = &'a Arc<Captured>>,
+        sites: &mut [SiteRun],
         readback: &Readback,
         offset: &mut u64,
     ) -> VkResult<vk::CommandBuffer> {
+        for site in sites.iter_mut() {
+            site.readback = site
+                .counters()
+                .and_then(|words| self.reserve(device, words).ok());
+            self.unfenced.readbacks.extend(site.readback.clone());
+        }
         let (raw, buffer) = (&device.raw, readback.buffer());
         // It is the GPU that waits, and only for queries that precede the copy in this batch.
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         self.record(device, BUFFERS_FOR_RESETS, |cmd| {
+            // SAFETY: `cmd` is recording, and goes after the group.
+            unsafe {
+                SiteRun::copy_all(sites, raw, cmd);
+                (sites.iter().flat_map(|it| &it.readback)).for_each(|it| set_marker(raw, cmd, it));
+            }
             for captured in group {
                 captured.for_each_loan(&mut |kind, loan| {
                     let stride = kind.words() as u64 * WORD;

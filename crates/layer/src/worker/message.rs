@@ -9,6 +9,7 @@ use ash_profiler_core::model::LossCause;
 use smallvec::SmallVec;
 
 use crate::capture::Script;
+use crate::counting::SiteRun;
 use crate::objects::Object;
 use crate::submit::{QueueInfo, Readback};
 
@@ -48,6 +49,8 @@ pub struct Submit {
     pub batches: SmallVec<[(usize, bool); 2]>,
     /// `None` if the scripts have no queries.
     pub results: Result<Option<Readback>, LossCause>,
+    /// Those of all the scripts, in order.
+    pub sites: Vec<SiteRun>,
 }
 
 /// One call that creates pipelines or shader objects.

@@ -79,6 +79,8 @@ impl<'a> Scribe<'a> {
             engine: about.engine.clone(),
             time_unit: TIME_UNIT,
             heaps: about.heaps.clone(),
+            counts: about.counts,
+            peaks: options.peaks_of(&about.quirks.device),
         };
         scribe.writer.push(0, What::Device(device));
         scribe.writer.push(0, What::Period(about.period));
@@ -205,9 +207,10 @@ impl<'a> Scribe<'a> {
             return Ok(());
         }
         let (queue, mut scripts) = (self.number_of(&submit.queue, time), submit.scripts.iter());
+        let mut sites = submit.sites.iter();
         let mut batch = |&(count, waits_for_semaphore): &(usize, bool)| {
             let scripts = scripts.by_ref().take(count).map(|script| {
-                write_steps(script, &mut self.writer, self.shared);
+                write_steps(script, &mut sites, &mut self.writer, self.shared);
                 self.writer.end_script()
             });
             let scripts = scripts.collect::<io::Result<_>>()?;
@@ -262,11 +265,10 @@ impl<'a> Scribe<'a> {
                 return true;
             }
             let sorted = |words| {
-                let mut sorted = Default::default();
-                submit
-                    .scripts
-                    .iter()
-                    .fold(words, |rest, it| sort_results(it, rest, &mut sorted));
+                let (mut sorted, mut sites) = (Default::default(), submit.sites.iter());
+                submit.scripts.iter().fold(words, |rest, it| {
+                    sort_results(it, &mut sites, rest, &mut sorted)
+                });
                 sorted
             };
             self.writer.results(

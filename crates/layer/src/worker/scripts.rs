@@ -1,5 +1,6 @@
 //! A command buffer's script and its results, in the form that a recording has.
 
+use std::slice::Iter;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ash_profiler_core::activity::details::{Kind as Detail, Shape};
@@ -9,12 +10,18 @@ use ash_profiler_core::model::facts::INVOCATIONS;
 
 use super::shared::Shared;
 use crate::capture::{Event, Fact, Name, Scope, Script};
+use crate::counting::SiteRun;
 use crate::objects::{Pipeline, Subject};
 use crate::queries::Kind;
 use crate::shaders::detail_key;
 
 /// Gives the writer the steps of a script and of its secondaries. Only now are objects' names read.
-pub fn write_steps(script: &Script, writer: &mut Writer, shared: &Shared) {
+pub fn write_steps(
+    script: &Script,
+    sites: &mut Iter<'_, SiteRun>,
+    writer: &mut Writer,
+    shared: &Shared,
+) {
     let mut text = String::new();
     let (mut subjects, mut facts) = (vec![None; script.subjects.len()], [None; Fact::ALL.len()]);
     let mut name_of = |fact: Fact, writer: &mut Writer| {
@@ -62,6 +69,13 @@ pub fn write_steps(script: &Script, writer: &mut Writer, shared: &Shared) {
                 write_shape(pipeline, groups, pushed, &mut values, writer);
                 continue;
             }
+            Event::Site => {
+                sites
+                    .next()
+                    .into_iter()
+                    .for_each(|it| it.write_step(writer));
+                continue;
+            }
             Event::Fact(fact, count) => Step::Fact(name_of(fact, writer), count),
             Event::Unknown(fact) => Step::Uncounted(name_of(fact, writer)),
             Event::Begin {
@@ -82,7 +96,7 @@ pub fn write_steps(script: &Script, writer: &mut Writer, shared: &Shared) {
                 secondaries
                     .next()
                     .into_iter()
-                    .for_each(|it| write_steps(it, writer, shared));
+                    .for_each(|it| write_steps(it, sites, writer, shared));
                 continue;
             }
             Event::Counted(kind) => {
@@ -155,6 +169,7 @@ fn stored(scope: Scope, of_command: activity::Scope) -> activity::Scope {
 /// after its own.
 pub fn sort_results<'a>(
     script: &Script,
+    sites: &mut Iter<'_, SiteRun>,
     words: &'a [AtomicU64],
     out: &mut [Vec<u64>; 2],
 ) -> &'a [AtomicU64] {
@@ -171,10 +186,14 @@ pub fn sort_results<'a>(
             Event::Counted(kind) => {
                 out[1].extend(by_kind[kind as usize].by_ref().take(kind.words()))
             }
+            Event::Site => sites
+                .next()
+                .into_iter()
+                .for_each(|it| it.add_counts(&mut out[1])),
             Event::Execute => {
                 rest = secondaries
                     .next()
-                    .map_or(rest, |it| sort_results(it, rest, out))
+                    .map_or(rest, |it| sort_results(it, sites, rest, out))
             }
             _ => {}
         }

@@ -24,6 +24,7 @@ pub struct About {
     pub can_present: bool,
     pub engine: String,
     pub heaps: Vec<Heap>,
+    pub counts: bool,
 }
 
 pub struct Shared {

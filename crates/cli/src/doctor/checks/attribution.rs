@@ -18,7 +18,7 @@ const ORDERS: [Order; 2] = [["heavy", "light"], ["light", "heavy"]];
 
 pub fn between_dispatches(subject: &Subject<'_>) -> Result<Finding> {
     let pair = |lengths: [Duration; 2]| lengths.map(|length| subject.dispatch(length));
-    with_and_without_isolation(subject, "Dispatches in a row", pair)
+    with_and_without_isolation(subject, "Dispatches in a row", false, pair)
 }
 
 pub fn after_render_pass(subject: &Subject<'_>) -> Result<Finding> {
@@ -27,7 +27,14 @@ pub fn after_render_pass(subject: &Subject<'_>) -> Result<Finding> {
     };
     let pair =
         |[first, second]: [Duration; 2]| [Work::Pass(draws.units(first)), subject.dispatch(second)];
-    with_and_without_isolation(subject, "A render pass and the dispatch after it", pair)
+    let device = &subject.rig.device;
+    let is_lavapipe = device.loader.quirks(device.physical).is_lavapipe;
+    with_and_without_isolation(
+        subject,
+        "A render pass and the dispatch after it",
+        is_lavapipe,
+        pair,
+    )
 }
 
 pub fn inside_render_pass(subject: &Subject<'_>) -> Result<Finding> {
@@ -61,6 +68,7 @@ fn cannot_draw() -> Finding {
 fn with_and_without_isolation(
     subject: &Subject<'_>,
     neighbours: &str,
+    is_cured_by_layer: bool,
     pair: impl Fn([Duration; 2]) -> [Work; 2],
 ) -> Result<Finding> {
     let measure = |isolated| {
@@ -76,6 +84,7 @@ fn with_and_without_isolation(
     }
     let isolated = measure(true)?;
     let cure = match isolated <= MARGIN {
+        true if is_cured_by_layer => "so isolate their sections; run does that by itself",
         true => "so isolate their sections, or use run --isolate",
         false => "even when isolated, so time them together",
     };

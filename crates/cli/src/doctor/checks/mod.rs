@@ -6,6 +6,7 @@ mod clock;
 mod cost;
 mod families;
 mod layer;
+mod peaks;
 mod reads;
 mod steadiness;
 mod subject;
@@ -48,7 +49,7 @@ const fn test(
 }
 
 /// The first says whether the clock is right.
-pub const TESTS: [Test; 12] = {
+pub const TESTS: [Test; 13] = {
     use Status::{Fail, Warn};
     [
         test("wall_clock", clock::wall_clock, Fail).with_any_clock(),
@@ -62,6 +63,7 @@ pub const TESTS: [Test; 12] = {
         test("calibration", calibration::calibration, Warn),
         test("cost", cost::cost, Fail),
         test("steadiness", steadiness::steadiness, Fail),
+        test("peaks", peaks::peaks, Warn),
         test("layer", layer::layer, Warn),
     ]
 };

@@ -63,15 +63,22 @@ impl Loader {
         Ok(devices)
     }
 
+    /// Those of one of [`Self::devices`].
+    pub fn quirks(&self, device: vk::PhysicalDevice) -> Quirks {
+        // SAFETY: the device is this instance's.
+        let properties = unsafe { self.instance.get_physical_device_properties(device) };
+        Quirks::of(
+            properties.device_name_as_c_str().unwrap_or_default(),
+            properties.vendor_id,
+            properties.driver_version,
+        )
+    }
+
     /// The name of one of [`Self::devices`], and what a bug report should say of its driver.
     pub fn describe(&self, device: vk::PhysicalDevice) -> (String, String) {
         // SAFETY: the device is this instance's.
         let properties = unsafe { self.instance.get_physical_device_properties(device) };
-        let quirks = Quirks::of(
-            properties.device_name_as_c_str().unwrap_or_default(),
-            properties.vendor_id,
-            properties.driver_version,
-        );
+        let quirks = self.quirks(device);
         let mut own_words = vk::PhysicalDeviceDriverProperties::default();
         if self.version.min(properties.api_version) >= vk::API_VERSION_1_2 {
             let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut own_words);

@@ -3,11 +3,13 @@
 mod device;
 mod loader;
 mod pipelines;
+mod storage;
 mod ticks;
 
 pub use self::device::{Device, Queue};
 pub use self::loader::{Loader, version_text};
 pub use self::pipelines::Pipelines;
+pub use self::storage::{STAGES, Storage};
 pub use self::ticks::TickReader;
 
 use std::ffi::CStr;

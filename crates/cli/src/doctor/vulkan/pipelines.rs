@@ -1,13 +1,13 @@
 //! Dispatches and draws whose time is proportional to a number of *units*. With 0 units they do
 //! next to nothing.
 
-use std::io::Cursor;
 use std::slice::from_ref;
 
 use anyhow::Result;
 use ash::vk;
 
 use super::Device;
+use super::storage::{STAGES, Storage, memory, stage};
 
 /// In one command buffer. Each has its own part of the result, so that they need no barriers.
 const MAX_DISPATCHES: u32 = 64;
@@ -23,7 +23,6 @@ const PICTURE: vk::Extent2D = vk::Extent2D {
     height: 256,
 };
 const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
-const STAGES: vk::ShaderStageFlags = vk::ShaderStageFlags::ALL;
 
 pub struct Pipelines {
     device: ash::Device,
@@ -43,23 +42,9 @@ struct Drawing {
 
 impl Pipelines {
     pub fn new(device: &Device<'_>) -> Result<Self> {
-        let (set_layout, result) = result_set(device)?;
-        let rounds = vk::PushConstantRange::default().stage_flags(STAGES).size(4);
-        let info = vk::PipelineLayoutCreateInfo::default()
-            .set_layouts(from_ref(&set_layout))
-            .push_constant_ranges(from_ref(&rounds));
+        let storage = Storage::new(device, (MAX_DISPATCHES * RESULT_BYTES).into(), 4)?;
         let shader = include_bytes!("../../../shaders/spv/work.comp.spv");
-        let stage = stage(device, vk::ShaderStageFlags::COMPUTE, shader)?;
-        // SAFETY: the layout has the shader's buffer and constant, and each object is new.
-        let (layout, compute) = unsafe {
-            let layout = device.raw.create_pipeline_layout(&info, None);
-            let layout = device.keep(layout, ash::Device::destroy_pipeline_layout)?;
-            let info = vk::ComputePipelineCreateInfo::default();
-            let infos = [info.stage(stage).layout(layout)];
-            let created = (device.raw).create_compute_pipelines(Default::default(), &infos, None);
-            let created = created.map(|all| all[0]).map_err(|(_, error)| error);
-            (layout, device.keep(created, ash::Device::destroy_pipeline)?)
-        };
+        let (compute, layout) = (storage.kernel(device, shader, 0)?, storage.layout);
         let mut drawing = Drawing::default();
         if device.main_queue().flags.contains(vk::QueueFlags::GRAPHICS) {
             drawing.pass = render_pass(device)?;
@@ -69,7 +54,7 @@ impl Pipelines {
         Ok(Self {
             device: device.raw.clone(),
             layout,
-            result,
+            result: storage.set,
             compute,
             drawing,
         })
@@ -127,73 +112,6 @@ impl Pipelines {
             (self.device).cmd_push_constants(cmd, self.layout, STAGES, 0, &rounds.to_ne_bytes());
             self.device.cmd_draw(cmd, 3, units.max(1), 0, 0);
         }
-    }
-}
-
-fn stage(
-    device: &Device<'_>,
-    stage: vk::ShaderStageFlags,
-    spirv: &[u8],
-) -> Result<vk::PipelineShaderStageCreateInfo<'static>> {
-    let code = ash::util::read_spv(&mut Cursor::new(spirv))?;
-    let info = vk::ShaderModuleCreateInfo::default().code(&code);
-    // SAFETY: our shaders are valid for Vulkan 1.0, and the module is new.
-    let module = unsafe {
-        let module = device.raw.create_shader_module(&info, None);
-        device.keep(module, ash::Device::destroy_shader_module)?
-    };
-    let info = vk::PipelineShaderStageCreateInfo::default().stage(stage);
-    Ok(info.module(module).name(c"main"))
-}
-
-/// The first type that fits is the fastest.
-fn memory(device: &Device<'_>, needs: vk::MemoryRequirements) -> Result<vk::DeviceMemory> {
-    let info = vk::MemoryAllocateInfo::default()
-        .allocation_size(needs.size)
-        .memory_type_index(needs.memory_type_bits.trailing_zeros());
-    // SAFETY: the type is one that the device named, and the memory is new.
-    unsafe {
-        let memory = device.raw.allocate_memory(&info, None);
-        device.keep(memory, ash::Device::free_memory)
-    }
-}
-
-fn result_set(device: &Device<'_>) -> Result<(vk::DescriptorSetLayout, vk::DescriptorSet)> {
-    let (raw, kind) = (&device.raw, vk::DescriptorType::STORAGE_BUFFER_DYNAMIC);
-    // SAFETY: each object is new, and the pool, the layout and the write agree on one descriptor.
-    unsafe {
-        let info = vk::BufferCreateInfo::default()
-            .size((MAX_DISPATCHES * RESULT_BYTES).into())
-            .usage(vk::BufferUsageFlags::STORAGE_BUFFER);
-        let buffer = device.keep(raw.create_buffer(&info, None), ash::Device::destroy_buffer)?;
-        let memory = memory(device, raw.get_buffer_memory_requirements(buffer))?;
-        raw.bind_buffer_memory(buffer, memory, 0)?;
-
-        let binding = vk::DescriptorSetLayoutBinding::default()
-            .descriptor_type(kind)
-            .descriptor_count(1)
-            .stage_flags(vk::ShaderStageFlags::COMPUTE);
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(from_ref(&binding));
-        let layout = raw.create_descriptor_set_layout(&info, None);
-        let layout = device.keep(layout, ash::Device::destroy_descriptor_set_layout)?;
-
-        let size = vk::DescriptorPoolSize::default().ty(kind);
-        let sizes = [size.descriptor_count(1)];
-        let info = vk::DescriptorPoolCreateInfo::default().pool_sizes(&sizes);
-        let pool = raw.create_descriptor_pool(&info.max_sets(1), None);
-        let pool = device.keep(pool, ash::Device::destroy_descriptor_pool)?;
-        let info = vk::DescriptorSetAllocateInfo::default()
-            .descriptor_pool(pool)
-            .set_layouts(from_ref(&layout));
-        let set = raw.allocate_descriptor_sets(&info)?[0];
-
-        let part = vk::DescriptorBufferInfo::default().buffer(buffer).range(4);
-        let write = vk::WriteDescriptorSet::default()
-            .dst_set(set)
-            .descriptor_type(kind)
-            .buffer_info(from_ref(&part));
-        raw.update_descriptor_sets(&[write], &[]);
-        Ok((layout, set))
     }
 }
 

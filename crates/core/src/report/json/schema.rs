@@ -15,14 +15,15 @@ use serde_json::value::RawValue;
 use super::read::{self, Context, Object, Outcome, Read};
 use super::write::{self, Write, WriteKeys};
 use crate::model::{
-    Allocations, Attachment, Constant, FrameEnd, HeapReport, IdleCause, Pass, PassContent,
+    Allocations, Attachment, Constant, FrameEnd, HeapReport, IdleCause, Pass, PassContent, Peaks,
     PushConstant, PushWord, ResourceReport, Shader, Subject,
 };
 use crate::report::{
-    Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch, HitchCause,
-    IdleTime, MemoryReport, Pacing, PipelineReport, PipelineStatistics, ProfilerState, QueueReport,
-    Ratio, Report, SectionKind, SectionReport, Side, Slack, Stats, StepKind, ThreadWork,
-    VariantReport, Verdict, WarmUp, WorstFrame,
+    BlockReport, Bound, CompileTime, DeviceInfo, ExperimentReport, FrameStats, Growth, Hitch,
+    HitchCause, IdleTime, KernelBound, KernelReport, LineReport, LoopReport, MemoryReport, Pacing,
+    PipelineReport, PipelineStatistics, ProfilerState, QueueReport, Ratio, Report, SectionKind,
+    SectionReport, Side, Slack, Stats, StepKind, ThreadWork, VariantReport, Verdict, WarmUp,
+    WorstFrame,
 };
 
 macro_rules! function {
@@ -135,6 +136,8 @@ objects! {
         "step_kinds": step_kinds or (default),
         "sections": sections,
         "single_shots": single_shots,
+        "shaders": shaders or (default),
+        "peaks": peaks,
         "experiments": experiments or (default),
         "pipelines": pipelines,
         "memory": memory,
@@ -317,6 +320,55 @@ objects! {
         "word": word,
         "value": value,
     }
+    KernelReport {
+        "name": name,
+        "hash": hash,
+        "entry_point": entry_point,
+        "constants": constants,
+        "calls": calls,
+        "counted_calls": counted_calls,
+        "varies": varies,
+        "time_ns": time,
+        "invocations": invocations,
+        "instructions": instructions,
+        "flops": flops,
+        "bytes_loaded": bytes_loaded,
+        "bytes_stored": bytes_stored,
+        "flops_per_second": flops_per_second,
+        "bytes_per_second": bytes_per_second,
+        "arithmetic_share": arithmetic_share,
+        "memory_share": memory_share,
+        "bound": bound,
+        "lines": lines,
+        "loops": loops,
+        "blocks": blocks,
+    }
+    LineReport {
+        "file": file,
+        "line": line,
+        "instructions": instructions,
+        "flops": flops,
+        "bytes_loaded": bytes_loaded,
+        "bytes_stored": bytes_stored,
+    }
+    LoopReport {
+        "id": id,
+        "file": file,
+        "line": line,
+        "trips": trips,
+        "instructions": instructions,
+    }
+    BlockReport {
+        "id": id,
+        "runs": runs,
+        "instructions": instructions,
+    }
+    Peaks {
+        "flops_per_second": flops_per_second,
+        "bytes_per_second": bytes_per_second,
+        "plain_flops_per_second": plain_flops_per_second,
+        "plain_bytes_per_second": plain_bytes_per_second,
+    }
     PipelineStatistics {
         "vertex_invocations": vertex_invocations,
         "fragment_invocations": fragment_invocations,
@@ -384,6 +436,7 @@ words! {
     PassContent { "draws": Draws, "clear": Clear, "empty": Empty, "triangle": Triangle, "quad": Quad, }
     ProfilerState { "enabled": Enabled, "disabled": Disabled, "compiled_out": CompiledOut, }
     Bound { "gpu": Gpu, "cpu": Cpu, "neither": Neither, "unknown": Unknown, }
+    KernelBound { "arithmetic": Arithmetic, "memory": Memory, "neither": Neither, "unknown": Unknown, }
     SectionKind { "gpu": Gpu, "cpu": Cpu, "wait": Wait, }
     FrameEnd { "call": Call, "present": Present, "marker": Marker, "label": Label, "wait": Wait, "submit": Submit, }
     Slack { "display": Display, "semaphore": Semaphore, "sleeping": Sleeping, "taking_turns": TakingTurns, "unknown": Unknown, }

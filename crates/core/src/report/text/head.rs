@@ -106,6 +106,9 @@ fn headline(report: &Report) -> String {
 fn totals(report: &Report, interval: Stats) -> String {
     let (frame, steps) = (&report.frame, counted(report.frames, "step"));
     let mut line = format!("{steps} in {}", ShortTime(interval.total));
+    if (interval.samples as u64) < report.frames {
+        line = format!("{} of {line}", interval.samples);
+    }
     if report.frames >= FEW_STEPS && report.step_kinds.is_empty() && !interval.mean.is_zero() {
         line += &format!(", {} a second", per_second(interval.mean));
     }

@@ -6,6 +6,7 @@ mod about;
 mod columns;
 mod experiment;
 mod head;
+mod kernels;
 mod memory;
 mod parts;
 mod sections;
@@ -28,6 +29,7 @@ pub use self::experiment::{EXPERIMENT_COLUMNS, conclusion, variant_cells};
 pub(crate) use self::head::note_on_timestamps;
 pub use self::head::{by_own_share, costliest, lows, what_ends_a_frame};
 pub use self::memory::{allocations_phrase, heap_phrase, memory_headline, over_budget_lines};
+pub use self::kernels::{kernel_cells, kernel_work, peaks_line, percent};
 pub use self::parts::{Role, Text};
 pub use self::sections::Column;
 pub use self::sections::describe_kind;
@@ -52,6 +54,7 @@ impl Text {
         let out = &mut text;
         head::write(out, report);
         sections::write(out, report);
+        kernels::write(out, report);
         work::write(out, report);
         for experiment in &report.experiments {
             experiment::write(out, experiment);

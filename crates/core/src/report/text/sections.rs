@@ -249,6 +249,9 @@ pub fn describe_kind(kind: &StepKind) -> String {
     };
     if let Some(interval) = kind.interval {
         line += &format!(": {}", ShortTime(interval.total));
+        if (interval.samples as u64) < kind.steps {
+            line += &format!(" in {} of them", interval.samples);
+        }
         if kind.steps > 1 {
             let (each, rate) = (ShortTime(interval.mean), per_second(interval.mean));
             line += &format!(", {each} each, {rate} a second");

@@ -3,7 +3,7 @@
 use super::columns::{PAGE_WIDTH, listed, printable};
 use super::parts::{Role, Text};
 use super::table::{Row, Table};
-use crate::model::facts::{BYTES, INVOCATIONS, ITEMS, OF_COMMANDS, unit_of};
+use crate::model::facts::{BYTES, INVOCATIONS, ITEMS, OF_COMMANDS, OF_KERNELS, unit_of};
 use crate::report::{Report, SectionReport};
 
 const TITLE: &str = "work";
@@ -48,9 +48,9 @@ fn write_facts(out: &mut Text, report: &Report, sections: &[Named<'_>]) {
     let mut title = Some("facts, for a frame or single-shot in which the section ran:");
     for (path, section) in sections {
         let phrase = |(name, value)| format!("{} {value}", printable(name, FACT_NAME_WIDTH));
-        // The line under its row has those.
-        let is_unsaid =
-            |(name, _): &(&str, _)| !(report.frame.is_from_layer() && OF_COMMANDS.contains(name));
+        // The line under its row has those, or the table of kernels.
+        let is_layers = |name| OF_COMMANDS.contains(&name) || OF_KERNELS.contains(&name);
+        let is_unsaid = |&(name, _): &(_, _)| !(report.frame.is_from_layer() && is_layers(name));
         let phrases = listed(other_facts(section).filter(is_unsaid).map(phrase));
         if !phrases.is_empty() {
             if let Some(title) = title.take() {
