@@ -154,16 +154,15 @@ impl Flags {
         self.output.is_none() && self.options(Path::new(""), false) == unset
     }
 
-    /// With `--count` it first measures each device's peaks, while nothing of the program's runs.
+    /// With `--count` it first measures each device's peaks, unless the user has given them.
     fn variables(&self, folder: &Path, watched: bool) -> Vec<(&'static str, OsString)> {
         let mut options = self.options(folder, watched);
-        options.peaks.extend(
-            options
-                .count
-                .then(doctor::peaks_of_all)
-                .into_iter()
-                .flatten(),
-        );
+        if options.count {
+            options.peaks = LayerOptions::from_variables(|name| std::env::var_os(name)).0.peaks;
+        }
+        if options.count && options.peaks.is_empty() {
+            options.peaks = doctor::peaks_of_all();
+        }
         options.variables().into()
     }
 

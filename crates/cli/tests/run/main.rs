@@ -3,6 +3,7 @@
 
 mod buffers;
 mod commands;
+mod counting;
 mod demand;
 mod devices;
 mod drivers;

@@ -68,7 +68,7 @@ fn flops_of_function(function: u32) -> u64 {
 /// These do work whose amount their types don't tell, or call functions on their own.
 fn is_beyond_counting(op: Op) -> bool {
     use Op::*;
-    let vectors = CooperativeVectorMatrixMulNV as u32..=CooperativeMatrixConvertNV as u32;
+    let vectors = CooperativeVectorMatrixMulNV as u32..=CooperativeVectorMatrixMulAddNV as u32;
     let matrices = CooperativeMatrixLoadNV as u32..=CooperativeMatrixPerElementOpNV as u32;
     let is_one_of = |range: std::ops::RangeInclusive<u32>| range.contains(&(op as u32));
     is_one_of(vectors)

@@ -53,7 +53,10 @@ pub(super) fn write(old: &Countable<'_>, address: u64, mailbox: u32) -> Option<V
     let first = |holds: &dyn Fn(Op) -> bool| old.all.iter().position(|it| it.op.is_some_and(holds));
     let after_capabilities = first(&|op| op != Op::Capability)?;
     let first_type = first(&|op| op.is_type() || matches!(op, Op::Line | Op::NoLine))?;
-    let first_function = first(&|op| op == Op::Function)?;
+    let is_line = |it: &&Instruction<'_>| matches!(it.op, Some(Op::Line | Op::NoLine));
+    let head = &old.all[..first(&|op| op == Op::Function)?];
+    // A line before a function is that function's, and some optimizers fail if it gets another owner.
+    let first_function = head.len() - head.iter().rev().take_while(is_line).count();
     let mut out = old.header.to_vec();
     out[3] = new.bound;
     for (at, it) in old.all.iter().enumerate() {

@@ -2,6 +2,7 @@
 //! program makes them in a sensible order, which the validation layer checks.
 
 mod commands;
+mod kernels;
 mod scene;
 
 use std::cell::RefCell;
@@ -10,6 +11,7 @@ use std::ffi::{CStr, CString};
 use ash::{ext, vk};
 
 pub use self::commands::Cmd;
+pub use self::kernels::{Kernels, compile};
 pub use self::scene::{SIDE, Scene, Target};
 
 pub const VALIDATION: &CStr = c"VK_LAYER_KHRONOS_validation";

@@ -1,6 +1,7 @@
 //! A buffer to compute in, and images to draw in.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use ash::{Device, vk};
 
@@ -43,22 +44,9 @@ pub struct Target {
 
 impl<'a> Scene<'a> {
     pub fn new(gpu: &'a Gpu) -> Self {
-        use vk::BufferUsageFlags as Usage;
-        let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_DST;
-        let info = vk::BufferCreateInfo::default()
-            .size(BUFFER_SIZE)
-            .usage(usage);
-        let device = &gpu.device;
-        // SAFETY: the infos are valid, and the mapping is as large as the buffer.
-        let (buffer, mapped) = unsafe {
-            let buffer = gpu.own(device.create_buffer(&info, None), Device::destroy_buffer);
-            let memory = memory(gpu, device.get_buffer_memory_requirements(buffer));
-            device.bind_buffer_memory(buffer, memory, 0).unwrap();
-            let mapped = device.map_memory(memory, 0, BUFFER_SIZE, Default::default());
-            let mapped = mapped.unwrap().cast::<u8>();
-            mapped.write_bytes(0x3f, BUFFER_SIZE as usize);
-            (buffer, mapped)
-        };
+        let (buffer, mapped) = mapped_buffer(gpu, BUFFER_SIZE);
+        // SAFETY: the mapping is as large as the buffer.
+        unsafe { mapped.write_bytes(0x3f, BUFFER_SIZE as usize) };
         let mut scene = Self {
             gpu,
             buffer,
@@ -66,8 +54,8 @@ impl<'a> Scene<'a> {
             compute_shader: module(gpu, shader!("workload.comp")),
             compute: vk::Pipeline::null(),
             bindings: [
-                bindings(gpu, vk::DescriptorType::STORAGE_BUFFER, buffer, 0),
-                bindings(gpu, vk::DescriptorType::UNIFORM_BUFFER, buffer, TINT_OFFSET),
+                bindings(gpu, vk::DescriptorType::STORAGE_BUFFER, buffer, 0..TINT_OFFSET),
+                bindings(gpu, vk::DescriptorType::UNIFORM_BUFFER, buffer, TINT_OFFSET..PICTURE_OFFSET),
             ],
         };
         scene.compute = scene.compute_pipeline();
@@ -237,7 +225,24 @@ fn memory(gpu: &Gpu, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
     )
 }
 
-fn module(gpu: &Gpu, code: &[u8]) -> vk::ShaderModule {
+pub(super) fn mapped_buffer(gpu: &Gpu, size: u64) -> (vk::Buffer, *mut u8) {
+        use vk::BufferUsageFlags as Usage;
+        let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_DST;
+        let info = vk::BufferCreateInfo::default()
+            .size(size)
+            .usage(usage | Usage::INDIRECT_BUFFER);
+        let device = &gpu.device;
+        // SAFETY: the infos are valid.
+        unsafe {
+            let buffer = gpu.own(device.create_buffer(&info, None), Device::destroy_buffer);
+            let memory = memory(gpu, device.get_buffer_memory_requirements(buffer));
+            device.bind_buffer_memory(buffer, memory, 0).unwrap();
+            let mapped = device.map_memory(memory, 0, size, Default::default());
+            (buffer, mapped.unwrap().cast())
+        }
+}
+
+pub(super) fn module(gpu: &Gpu, code: &[u8]) -> vk::ShaderModule {
     let code = ash::util::read_spv(&mut Cursor::new(code)).unwrap();
     let info = vk::ShaderModuleCreateInfo::default().code(&code);
     // SAFETY: the SPIR-V is the repository's own.
@@ -253,11 +258,11 @@ fn stage(
     info.stage(stage).module(module).name(c"main")
 }
 
-fn bindings(
+pub(super) fn bindings(
     gpu: &Gpu,
     kind: vk::DescriptorType,
     buffer: vk::Buffer,
-    offset: u64,
+    bytes: Range<u64>,
 ) -> (vk::PipelineLayout, vk::DescriptorSet) {
     let (device, all) = (&gpu.device, vk::ShaderStageFlags::ALL);
     let binding = [vk::DescriptorSetLayoutBinding::default()
@@ -270,8 +275,8 @@ fn bindings(
     let constants = [vk::PushConstantRange::default().stage_flags(all).size(4)];
     let range = [vk::DescriptorBufferInfo::default()
         .buffer(buffer)
-        .offset(offset)
-        .range(4096)];
+        .offset(bytes.start)
+        .range(bytes.end - bytes.start)];
     // SAFETY: the infos are valid.
     unsafe {
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&binding);

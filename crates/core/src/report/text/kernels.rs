@@ -82,14 +82,13 @@ pub fn peaks_line(peaks: Option<&Peaks>) -> String {
 pub fn kernel_work(kernel: &KernelReport) -> String {
     let count = |count: u64, unit| with_prefix(count as f64, unit);
     format!(
-        "{}{} flops, {} loaded, {} stored, {} instructions; {} counted{}",
-        if kernel.varies { "about " } else { "" },
+        "{}{} flops, {} loaded, {} stored, {} instructions; {} counted",
+        if kernel.varies { "varies, about " } else { "" },
         count(kernel.flops, ""),
         count(kernel.bytes_loaded, "B"),
         count(kernel.bytes_stored, "B"),
         count(kernel.instructions, ""),
         counted(kernel.counted_calls, "call"),
-        if kernel.varies { ", which differ" } else { "" },
     )
 }
 
