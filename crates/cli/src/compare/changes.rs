@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use ash_profiler_core::model::facts::{BARRIERS, DISPATCHES, PIPELINE_BINDS, unit_of};
+use ash_profiler_core::model::facts::{BARRIERS, DISPATCHES, OF_KERNELS, PIPELINE_BINDS, unit_of};
 use ash_profiler_core::model::{Attachment, Subject, sides_text};
 use ash_profiler_core::report::text::with_prefix;
+use ash_profiler_core::report::units::Change;
 use indexmap::IndexMap;
 
 use super::runs::{Node, Runs, Total};
@@ -104,12 +105,17 @@ fn counted(name: &str, ranges: [[f64; 2]; 2]) -> Option<String> {
     if texts[0] == texts[1] {
         texts = counts.map(|count| format!("{count:.0}"));
     }
-    Some(format!(
-        "{} → {} {}",
-        texts[0],
-        texts[1],
-        name.replace('_', " ")
-    ))
+    let [old, new] = texts;
+    Some(match OF_KERNELS.contains(&name) && counts[0] > 0.0 {
+        true => {
+            let (noun, change) = (
+                name.trim_start_matches("bytes_"),
+                Change(counts[1] / counts[0]),
+            );
+            format!("{old} → {new} {noun} ({change})")
+        }
+        false => format!("{old} → {new} {}", name.replace('_', " ")),
+    })
 }
 
 /// The words of the names that differ, such as `512x512 → 2048x2048`.

@@ -158,7 +158,9 @@ impl Flags {
     fn variables(&self, folder: &Path, watched: bool) -> Vec<(&'static str, OsString)> {
         let mut options = self.options(folder, watched);
         if options.count {
-            options.peaks = LayerOptions::from_variables(|name| std::env::var_os(name)).0.peaks;
+            options.peaks = LayerOptions::from_variables(|name| std::env::var_os(name))
+                .0
+                .peaks;
         }
         if options.count && options.peaks.is_empty() {
             options.peaks = doctor::peaks_of_all();

@@ -21,7 +21,8 @@ const PRODUCT: &str = "void main() {
     }
     v[4096 + I] += sum;
 }";
-const LOOP: &str = "void main() { float x = v[I], y = 0; while (x > 0) { x -= 1; y += 2; } v[4096 + I] = y; }";
+const LOOP: &str =
+    "void main() { float x = v[I], y = 0; while (x > 0) { x -= 1; y += 2; } v[4096 + I] = y; }";
 const EARLY_RETURN: &str = "void main() { if (I >= n) return; v[4096 + I] += 1; }";
 const CALLS: &str = "float f(float x) { if (x < 2) return x; return sqrt(x) / 3; }
 float g(float x) { return fma(f(x), f(x + 4), 1); }
@@ -64,9 +65,16 @@ fn kernels(body: impl FnOnce(&mut Kernels<'_>)) -> Program {
 /// The report of a run that computes what the program does alone.
 #[track_caller]
 fn counted(program: &Program) -> Report {
-    let alone = Ended::of(&mut program.alone()).exits(0).passes_validation().text;
+    let alone = Ended::of(&mut program.alone())
+        .exits(0)
+        .passes_validation()
+        .text;
     let computed = alone.lines().find(|it| it.starts_with("computed")).unwrap();
-    program.run(&["--count"]).exits(0).passes_validation().says(computed);
+    program
+        .run(&["--count"])
+        .exits(0)
+        .passes_validation()
+        .says(computed);
     program.load(RECORDING)
 }
 
@@ -76,7 +84,10 @@ fn command(program: &Program, words: &[&str]) -> Ended {
 
 #[track_caller]
 fn kernel<'a>(report: &'a Report, name: &str) -> &'a KernelReport {
-    let kernel = report.shaders.iter().find(|it| it.name == format!("dispatch {name}"));
+    let kernel = report
+        .shaders
+        .iter()
+        .find(|it| it.name == format!("dispatch {name}"));
     kernel.unwrap_or_else(|| panic!("{name} has no counts in\n{report}"))
 }
 
@@ -84,10 +95,29 @@ fn kernel<'a>(report: &'a Report, name: &str) -> &'a KernelReport {
 #[track_caller]
 fn work(report: &Report, name: &str) -> [u64; 4] {
     let it = kernel(report, name);
-    let (_, row) = sections(&report.sections).into_iter().find(|row| row.1.name == it.name).unwrap();
-    let facts = ["invocations", "flops", "bytes_loaded", "bytes_stored", "instructions"];
-    let own = [it.invocations, it.flops, it.bytes_loaded, it.bytes_stored, it.instructions];
-    assert_eq!(facts.map(|it| row.facts[it]), own.map(|it| it as f64 * row.calls), "{name}");
+    let (_, row) = sections(&report.sections)
+        .into_iter()
+        .find(|row| row.1.name == it.name)
+        .unwrap();
+    let facts = [
+        "invocations",
+        "flops",
+        "bytes_loaded",
+        "bytes_stored",
+        "instructions",
+    ];
+    let own = [
+        it.invocations,
+        it.flops,
+        it.bytes_loaded,
+        it.bytes_stored,
+        it.instructions,
+    ];
+    assert_eq!(
+        facts.map(|it| row.facts[it]),
+        own.map(|it| it as f64 * row.calls),
+        "{name}"
+    );
     [own[0], own[1], own[2], own[3]]
 }
 
@@ -95,7 +125,7 @@ fn work(report: &Report, name: &str) -> [u64; 4] {
 fn counts_are_exact_and_change_no_result() {
     let mut program = kernels(|kernels| {
         let flags: &[_] = match &*variant() {
-            "optimized" => &["-Os", "--target-env", "vulkan1.3"],
+            "optimized" => &["-Os", "--target-env", "vulkan1.2"],
             _ => &["-gVS", "--target-env", "vulkan1.1"],
         };
         let all = [
@@ -110,7 +140,10 @@ fn counts_are_exact_and_change_no_result() {
             (kernels.pipeline(name, &compile(source, flags)), groups, n)
         });
         for _ in 0..2 {
-            kernels.run(|cmd| all.iter().for_each(|it| kernels.dispatch(cmd, it.0, it.1, it.2)));
+            kernels.run(|cmd| {
+                all.iter()
+                    .for_each(|it| kernels.dispatch(cmd, it.0, it.1, it.2))
+            });
         }
     });
     for variant in ["debug", "optimized"] {
@@ -124,9 +157,18 @@ fn counts_are_exact_and_change_no_result() {
             ("shared", [192, 3 * 63, 768, 12]),
             ("vectors", [64, 64 * (5 * (28 + 7) + 1), 256, 256]),
         ];
-        assert_eq!(expected.map(|it| (it.0, work(&report, it.0))), expected, "{variant}");
-        let trips = ["product", "loop", "shared", "vectors"].map(|it| kernel(&report, it).loops[0].trips);
-        assert_eq!((trips, losses(&report)), ([32.0, 3.5, 6.0, 5.0], vec![]), "{variant}");
+        assert_eq!(
+            expected.map(|it| (it.0, work(&report, it.0))),
+            expected,
+            "{variant}"
+        );
+        let trips =
+            ["product", "loop", "shared", "vectors"].map(|it| kernel(&report, it).loops[0].trips);
+        assert_eq!(
+            (trips, losses(&report)),
+            ([32.0, 3.5, 6.0, 5.0], vec![]),
+            "{variant}"
+        );
     }
 }
 
@@ -165,7 +207,10 @@ fn one_counter_can_pass_32_bits() {
     });
     let report = program.report(&["--count"]);
     let long = kernel(&report, "long");
-    assert_eq!((long.loops[0].trips, long.bytes_stored), (64_000.0, 1100 * 256));
+    assert_eq!(
+        (long.loops[0].trips, long.bytes_stored),
+        (64_000.0, 1100 * 256)
+    );
 }
 
 #[test]
@@ -187,31 +232,60 @@ fn replayed_buffers_and_secondaries_are_counted_a_few_times_and_timed_otherwise(
     }));
     assert_eq!(work(&report, "first"), [256, 150, 600, 600]);
     assert_eq!(work(&report, "second"), [64, 64 * 17, 64 * 17 * 4, 256]);
-    let calls = ["first", "second"].map(|it| kernel(&report, it)).map(|it| (it.calls, it.counted_calls));
+    let calls = ["first", "second"]
+        .map(|it| kernel(&report, it))
+        .map(|it| (it.calls, it.counted_calls));
     assert_eq!(calls, [(40, 4), (20, 2)]);
-    let times = [report.frame.interval, report.frame.gpu, report.sections[0].gpu];
-    assert_eq!((report.frames, times.map(|it| it.unwrap().samples)), (20, [18; 3]));
+    let times = [
+        report.frame.interval,
+        report.frame.gpu,
+        report.sections[0].gpu,
+    ];
+    assert_eq!(
+        (report.frames, times.map(|it| it.unwrap().samples)),
+        (20, [18; 3])
+    );
 }
 
 #[test]
 fn indirect_dispatches_constants_and_entry_points_have_their_own_counts() {
     let report = counted(&kernels(|kernels| {
         for (name, source) in [("one", VECTORS), ("other", EARLY_RETURN)] {
-            let flags = ["--source-entrypoint", "main", "-e", name, "--target-env", "vulkan1.2"];
+            let flags = [
+                "--source-entrypoint",
+                "main",
+                "-e",
+                name,
+                "--target-env",
+                "vulkan1.2",
+            ];
             fs::write(name, compile(source, &flags)).unwrap();
         }
         let mut link = Command::new("spirv-link");
-        assert!(link.args(["--target-env", "vulkan1.2", "one", "other", "-o", "both"]).status().unwrap().success());
+        assert!(
+            link.args(["--target-env", "vulkan1.2", "one", "other", "-o", "both"])
+                .status()
+                .unwrap()
+                .success()
+        );
         let both = fs::read("both").unwrap();
-        let all = [("once", c"one", 1), ("thrice", c"one", 3), ("indirect", c"other", 1)];
+        let all = [
+            ("once", c"one", 1),
+            ("thrice", c"one", 3),
+            ("indirect", c"other", 1),
+        ];
         let all = all.map(|(name, entry, times)| kernels.specialized(name, (&both, entry), times));
         for groups in [2, 2, 2, 2, 2, 2, 2, 6] {
             kernels.floats()[2 * OUT..][..3].copy_from_slice(&[groups, 1, 1].map(f32::from_bits));
             kernels.run(|cmd| {
-                all[..2].iter().for_each(|&it| kernels.dispatch(cmd, it, 1, 1));
+                all[..2]
+                    .iter()
+                    .for_each(|&it| kernels.dispatch(cmd, it, 1, 1));
                 kernels.bind(cmd, all[2], 1000);
                 // SAFETY: it is recording, and the buffer has the groups there.
-                unsafe { (kernels.gpu.device).cmd_dispatch_indirect(cmd, kernels.buffer, 8 * OUT as u64) };
+                unsafe {
+                    (kernels.gpu.device).cmd_dispatch_indirect(cmd, kernels.buffer, 8 * OUT as u64)
+                };
             });
         }
     }));
@@ -219,14 +293,20 @@ fn indirect_dispatches_constants_and_entry_points_have_their_own_counts() {
     assert_eq!(flops, [64 * 36, 64 * 106]);
     // The first call and the last were counted, and the others get their mean.
     assert_eq!(work(&report, "indirect"), [256, 256, 1024, 1024]);
-    assert_eq!(["once", "indirect"].map(|it| kernel(&report, it).varies), [false, true]);
+    assert_eq!(
+        ["once", "indirect"].map(|it| kernel(&report, it).varies),
+        [false, true]
+    );
     assert!(report.to_string().contains("about 256 flops"), "{report}");
 }
 
 fn product(kernels: &mut Kernels<'_>) {
     let flag = variant();
     let code = compile(PRODUCT, &Vec::from_iter(flag.split_whitespace().skip(1)));
-    let (pipeline, n) = (kernels.pipeline("product", &code), flag[..2].parse().unwrap());
+    let (pipeline, n) = (
+        kernels.pipeline("product", &code),
+        flag[..2].parse().unwrap(),
+    );
     (0..6).for_each(|_| kernels.run(|cmd| kernels.dispatch(cmd, pipeline, 4, n)));
 }
 
@@ -234,18 +314,30 @@ fn product(kernels: &mut Kernels<'_>) {
 fn shader_shows_the_source_or_else_the_loops_and_only_count_keeps_source() {
     let mut program = kernels(product);
     let shown = |program: &Program| {
-        let text = command(program, &["shader", RECORDING, "product"]).exits(0).text;
-        Vec::from_iter(text.lines().map(|it| Vec::from_iter(it.split_whitespace()).join(" ")))
+        let text = command(program, &["shader", RECORDING, "product"])
+            .exits(0)
+            .text;
+        Vec::from_iter(
+            text.lines()
+                .map(|it| Vec::from_iter(it.split_whitespace()).join(" ")),
+        )
     };
     for flags in ["16 -g", "16 -gVS"] {
         let report = program.variant(flags).report(&["--count"]);
         let lines = &kernel(&report, "product").lines;
         let hottest = lines.iter().max_by_key(|it| it.instructions).unwrap();
-        assert_eq!((&*hottest.file, hottest.line, hottest.flops), ("kernel.comp", 7, 256 * 32));
+        assert_eq!(
+            (&*hottest.file, hottest.line, hottest.flops),
+            ("kernel.comp", 7, 256 * 32)
+        );
         let sum: u64 = lines.iter().map(|it| it.instructions).sum();
         assert_eq!(sum, kernel(&report, "product").instructions);
         let shown = shown(&program);
-        let has = |start, end| shown.iter().any(|it| it.starts_with(start) && it.contains(end));
+        let has = |start, end| {
+            shown
+                .iter()
+                .any(|it| it.starts_with(start) && it.contains(end))
+        };
         assert!(has("7 ", "% 97% 94% sum += v["), "{shown:#?}");
         assert!(has("6 ", "% 16 for (uint k"), "{shown:#?}");
         let json = command(&program, &["show", RECORDING, "--json"]).text;
@@ -253,7 +345,10 @@ fn shader_shows_the_source_or_else_the_loops_and_only_count_keeps_source() {
     }
     program.variant("16").report(&["--count"]);
     let text = shown(&program).join("\n");
-    assert!(text.contains("loop instructions trips\n%") && text.contains("`-g` for glslang"), "{text}");
+    assert!(
+        text.contains("loop instructions trips\n%") && text.contains("`-g` for glslang"),
+        "{text}"
+    );
 
     assert_eq!(program.variant("16 -g").report(&[]).shaders, []);
     assert!(shown(&program).join("\n").contains("`run --count` has"));
@@ -262,7 +357,11 @@ fn shader_shows_the_source_or_else_the_loops_and_only_count_keeps_source() {
 #[test]
 fn counts_meet_peaks_budgets_and_comparisons() {
     let mut program = kernels(product).with("ASH_PROFILER_PEAKS", "");
-    program.variant("32").run(&["--count", "-o", "old.ashprof"]).exits(0).says("This device peaks at");
+    program
+        .variant("32")
+        .run(&["--count", "-o", "old.ashprof"])
+        .exits(0)
+        .says("This device peaks at");
     let old = program.load("old.ashprof");
     let (peaks, it) = (old.peaks.unwrap(), kernel(&old, "product"));
     let rate = it.flops as f64 / it.time.unwrap().as_secs_f64();
@@ -272,11 +371,23 @@ fn counts_meet_peaks_budgets_and_comparisons() {
     let mut program = program.with("ASH_PROFILER_PEAKS", &slow_memory);
     let new = program.variant("16").report(&["--count"]);
     assert_eq!(kernel(&new, "product").bound, KernelBound::Memory);
-    assert!(new.to_string().contains("Memory-bound, near the memory peak"), "{new}");
+    assert!(
+        new.to_string()
+            .contains("Memory-bound, near the memory peak"),
+        "{new}"
+    );
 
-    command(&program, &["compare", "old.ashprof", RECORDING]).says("66.6 kB → 33.8 kB bytes loaded");
+    command(
+        &program,
+        &["compare", "--old", "old.ashprof", "--new", RECORDING],
+    )
+    .says("66.6 kB → 33.8 kB loaded (-49.2%)");
     for (file, status) in [("old.ashprof", 1), (RECORDING, 0)] {
-        command(&program, &["check", file, "--budget", "dispatch product:flops<=8448"]).exits(status);
+        command(
+            &program,
+            &["check", file, "--budget", "dispatch product:flops<=8448"],
+        )
+        .exits(status);
     }
 }
 
@@ -285,18 +396,32 @@ fn a_kernel_that_cannot_be_rewritten_runs_as_it_is_with_the_cause() {
     let report = counted(&kernels(|kernels| {
         let branches = "if (x > n) x = 0;\n".repeat(4100);
         // The driver drops what never runs, and so compiles it quickly.
-        let source = format!("layout(constant_id = 0) const uint OFF = 1;
-            void main() {{ uint x = I; if (OFF == 0) {{ {branches} }} v[4096 + I] = x; }}");
+        let source = format!(
+            "layout(constant_id = 0) const uint OFF = 1;
+            void main() {{ uint x = I; if (OFF == 0) {{ {branches} }} v[4096 + I] = x; }}"
+        );
         let [large, small] = [("large", &*source), ("small", EARLY_RETURN)]
             .map(|(name, source)| kernels.pipeline(name, &compile(source, &[])));
         for _ in 0..3 {
-            let label = || kernels.run(|cmd| [large, small].iter().for_each(|&it| kernels.dispatch(cmd, it, 1, 9)));
+            let label = || {
+                kernels.run(|cmd| {
+                    [large, small]
+                        .iter()
+                        .for_each(|&it| kernels.dispatch(cmd, it, 1, 9))
+                })
+            };
             kernels.gpu.queue_label(c"both", label);
         }
     }));
     assert_eq!(losses(&report), [(LossCause::NotCounted, 3)]);
-    assert!(report.notes.contains(&"large is not counted, as it has over 4,096 branches.".into()));
-    let has_flops = sections(&report.sections).into_iter().map(|it| it.1.facts.contains_key("flops"));
+    assert!(
+        report
+            .notes
+            .contains(&"large is not counted, as it has over 4,096 branches.".into())
+    );
+    let has_flops = sections(&report.sections)
+        .into_iter()
+        .map(|it| it.1.facts.contains_key("flops"));
     assert_eq!(Vec::from_iter(has_flops), [false, false, true], "{report}");
 }
 
@@ -304,13 +429,24 @@ fn a_kernel_that_cannot_be_rewritten_runs_as_it_is_with_the_cause() {
 fn a_device_without_addresses_is_timed_and_says_why_it_is_not_counted() {
     let program = program(|| {
         // The layer would add these.
-        let names = [khr::get_physical_device_properties2::NAME, khr::device_group_creation::NAME];
-        let functions = [(c"vkEnumerateDeviceExtensionProperties", fake::list_extensions as _)];
+        let names = [
+            khr::get_physical_device_properties2::NAME,
+            khr::device_group_creation::NAME,
+        ];
+        let functions = [(
+            c"vkEnumerateDeviceExtensionProperties",
+            fake::list_extensions as _,
+        )];
         let config = fake::config().adding(functions);
         let gpu = Fake::extended(config, fake::layer(), Default::default(), &names, 0);
         gpu.run(|cmd| gpu.dispatch(cmd, 100));
     });
-    let report = program.with("ASH_PROFILER_PEAKS", "none=1").report(&["--count"]);
-    assert!(report.notes[0].contains("lacks VK_KHR_buffer_device_address"), "{report}");
+    let report = program
+        .with("ASH_PROFILER_PEAKS", "none=1")
+        .report(&["--count"]);
+    assert!(
+        report.notes[0].contains("lacks VK_KHR_buffer_device_address"),
+        "{report}"
+    );
     assert_eq!(crate::support::times(&report), [100]);
 }

@@ -22,7 +22,11 @@ pub fn compile(source: &str, flags: &[&str]) -> Vec<u8> {
     let mut glslang = Command::new("glslangValidator");
     glslang.args(["--quiet", "-V", "kernel.comp"]).args(flags);
     let status = glslang.current_dir(&folder).status();
-    assert!(status.expect("glslangValidator: run scripts/test").success());
+    assert!(
+        status
+            .expect("glslangValidator: run scripts/test")
+            .success()
+    );
     std::fs::read(folder.path().join("comp.spv")).unwrap()
 }
 
@@ -51,7 +55,9 @@ impl<'a> Kernels<'a> {
             set,
             cache: gpu.own(cache, Device::destroy_pipeline_cache),
         };
-        (0..).zip(kernels.floats()).for_each(|(at, it)| *it = (at % 8) as f32);
+        (0..)
+            .zip(kernels.floats())
+            .for_each(|(at, it)| *it = (at % 8) as f32);
         kernels
     }
 
@@ -65,18 +71,33 @@ impl<'a> Kernels<'a> {
     }
 
     /// `constant` is its first specialization constant.
-    pub fn specialized(&self, name: &str, (code, entry): (&[u8], &CStr), constant: u32) -> vk::Pipeline {
-        let (entries, bytes) = ([vk::SpecializationMapEntry::default().size(4)], constant.to_ne_bytes());
-        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&bytes);
+    pub fn specialized(
+        &self,
+        name: &str,
+        (code, entry): (&[u8], &CStr),
+        constant: u32,
+    ) -> vk::Pipeline {
+        let (entries, bytes) = (
+            [vk::SpecializationMapEntry::default().size(4)],
+            constant.to_ne_bytes(),
+        );
+        let constants = vk::SpecializationInfo::default()
+            .map_entries(&entries)
+            .data(&bytes);
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module(self.gpu, code))
             .name(entry)
             .specialization_info(&constants);
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(self.layout);
         // SAFETY: the info is valid.
-        let created = unsafe { (self.gpu.device).create_compute_pipelines(self.cache, &[info], None) };
-        let pipeline = self.gpu.own(Ok(created.unwrap()[0]), Device::destroy_pipeline);
+        let created =
+            unsafe { (self.gpu.device).create_compute_pipelines(self.cache, &[info], None) };
+        let pipeline = self
+            .gpu
+            .own(Ok(created.unwrap()[0]), Device::destroy_pipeline);
         self.gpu.name(pipeline, name);
         pipeline
     }
@@ -88,7 +109,9 @@ impl<'a> Kernels<'a> {
         commands: impl FnOnce(vk::CommandBuffer),
     ) -> vk::CommandBuffer {
         let (cmd, inherited) = (self.gpu.allocate(level), Default::default());
-        let info = vk::CommandBufferBeginInfo::default().flags(usage).inheritance_info(&inherited);
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(usage)
+            .inheritance_info(&inherited);
         // SAFETY: it is new.
         unsafe {
             self.gpu.device.begin_command_buffer(cmd, &info).unwrap();
@@ -101,7 +124,8 @@ impl<'a> Kernels<'a> {
     /// Records a buffer, submits it once, and waits for it.
     pub fn run(&self, commands: impl FnOnce(vk::CommandBuffer)) {
         let once = vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
-        self.gpu.run(&[self.record(vk::CommandBufferLevel::PRIMARY, once, commands)]);
+        self.gpu
+            .run(&[self.record(vk::CommandBufferLevel::PRIMARY, once, commands)]);
     }
 
     /// A barrier, and all that a dispatch needs.
@@ -111,7 +135,10 @@ impl<'a> Kernels<'a> {
         let barrier = [vk::MemoryBarrier::default()
             .src_access_mask(Access::MEMORY_WRITE)
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE)];
-        let (all, stages) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::ShaderStageFlags::ALL);
+        let (all, stages) = (
+            vk::PipelineStageFlags::ALL_COMMANDS,
+            vk::ShaderStageFlags::ALL,
+        );
         // SAFETY: it is recording, outside a pass.
         unsafe {
             device.cmd_pipeline_barrier(cmd, all, all, Default::default(), &barrier, &[], &[]);

@@ -54,8 +54,18 @@ impl<'a> Scene<'a> {
             compute_shader: module(gpu, shader!("workload.comp")),
             compute: vk::Pipeline::null(),
             bindings: [
-                bindings(gpu, vk::DescriptorType::STORAGE_BUFFER, buffer, 0..TINT_OFFSET),
-                bindings(gpu, vk::DescriptorType::UNIFORM_BUFFER, buffer, TINT_OFFSET..PICTURE_OFFSET),
+                bindings(
+                    gpu,
+                    vk::DescriptorType::STORAGE_BUFFER,
+                    buffer,
+                    0..TINT_OFFSET,
+                ),
+                bindings(
+                    gpu,
+                    vk::DescriptorType::UNIFORM_BUFFER,
+                    buffer,
+                    TINT_OFFSET..PICTURE_OFFSET,
+                ),
             ],
         };
         scene.compute = scene.compute_pipeline();
@@ -226,20 +236,20 @@ fn memory(gpu: &Gpu, needs: vk::MemoryRequirements) -> vk::DeviceMemory {
 }
 
 pub(super) fn mapped_buffer(gpu: &Gpu, size: u64) -> (vk::Buffer, *mut u8) {
-        use vk::BufferUsageFlags as Usage;
-        let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_DST;
-        let info = vk::BufferCreateInfo::default()
-            .size(size)
-            .usage(usage | Usage::INDIRECT_BUFFER);
-        let device = &gpu.device;
-        // SAFETY: the infos are valid.
-        unsafe {
-            let buffer = gpu.own(device.create_buffer(&info, None), Device::destroy_buffer);
-            let memory = memory(gpu, device.get_buffer_memory_requirements(buffer));
-            device.bind_buffer_memory(buffer, memory, 0).unwrap();
-            let mapped = device.map_memory(memory, 0, size, Default::default());
-            (buffer, mapped.unwrap().cast())
-        }
+    use vk::BufferUsageFlags as Usage;
+    let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_DST;
+    let info = vk::BufferCreateInfo::default()
+        .size(size)
+        .usage(usage | Usage::INDIRECT_BUFFER);
+    let device = &gpu.device;
+    // SAFETY: the infos are valid.
+    unsafe {
+        let buffer = gpu.own(device.create_buffer(&info, None), Device::destroy_buffer);
+        let memory = memory(gpu, device.get_buffer_memory_requirements(buffer));
+        device.bind_buffer_memory(buffer, memory, 0).unwrap();
+        let mapped = device.map_memory(memory, 0, size, Default::default());
+        (buffer, mapped.unwrap().cast())
+    }
 }
 
 pub(super) fn module(gpu: &Gpu, code: &[u8]) -> vk::ShaderModule {

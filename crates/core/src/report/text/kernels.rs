@@ -9,7 +9,7 @@ use crate::report::units::ShortTime;
 use crate::report::{KernelReport, Report};
 
 const COLUMNS: [(&str, usize); 6] = [
-    ("a call", 9),
+    ("median", 9),
     ("GFLOP/s", 9),
     ("of peak", 8),
     ("GB/s", 8),
