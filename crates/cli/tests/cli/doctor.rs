@@ -44,11 +44,12 @@ fn it_finds_the_known_quirks_of_the_software_drivers_and_breaks_no_rule() {
         let quirks = quirks.map(|check| status(device, check));
         if name.contains("llvmpipe") {
             assert_eq!(quirks, ["warn"; 3], "{device:#}");
+            assert!(!device.to_string().contains("--isolate"), "{device:#}");
         } else if name.contains("SwiftShader") {
             assert_eq!(quirks, ["pass"; 3], "{device:#}");
         }
-        let trusted = ["wall_clock", "layer"].map(|check| status(device, check));
-        assert_eq!(trusted, ["pass"; 2], "{device:#}");
+        let trusted = ["wall_clock", "peaks", "layer"].map(|check| status(device, check));
+        assert_eq!(trusted, ["pass"; 3], "{device:#}");
     }
 }
 

@@ -14,7 +14,7 @@ use super::sign::signs_of;
 use super::steps::Steps;
 use super::survey::Survey;
 use super::track::Track;
-use super::twins::Twins;
+use super::twins::{NOTE_ON_COMPILES, Twins};
 use super::waits::Waits;
 use super::windows::Windows;
 use crate::activity::entries::{Device, Queue};
@@ -152,7 +152,12 @@ impl FrameMaker {
         }
     }
 
-    fn take_in_record(&mut self, record: Record) {
+    fn take_in_record(&mut self, mut record: Record) {
+        if let Record::CompileEnd(compile) = &mut record
+            && self.twins.clear_compile(compile)
+        {
+            self.add_note(NOTE_ON_COMPILES.into());
+        }
         match record {
             Record::Setup(setup) => {
                 let own = &mut self.setup;
@@ -252,7 +257,8 @@ impl FrameMaker {
             if let Some(mut stretch) = track.play(draft, batch, &mut words) {
                 stretch.seen = results.seen;
                 if batch.scripts.iter().any(|it| it.has_twins) {
-                    self.twins.add_batch(draft.calls.batches.len());
+                    self.twins
+                        .add_batch(draft.calls.batches.len(), results.seen);
                 }
                 draft.add_batch(
                     track.queue,

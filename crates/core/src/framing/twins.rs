@@ -2,7 +2,12 @@
 
 use std::ops::Range;
 
-use crate::model::{CPU_ONLY, Calls, FrameRecord, LossCause, Time, Usage};
+use crate::model::{CPU_ONLY, Calls, CompileEnd, FrameRecord, LossCause, Time, Usage};
+
+/// The layer may see a submit's end this much too late.
+const LEAST_HOLD_UP: u64 = 20_000_000;
+pub(super) const NOTE_ON_COMPILES: &str =
+    "The time of pipeline compiles leaves out those that ran during a counted call.";
 
 #[derive(Default)]
 pub(super) struct Twins {
@@ -10,6 +15,8 @@ pub(super) struct Twins {
     time: Option<Range<u64>>,
     /// The batches of the frame so far that have one.
     batches: Vec<usize>,
+    /// When the latest of them was seen to have ended.
+    running_until: u64,
 }
 
 impl Twins {
@@ -18,8 +25,20 @@ impl Twins {
         *all = all.start.min(time.start)..all.end.max(time.end);
     }
 
-    pub(super) fn add_batch(&mut self, index: usize) {
+    pub(super) fn add_batch(&mut self, index: usize, seen: u64) {
         self.batches.push(index);
+        self.running_until = self.running_until.max(seen);
+    }
+
+    /// A software driver compiles a twin at its first call, and keeps other compiles waiting.
+    /// Gives whether it took the time from this one.
+    pub(super) fn clear_compile(&self, compile: &mut CompileEnd) -> bool {
+        let Range { start, end } = compile.time;
+        let is_held_up = self.running_until.min(end).saturating_sub(start) > LEAST_HOLD_UP;
+        if is_held_up {
+            compile.time.start = end;
+        }
+        is_held_up
     }
 
     /// Takes the times from calls among which a twin ran, and gives whether one did.

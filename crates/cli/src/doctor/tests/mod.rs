@@ -1,5 +1,5 @@
 //! Each check on a simulated driver, without the fault that it looks for and with it. The check of
-//! the layer needs the real binary, so it is in `tests/cli`.
+//! the layer needs the real binary, and that of the peaks real kernels, so they are in `tests/cli`.
 
 use std::thread;
 use std::time::Duration;
@@ -67,7 +67,10 @@ fn a_true_driver_passes_at_any_speed_with_no_long_submit() {
         };
         laptop(change, |loader, gpu| {
             let subject = Subject::new(loader, 0).unwrap();
-            for test in TESTS.iter().filter(|test| test.name != "layer") {
+            for test in TESTS
+                .iter()
+                .filter(|test| !["peaks", "layer"].contains(&test.name))
+            {
                 let finding = test.run(&subject);
                 let right = match test.name {
                     "after_render_pass" | "inside_render_pass" if !can_draw => Skipped,
