@@ -11,7 +11,7 @@ TOKENS, REPEATS = 16, 2
 
 
 def bench(*flags: str) -> list[str]:
-    model = PROGRAMS / "small.gguf"
+    model = PROGRAMS / "model.gguf"
     if not model.exists():
         from_pypi("gguf")
         execute(python("model.py", str(model)))

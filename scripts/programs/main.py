@@ -4,13 +4,14 @@ import sys
 import time
 import traceback
 
+import counts
 import games
 import llama
 import scripts
 
 TRIALS = {
     name.removeprefix("try_"): trial
-    for module in (llama, games, scripts)
+    for module in (llama, games, scripts, counts)
     for name, trial in vars(module).items()
     if name.startswith("try_")
 }

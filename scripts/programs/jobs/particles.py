@@ -2,7 +2,7 @@
 
 import taichi as ti
 
-from timing import repeat
+from timing import print_result, repeat
 
 ti.init(arch=ti.vulkan, offline_cache=False)
 COUNT = 1024
@@ -33,3 +33,4 @@ def step() -> None:
 
 
 repeat(step)
+print_result(energy.to_numpy().tobytes())

@@ -1,9 +1,11 @@
 """wgpu multiplies two matrices, first naively and then by tiles."""
 
+from array import array
+
 import wgpu
 from wgpu.backends.wgpu_native.extras import set_instance_extras
 
-from timing import repeat
+from timing import print_result, repeat
 
 SIDE = 128
 COMMON = f"""
@@ -30,7 +32,8 @@ LOOPS = {
 
 set_instance_extras(backends=["Vulkan"], flags=["Debug"])
 device = wgpu.gpu.request_adapter_sync().request_device_sync()
-matrices = device.create_buffer(size=12 * SIDE * SIDE, usage="STORAGE|COPY_SRC")
+numbers = array("f", (index % 7 for index in range(3 * SIDE * SIDE)))
+matrices = device.create_buffer_with_data(data=numbers, usage="STORAGE|COPY_SRC")
 kernels = []
 for name, loop in LOOPS.items():
     shader = device.create_shader_module(label=name, code=COMMON.replace("LOOP", loop))
@@ -52,3 +55,4 @@ def step() -> None:
 
 
 repeat(step)
+print_result(bytes(device.queue.read_buffer(matrices)))

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import zlib
 from collections.abc import Callable
 
 
@@ -14,3 +15,7 @@ def repeat(step: Callable[[], object]) -> None:
     for _ in range(steps):
         step()
     print(f"steps a second: {steps / (time.perf_counter() - start)}", flush=True)
+
+
+def print_result(result: bytes) -> None:
+    print(f"result: {zlib.crc32(result)}", flush=True)

@@ -2,7 +2,7 @@
 
 import slangpy as spy
 
-from timing import repeat
+from timing import print_result, repeat
 
 COUNT = 1 << 16
 SOURCE = """
@@ -32,3 +32,4 @@ def step() -> None:
 
 
 repeat(step)
+print_result(values.to_numpy().tobytes())

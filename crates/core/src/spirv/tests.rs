@@ -1,7 +1,9 @@
 use spirv::{MAGIC_NUMBER, Op};
 
-use super::Module;
+use super::flow::Flow;
 use super::instructions::string_words;
+use super::lines::Lines;
+use super::{Countable, Module, words_of};
 use crate::model::Shader;
 
 /// Two kernels. `tiled` has groups of TILE x 2, `shared vec4 tile[TILE * 3]`, and two push constants.
@@ -128,4 +130,88 @@ fn damage_costs_only_the_description() {
         described += usize::from(describe(&words, "tiled", &[(7, random.u64(..))]).is_some());
     }
     assert!((1000..3000).contains(&described), "{described}");
+}
+
+/// A kernel with loops, branches and a function.
+fn sky() -> (Vec<u32>, Shader) {
+    let words = words_of(include_bytes!("../../../../shaders/spv/sky.comp.spv")).unwrap();
+    let shader = describe(&words, "main", &[]).unwrap();
+    (words, shader)
+}
+
+#[test]
+fn the_few_counters_give_the_counts_of_all_blocks_on_any_path() {
+    fn walk(flow: &Flow, first: usize, random: &mut fastrand::Rng, runs: &mut [u64]) {
+        let mut next = Some(first);
+        while let Some(index) = next {
+            runs[index] += 1;
+            let block = &flow.blocks[index];
+            block
+                .calls
+                .iter()
+                .for_each(|&it| walk(flow, it, random, runs));
+            next = random.choice(&block.next).copied();
+        }
+    }
+    let ((words, shader), mut random) = (sky(), fastrand::Rng::with_seed(1));
+    let Countable { flow, plan, .. } = Countable::new(&words, &shader, &[], 0).unwrap();
+    assert!((1..=flow.blocks.len() / 3).contains(&plan.counted.len()));
+    for groups in 0..20 {
+        let mut runs = vec![0; flow.blocks.len()];
+        (0..groups * shader.group_size().unwrap())
+            .for_each(|_| walk(&flow, 0, &mut random, &mut runs));
+        let counters = [groups]
+            .into_iter()
+            .chain(plan.counted.iter().map(|&it| runs[it]));
+        assert_eq!(plan.solve(counters), Some((groups, runs.clone())));
+    }
+}
+
+#[test]
+fn damage_costs_only_the_counts() {
+    let ((whole, shader), mut random, mut twins) = (sky(), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..1000 {
+        let mut words = whole.clone();
+        for _ in 0..random.usize(1..4) {
+            let values = [
+                u32::MAX,
+                random.u32(..whole[3]),
+                whole[random.usize(..whole.len())],
+            ];
+            words[random.usize(..whole.len())] = values[random.usize(..values.len())];
+        }
+        if let Ok(countable) = Countable::new(&words, &shader, &[], 0) {
+            assert!(countable.kernel.is_sound());
+            countable.plan.solve([1, 2, 3]);
+            twins += usize::from(countable.twin(0, 0).is_ok());
+        }
+    }
+    assert!((100..1000).contains(&twins), "{twins}");
+}
+
+#[test]
+fn embedded_text_follows_its_line_directives() {
+    let text = "// before\n#line 1\nfirst\n#line 7 \"other\"\nseventh\n#line 3 \"main\"\nthird";
+    let named = |id, name| [vec![id], string_words(name)].concat();
+    let declarations = [
+        (Op::String, named(1, "main")),
+        (Op::String, named(2, "other")),
+        (Op::Source, [vec![5, 600, 1], string_words(text)].concat()),
+    ];
+    let mut lines = Lines::default();
+    declarations
+        .iter()
+        .for_each(|(op, operands)| lines.declare(*op, operands));
+    for file in [1, 2] {
+        lines.follow(&mut None, (Op::Line, &[file, 1, 0]), &Default::default());
+    }
+    let texts = lines
+        .files()
+        .into_iter()
+        .map(|it| format!("{} {:?}", it.name, it.lines));
+    let expected = [
+        r#"main {1: "first", 3: "third"}"#,
+        r#"other {7: "seventh"}"#,
+    ];
+    assert_eq!(Vec::from_iter(texts), expected);
 }

@@ -136,7 +136,8 @@ fn add_copies<B: Batch>(
     let readback = additions.reserve(device, words)?;
     let mut offset = readback.offset() + WORD;
     for (group, captured) in drafts.iter_mut().flat_map(Draft::groups) {
-        group.copy = Some(additions.copy(device, captured, &mut group.sites, &readback, &mut offset)?);
+        group.copy =
+            Some(additions.copy(device, captured, &mut group.sites, &readback, &mut offset)?);
     }
     additions.keep(readback.clone());
     Ok(readback)

@@ -77,10 +77,11 @@ unsafe fn submit_timestamps(device: &Device, additions: &mut Additions) -> VkRes
     let copy = additions.copy(
         device,
         once(&captured),
+        &mut [],
         &readback,
         &mut (readback.offset() + WORD),
     )?;
-    let buffers = [additions.reset(device, once(&captured))?, stamps, copy];
+    let buffers = [additions.reset(device, once(&captured), &[])?, stamps, copy];
     let batch = vk::SubmitInfo::default().command_buffers(&buffers);
     // SAFETY: the queue is ours for now, and the program's own submit follows and so covers this one.
     unsafe { (device.raw).queue_submit(additions.queue, &[batch], vk::Fence::null()) }?;

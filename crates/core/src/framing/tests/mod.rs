@@ -11,6 +11,7 @@ mod rows;
 mod steps;
 mod times;
 mod trees;
+mod twins;
 mod verdicts;
 mod warm_up;
 

@@ -26,6 +26,7 @@ pub struct Program {
     pub semaphore_until: Option<u64>,
     pub submit_length: u64,
     pub hangs: bool,
+    pub runs_twins: bool,
     running: Vec<(u64, u64, Vec<u64>)>,
     work: Vec<(u64, entries::Work)>,
 }
@@ -76,6 +77,7 @@ impl Program {
             semaphore_until: None,
             submit_length: 0,
             hangs: false,
+            runs_twins: false,
             running: Vec::new(),
             work: Vec::new(),
         }
@@ -115,13 +117,15 @@ impl Program {
                     }
                     *busy_until += time;
                     ticks.push(*zero + *busy_until);
-                    [
-                        Step::Begin(scope, name, None),
-                        Step::Stamp,
-                        Step::End(Scope::Shader),
-                    ]
-                    .iter()
-                    .for_each(|it| writer.step(it));
+                    writer.step(&Step::Begin(scope, name, None));
+                    if self.runs_twins {
+                        writer.step(&Step::Twin {
+                            kernel: 0,
+                            counts: 0,
+                        });
+                    }
+                    writer.step(&Step::Stamp);
+                    writer.step(&Step::End(Scope::Shader));
                 }
             }
         }

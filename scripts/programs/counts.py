@@ -1,0 +1,94 @@
+"""`run --count` changes nothing in real programs, and finds the work that they are known to do."""
+
+import json
+import re
+import statistics
+
+from llama import bench
+from running import RUNS, Json, Run, execute, from_conda, from_pypi, profile, python, rows
+
+LLAMA = {"GGML_VK_VISIBLE_DEVICES": "0"}
+
+
+def count_unchanged(name: str, words: list[str], result: str, **variables: str) -> Run:
+    """`result` is a pattern for what it computes. The validation layer runs spirv-val on each twin."""
+    layer = from_conda("vulkan-validation-layers", "share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json")
+    manifest = json.loads(layer.read_text())
+    manifest["layer"]["library_path"] = str(layer.parents[3] / "lib/libVkLayer_khronos_validation.so")
+    folder = RUNS / "validation"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / layer.name).write_text(json.dumps(manifest))
+    variables |= {
+        "VK_LAYER_PATH": str(folder),
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_KHRONOS_VALIDATION_VALIDATE_SYNC": "true",
+        "VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING": "false",
+    }
+    alone, run = execute(words, **variables), profile(f"{name}-counted", words, "--count", **variables)
+    results = [re.findall(result, output) for output in (alone, run.output)]
+    assert results[0] and results[0] == results[1], results
+    messages = [set(re.findall(r"VUID-[\w-]+|SYNC-[\w-]+", output)) for output in (alone, run.output)]
+    assert messages[1] <= messages[0], messages[1] - messages[0]
+    whole = run.json()
+    assert not whole["lost"]["not_counted"] and whole["shaders"], run.text
+    print(f"  {len(whole['shaders'])} kernels, the same {results[0][0]!r}, {len(messages[0])} kinds of messages")
+    return run
+
+
+def count_job(package: str, script: str, **variables: str) -> list[Json]:
+    from_pypi(package)
+    kernels: list[Json] = count_unchanged(package, python(script, "10"), r"result: \d+", **variables).report["shaders"]
+    return kernels
+
+
+def try_counted_wgpu() -> None:
+    kernels = {kernel["name"].split()[-1]: kernel for kernel in count_job("wgpu", "products.py")}
+    assert [kernels[name]["flops"] for name in ("naive", "tiled")] == [2 * 128**3] * 2
+    assert [kernels[name]["bytes_loaded"] for name in ("naive", "tiled")] == [8 * 128**3, 128**3]
+    assert max(kernels["naive"]["lines"], key=lambda line: line["flops"])["line"] == 9
+
+
+def try_counted_slangpy() -> None:
+    first = max(count_job("slangpy", "two_kernels.py"), key=lambda kernel: int(kernel["flops"]))
+    assert (first["flops"], first["loops"][0]["trips"]) == (400 << 16, 200)
+    assert max(first["lines"], key=lambda line: line["flops"])["line"] == 5
+
+
+def try_counted_taichi() -> None:
+    kernels = count_job("taichi", "particles.py", TI_SKIP_VERSION_CHECK="ON")
+    assert any(loop["trips"] == 1024 for kernel in kernels for loop in kernel["loops"])
+
+
+def try_counted_llama_result() -> None:
+    program, _, model, *_ = bench()
+    text = RUNS / "text.txt"
+    text.write_text("The quick brown fox jumps over the lazy dog. " * 4)
+    perplexity = [program.replace("bench", "perplexity"), "-m", model, "-f", str(text), "-c", "64", "-b", "64", "-t", "1"]
+    count_unchanged("llama-perplexity", perplexity, r"PPL = .*", **LLAMA)
+    tokens = [program.replace("bench", "completion"), "-m", model, "-p", "fox", "-n", "16", "-t", "1", "--temp", "0"]
+    count_unchanged("llama-tokens", tokens, r"fox.{16,}", **LLAMA)
+
+
+def try_counted_llama_flops() -> None:
+    """Both kinds of products are given m, n and k in their push constants."""
+    run = profile("llama-counted", bench("-p", "32", "-n", "4", "-r", "1"), "--count", GGML_VK_DEBUG_MARKERS="1", **LLAMA)
+    ratios = {}
+    for row in rows(run.json("--by", "shape")["sections"]):
+        if row["subject"] and re.search("mul_mat_vec_q4_0|matmul_q4_0", row["name"]):
+            words = {it["word"]: it["value"] for it in row["subject"]["push_constants"]}
+            m, n, k = (words[3], 1, words[0]) if "vec" in row["name"] else (words[0], words[1], words[2])
+            ratios[m, n, k] = row["facts"]["flops"] / row["calls"] / (2 * m * n * k)
+    print(f"  flops over those needed, by m, n and k: {ratios}")
+    assert len(ratios) >= 7 and all(1 <= ratio < 1.5 for ratio in ratios.values())
+
+
+def try_counted_llama_speed() -> None:
+    """Its first token has the compiles, and is not among those that it times."""
+    times: list[list[float]] = [[], []]
+    for _ in range(3):
+        for flags, own in zip(([], ["--count"]), times):
+            output = profile("llama-speed", bench("-p", "0", "-n", "32", "-r", "1"), *flags, **LLAMA).output
+            own.append(next(json.loads(line) for line in output.splitlines() if line.startswith("{"))["avg_ns"])
+    ratio = statistics.median(counted / plain for plain, counted in zip(*times))
+    print(f"  a token under --count, against plain run: {ratio:.2f}")
+    assert ratio <= 1.25
