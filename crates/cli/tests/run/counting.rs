@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use ash::khr;
-use ash::vk::{self, CommandBufferLevel as Level, CommandBufferUsageFlags as Usage};
+use ash::vk::{CommandBufferLevel as Level, CommandBufferUsageFlags as Usage};
 use ash_profiler::{KernelBound, KernelReport, LossCause, Report};
 use ash_profiler_core::model::stable_hash;
 

@@ -36,7 +36,7 @@ impl Twins {
         let Range { start, end } = compile.time;
         let is_held_up = self.running_until.min(end).saturating_sub(start) > LEAST_HOLD_UP;
         if is_held_up {
-            compile.time.start = end;
+            compile.time.end = start;
         }
         is_held_up
     }

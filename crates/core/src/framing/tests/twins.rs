@@ -22,9 +22,10 @@ fn a_counted_call_is_in_no_time_and_no_hitch_though_the_next_frame_waits_for_it(
         };
     };
     let read = Program::new().repeat(100, frame).read();
+    // The first frame never has an interval.
     assert_eq!(
         (read.frames.len(), read.intervals()),
-        (100, vec![2 * MS; 97])
+        (100, vec![2 * MS; 96])
     );
     assert_eq!(read.gpu(&["a"]), Some((97, 2 * MS)));
     let waits = read
