@@ -34,6 +34,7 @@ fn an_empty_report_has_every_key_and_every_cause() {
         },
         "idle": [], "threads": [], "warm_up": null, "step_kinds": [], "memory": null, "pacing": null, "paths_dropped": 0,
         "queues": [], "sections": [], "single_shots": [], "experiments": [], "hitches": [],
+        "shaders": [], "peaks": null,
         "pipelines": {
             "total": 0, "total_ns": 0, "cache_hits": 0, "slowest": [],
             "per_second": 0.0, "ms_per_second": 0.0, "busy_percent": 0.0,
