@@ -6,7 +6,8 @@
 use std::process::Command;
 use std::time::Instant;
 
-use ash_profiler::{KernelBound, Recording};
+use ash_profiler::Recording;
+use ash_profiler_core::report::KernelBound;
 use testkit::real::{Gpu, Kernels, Setup, compile};
 
 const AS_PROGRAM: &str = "BE_THE_PROGRAM";

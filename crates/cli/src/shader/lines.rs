@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ash_profiler::{KernelReport, LineReport};
 use ash_profiler_core::report::text::{
     Role, Row, Table, Text, kernel_cells, kernel_work, percent, printable, with_prefix,
 };
+use ash_profiler_core::report::{KernelReport, LineReport};
 
 use super::text::safe;
 

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ash_profiler::{KernelReport, Report, SectionReport};
+use ash_profiler::{Report, SectionReport};
 use ash_profiler_core::model::Shader;
+use ash_profiler_core::report::KernelReport;
 
 use crate::tree::{nodes, path_text};
 

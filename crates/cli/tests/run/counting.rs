@@ -5,8 +5,9 @@ use std::process::Command;
 
 use ash::khr;
 use ash::vk::{CommandBufferLevel as Level, CommandBufferUsageFlags as Usage};
-use ash_profiler::{KernelBound, KernelReport, LossCause, Report};
+use ash_profiler::{LossCause, Report};
 use ash_profiler_core::model::stable_hash;
+use ash_profiler_core::report::{KernelBound, KernelReport};
 
 use crate::fake::{self, Fake};
 use crate::real::{Gpu, Kernels, Setup, compile};

@@ -179,9 +179,13 @@ impl Kernels {
 
     /// The facts that are unknown, where the layer says that `fact` is.
     pub(super) fn unknown_with<'a>(
-        &self,
+        &mut self,
         fact: &'a str,
     ) -> impl Iterator<Item = &'a str> + use<'a> {
+        // Then the GPU decides whether it runs at all.
+        if let Some(open) = self.open.as_mut().filter(|_| fact == DISPATCHES) {
+            open.counts = None;
+        }
         let has_counts = self.open.as_ref().is_some_and(|it| it.counts.is_some());
         let own = Some(fact).filter(|&it| it != KERNEL_INVOCATIONS || !has_counts);
         own.into_iter()

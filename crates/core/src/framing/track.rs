@@ -133,7 +133,7 @@ impl Track {
                 next(1).map_or(Count::Unknown, Count::Own),
             ),
             Step::Fact(fact, count) => self.count(draft, &fact.text, Count::Own(*count)),
-            Step::Uncounted(fact) => match &draft.kernels {
+            Step::Uncounted(fact) => match &mut draft.kernels {
                 Some(kernels) => (kernels.unknown_with(&fact.text))
                     .for_each(|fact| self.count(draft, fact, Count::Unknown)),
                 None => self.count(draft, &fact.text, Count::Unknown),

@@ -47,8 +47,10 @@ pub struct Report {
     /// The top-level single-shot sections, in recording order.
     pub single_shots: Vec<SectionReport>,
     /// Under `run --count`, the kernels with counts, the one with the most time first.
+    #[doc(hidden)]
     pub shaders: Vec<KernelReport>,
     /// Under `run --count`, the device's peaks.
+    #[doc(hidden)]
     pub peaks: Option<Peaks>,
     /// The experiments, in the order in which they were made. They cover the whole run.
     pub experiments: Vec<ExperimentReport>,

@@ -177,7 +177,7 @@ impl Capture {
     /// Before a dispatch. Only a buffer with a timestamp gets the reset and the copy that a site needs.
     pub fn can_have_a_site(&mut self) -> bool {
         self.start_work();
-        self.place == Place::Outside && self.writer.untimed.is_none()
+        self.place == Place::Outside && self.writer.untimed.is_none() && !self.is_conditional
     }
 
     /// Records commands of ours, whose time is no part of the next command's.
