@@ -124,10 +124,8 @@ export function showFrames(points) {
     box.value = String(number);
     for (const chip of all("[data-frame]")) set(chip, { "aria-current": chip.dataset.frame === box.value });
     fill($("#frame-times"), frameFacts(absent?.times ?? frame));
-    const skipped =
-      frame?.is_skipped &&
-      html("span", { class: "line" }, sentence(`\`--every\` left this ${noun} untimed on the GPU.`));
-    fill($("#frame-words"), absent?.words, hitch && [...hitch.cloneNode(true).childNodes], skipped);
+    const loss = frame?.loss && html("span", { class: "line" }, sentence(`Some calls have no bar. ${frame.loss}`));
+    fill($("#frame-words"), absent?.words, hitch && [...hitch.cloneNode(true).childNodes], loss);
     $("#frame-bars").hidden = !frame;
     if (!frame) return;
     $("#clocks").textContent = CLOCK_WORDS[frame.clocks];

@@ -33,7 +33,11 @@ function tileTexts({ form, figure: name }, range) {
   const texts = {
     rate: () => [`${perSecond(times.mean)} fps`, `over ${counted(times.samples, "frame")}, ${time(times.total)}`],
     mean: () => [time(times.mean), ...spread.map(([word, nanos]) => `${word} ${time(nanos)}`)],
-    wall_time: () => [time(times.total), counted(range.frames, "step"), `${perSecond(times.mean)} a second`],
+    wall_time: () => [
+      time(times.total),
+      `${times.samples < range.frames ? `${times.samples} of ` : ""}${counted(range.frames, "step")}`,
+      `${perSecond(times.mean)} a second`,
+    ],
     gpu_work: () => part((workIn(range).gpu ?? 0) * (interval?.samples ?? 0)),
     total: () => (times.samples === interval?.samples ? part(times.total) : null),
   };

@@ -97,7 +97,7 @@
  * @property {number} end
  * @property {"calibrated" | "estimated" | "apart"} clocks
  * @property {number} reading
- * @property {boolean} is_skipped
+ * @property {string} [loss]
  * @property {{ side: string, name: string, id: number, work?: number }[]} tracks
  * @property {[label: number, track: number, parent: number, begin: number, length: number, more?: number][]} bars
  * @property {number} left_out

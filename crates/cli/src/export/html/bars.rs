@@ -19,8 +19,9 @@ pub struct Timeline {
     pub clocks: Clocks,
     /// The part of the interval that the library's own read-back took.
     pub reading: u64,
-    /// `--every` has left it untimed.
-    pub is_skipped: bool,
+    /// Why some of its calls have no bar.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loss: Option<&'static str>,
     pub tracks: Vec<Track>,
     /// Parents first.
     pub bars: Vec<Bar>,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use ash_profiler::Report;
 use ash_profiler_core::model::{Call, CallKind, FrameRecord, ThreadInfo, color_of, nanos};
 use ash_profiler_core::report::text::allocations_phrase;
 use indexmap::IndexSet;
@@ -25,6 +26,7 @@ const BUSIEST_THREADS: usize = 4;
 /// What a timeline is made from, beside its frame.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
+    pub report: &'a Report,
     pub survey: &'a Survey,
     pub queues: &'a [Arc<str>],
     pub rows: &'a [Row<'a>],
@@ -310,7 +312,8 @@ impl Draft<'_> {
             end: signed(self.window.end).abs_diff(origin),
             clocks,
             reading: self.frame.reading,
-            is_skipped: self.frame.usage.as_ref().is_some_and(|it| it.is_skipped),
+            loss: (self.frame.calls.list.iter().find_map(|call| call.lost))
+                .map(|it| self.context.report.explain(it)),
             tracks: tracks.into_iter().collect(),
             left_out: self.bars.len() - bars.len(),
             bars,

@@ -41,7 +41,7 @@ use serde::Serialize;
 pub use self::assets::BASE_STYLE;
 use self::assets::{STYLE, script};
 use self::clocks::EarlierWork;
-use self::fitting::short;
+use self::fitting::{bytes_of, short};
 use self::graph::GraphData;
 use self::heading::Heading;
 use self::row_details::ShaderText;
@@ -57,6 +57,8 @@ use super::words::cannot_write;
 use crate::input::{Playback, Source};
 
 const MOST_BYTES: usize = 4_900_000;
+/// What the timelines leave for the markup, the script and the samples.
+const RESERVED_BYTES: usize = 1_200_000;
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -177,6 +179,7 @@ impl<'a> Data<'a> {
                         (collector.latest_frame(), samples.rows_of(&frame.calls));
                     samples.add(frame, latest, &of_calls, survey);
                     let context = layout::Context {
+                        report,
                         survey,
                         queues: &setup.queues,
                         rows,
@@ -192,7 +195,8 @@ impl<'a> Data<'a> {
         samples.write_details(&mut self.tables[0].rows);
         self.graph = survey.graph.finish(&capitalized(self.noun), &setup.queues);
         self.baselines.clone_from(&survey.baselines);
-        (self.typical, self.timelines) = (timelines.typical, timelines.finish());
+        let room = (MOST_BYTES - RESERVED_BYTES).saturating_sub(bytes_of(self));
+        (self.typical, self.timelines) = (timelines.typical, timelines.finish(room));
         Ok(samples)
     }
 

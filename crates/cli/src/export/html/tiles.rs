@@ -148,7 +148,15 @@ fn totals(report: &Report, interval: Stats) -> Vec<Tile> {
         FrameFigure::Interval,
         ShortTime(interval.total),
     );
-    let wall = wall.with([counted(report.frames, "step")]).with(rate);
+    let timed = (interval.samples as u64) < report.frames;
+    let timed = if timed {
+        format!("{} of ", interval.samples)
+    } else {
+        String::new()
+    };
+    let wall = wall
+        .with([timed + &counted(report.frames, "step")])
+        .with(rate);
     let work = frame.gpu_work.map(|work| {
         let title = match (frame.gpu_work_at_most, frame.timed) {
             (Some(_), _) => "GPU work, at least",

@@ -77,7 +77,7 @@ impl Timelines {
         }
     }
 
-    pub fn finish(self) -> TimelineData {
+    pub fn finish(self, room: usize) -> TimelineData {
         let (mut data, mut labels, mut bytes) = (TimelineData::default(), IndexSet::new(), 0);
         for (rank, (number, timeline)) in self.wanted.into_iter().enumerate() {
             let Some(mut timeline) = timeline else {
@@ -87,7 +87,7 @@ impl Timelines {
             let places = Vec::from_iter(own.into_iter().map(|label| labels.insert_full(label).0));
             (timeline.bars.iter_mut()).for_each(|bar| bar.label = places[bar.label]);
             bytes += bytes_of(&timeline) + labels[known..].iter().map(bytes_of).sum::<usize>();
-            if bytes > MOST_BYTES && rank >= self.listed {
+            if bytes > MOST_BYTES.min(room) && rank >= self.listed {
                 labels.truncate(known);
                 break;
             }

@@ -128,7 +128,10 @@ fn ranges_of_a_run_that_timed_few_steps_have_the_commands_estimates() {
     let page = &mut open(&folder, &file);
     page.go_to("range=6-9&frame=7");
     assert_has(&page.text(".verdict"), "give --every a smaller number");
-    assert_has(&page.text("#frame-words"), "left this step untimed");
+    assert_has(
+        &page.text("#frame-words"),
+        "Some calls have no bar. --every left its",
+    );
 }
 
 #[test]
