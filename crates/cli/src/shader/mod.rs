@@ -3,6 +3,7 @@
 mod json;
 mod kept;
 mod lines;
+pub mod listing;
 mod text;
 mod usage;
 

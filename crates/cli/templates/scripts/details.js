@@ -2,6 +2,7 @@
 
 import { distributionFigure } from "./distribution.js";
 import { facts, html, pathText, plainTable, sentence } from "./dom.js";
+import { linkToKernel } from "./kernels.js";
 import { data, file } from "./run.js";
 import { sum } from "./scales.js";
 import { count, percent, time } from "./units.js";
@@ -66,7 +67,7 @@ export function detailsOf(row, sides, unit) {
   return html(
     "div",
     {},
-    html("p", {}, html("b", {}, pathText(row.path))),
+    html("p", {}, html("b", {}, pathText(row.path)), " ", linkToKernel(row.name)),
     row.remark && html("p", {}, sentence(row.remark)),
     numbers,
     shapesOf(row),

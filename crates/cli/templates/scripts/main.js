@@ -2,6 +2,7 @@
 
 import { showFrames } from "./frames.js";
 import { Graph } from "./graph.js";
+import { showKernels } from "./kernels.js";
 import { followAddress } from "./place.js";
 import { showRangeForm } from "./range_form.js";
 import { data } from "./run.js";
@@ -14,5 +15,6 @@ if (data.graph) {
   new Graph(data.graph);
   showFrames(data.graph);
 }
+showKernels();
 showSections();
 followAddress();

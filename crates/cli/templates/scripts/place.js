@@ -12,6 +12,7 @@ const PLACE_KEYS = /** @type {const} */ ([
   "sort",
   "view",
   "column",
+  "kernel",
 ]);
 /** Browsers refuse more than about this many changes of the address in half a minute. */
 const MOST_WRITES = 80;

@@ -8,7 +8,7 @@ import { chosenRanges, rangeFlag, rangeTitle } from "./ranges.js";
 import { sections } from "./rows.js";
 import { data, file, noun } from "./run.js";
 import { sum } from "./scales.js";
-import { change, count, counted, perSecond, signedTime, time } from "./units.js";
+import { change, count, counted, percent, perSecond, signedTime, time } from "./units.js";
 import { verdictOn, workIn } from "./verdict.js";
 
 /** @import { Range } from "./ranges.js" */
@@ -77,12 +77,12 @@ function whereIs({ path }, name) {
 /** @param {Range} range */
 function rangeCostliest(range) {
   const items = costliestIn(range)
-    .slice(0, ROWS_NAMED)
+    .filter(({ share }, rank) => rank === 0 || (share >= 0.01 && rank < ROWS_NAMED))
     .map(({ name, share, row }) =>
       html(
         "li",
         { style: `--share:${100 * share}%` },
-        html("b", {}, `${Math.round(100 * share)}%`),
+        html("b", {}, percent(share)),
         html(
           "span",
           {},

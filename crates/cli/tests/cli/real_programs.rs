@@ -17,6 +17,11 @@ pub const NAMED_MODEL: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/cli/files/llama-named-format-2.ashprof"
 );
+/// Two matrix products on wgpu, under `--count`, with their source.
+pub const COUNTED: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/cli/files/wgpu-counted-format-2.ashprof"
+);
 
 fn json(file: &str, flags: &[&str]) -> Value {
     ash_profiler(&[&["show", file, "--json"], flags].concat()).json()

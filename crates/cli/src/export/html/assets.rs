@@ -9,13 +9,13 @@ macro_rules! files {
 /// What the page of a comparison shares with that of a run.
 pub const BASE_STYLE: &str = files!("styles": "base.css");
 pub const STYLE: &str =
-    files!("styles": "controls.css", "summary.css", "frames.css", "sections.css");
+    files!("styles": "controls.css", "summary.css", "frames.css", "sections.css", "kernels.css");
 
 /// Each comes after those whose values it needs as it loads.
 const MODULES: &str = files!("scripts":
     "dom.js", "units.js", "scales.js", "run.js", "place.js", "ledger.js", "ranges.js", "rows.js",
     "verdict.js", "figures.js", "summary.js", "range_form.js", "plot.js", "graph.js", "tracks.js",
-    "bar_words.js", "timeline.js", "frames.js", "distribution.js", "details.js", "columns.js",
+    "bar_words.js", "timeline.js", "frames.js", "distribution.js", "kernels.js", "details.js", "columns.js",
     "listing.js", "row_cells.js", "table.js", "sections.js", "main.js",
 );
 

@@ -9,18 +9,20 @@ use serde::Serialize;
 pub struct Item {
     pub parent: Option<usize>,
     pub time: Option<u64>,
-    pub bytes: usize,
 }
 
-/// The indices of the items to keep, in order, and the bytes that they take.
-pub fn longest_that_fit(mut items: Vec<Item>, most_bytes: usize) -> (Vec<usize>, usize) {
+/// The indices of the items to keep, in order.
+pub fn longest_that_fit(
+    mut items: Vec<Item>,
+    most_bytes: usize,
+    bytes_of: impl Fn(usize) -> usize,
+) -> Vec<usize> {
     // A parent counts as at least as long as its children, and ties keep their order, so no item is
     // kept without its parent.
     for index in (0..items.len()).rev() {
         if let Item {
             parent: Some(parent),
             time,
-            ..
         } = items[index]
         {
             items[parent].time = time.max(items[parent].time);
@@ -29,16 +31,13 @@ pub fn longest_that_fit(mut items: Vec<Item>, most_bytes: usize) -> (Vec<usize>,
     let mut order = Vec::from_iter(0..items.len());
     order.sort_by_key(|&index| Reverse(items[index].time));
 
-    let (mut kept, mut bytes) = (Vec::new(), 0);
-    for index in order {
-        if bytes + items[index].bytes > most_bytes {
-            break;
-        }
-        bytes += items[index].bytes;
-        kept.push(index);
-    }
+    let mut bytes = 0;
+    let mut kept = Vec::from_iter(order.into_iter().take_while(|&index| {
+        bytes += bytes_of(index);
+        bytes <= most_bytes
+    }));
     kept.sort_unstable();
-    (kept, bytes)
+    kept
 }
 
 /// What a value takes of the page, where the characters of HTML are escaped in JSON.

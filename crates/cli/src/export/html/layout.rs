@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash_profiler::Report;
-use ash_profiler_core::model::{Call, CallKind, FrameRecord, ThreadInfo, color_of, nanos};
+use ash_profiler_core::model::{
+    Call, CallKind, FrameRecord, NO_PARENT, ThreadInfo, color_of, nanos,
+};
 use ash_profiler_core::report::text::allocations_phrase;
 use indexmap::IndexSet;
 
@@ -40,6 +42,7 @@ struct Draft<'a> {
     tracks: IndexSet<Track>,
     labels: IndexSet<Label>,
     bars: Vec<Bar>,
+    left_out: usize,
 }
 
 /// `rows` are those of the frame's calls.
@@ -61,6 +64,7 @@ pub fn lay_out(
         tracks: IndexSet::new(),
         labels: IndexSet::new(),
         bars: Vec::new(),
+        left_out: 0,
     };
     let clocks = Clocks::of(calls);
     draft.add_calls(rows, clocks);
@@ -119,7 +123,21 @@ impl Draft<'_> {
         let first = timed.map(|call| call.gpu_begin).min().unwrap_or(0);
         // By call: its own bar on each side, or else that of the nearest call around it.
         let mut nearest = Vec::<[Option<usize>; 2]>::new();
-        for (call, &row) in calls.list.iter().zip(rows) {
+        let items = calls.list.iter().map(|call| Item {
+            parent: (call.parent != NO_PARENT).then_some(call.parent as usize),
+            time: call.gpu.get().max(call.cpu.get()),
+        });
+        // The rest could never fit, so they need no labels.
+        let longest = longest_that_fit(items.collect(), FRAME_BYTES, |_| BAR_BYTES);
+        for (index, (call, &row)) in calls.list.iter().zip(rows).enumerate() {
+            if longest.binary_search(&index).is_err() {
+                self.left_out += [call.cpu, call.gpu]
+                    .iter()
+                    .filter_map(|it| it.get())
+                    .count();
+                nearest.push([None; 2]);
+                continue;
+            }
             let [mut on_cpu, mut on_gpu] = nearest
                 .get(call.parent as usize)
                 .copied()
@@ -272,11 +290,11 @@ impl Draft<'_> {
         let items = self.bars.iter().map(|bar| Item {
             parent: bar.parent,
             time: Some(bar.time.end.abs_diff(bar.time.start)),
-            bytes: BAR_BYTES
-                + shares[0] * label_bytes[bar.label]
-                + shares[1] * track_bytes[bar.track],
         });
-        let (kept, _) = longest_that_fit(items.collect(), FRAME_BYTES * 3 / 4);
+        let kept = longest_that_fit(items.collect(), FRAME_BYTES * 3 / 4, |index| {
+            let Bar { label, track, .. } = self.bars[index];
+            BAR_BYTES + shares[0] * label_bytes[label] + shares[1] * track_bytes[track]
+        });
         let begins = kept.iter().map(|&index| self.bars[index].time.start);
         let origin = begins.fold(signed(self.window.start), i64::min);
 
@@ -315,7 +333,7 @@ impl Draft<'_> {
             loss: (self.frame.calls.list.iter().find_map(|call| call.lost))
                 .map(|it| self.context.report.explain(it)),
             tracks: tracks.into_iter().collect(),
-            left_out: self.bars.len() - bars.len(),
+            left_out: self.left_out + self.bars.len() - bars.len(),
             bars,
             labels,
         }

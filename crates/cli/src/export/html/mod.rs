@@ -11,8 +11,10 @@ mod figures;
 mod fitting;
 mod graph;
 mod heading;
+mod kernels;
 mod layout;
 mod ledger;
+mod roofline;
 mod row_details;
 mod rows;
 mod samples;
@@ -31,7 +33,7 @@ use anyhow::{Context, Result};
 use ash_profiler::{ExperimentReport, Report};
 use ash_profiler_core::model::{FrameEnd, Record};
 use ash_profiler_core::report::text::{
-    EXPERIMENT_COLUMNS, conclusion, heap_phrase, memory_headline, printable, variant_cells,
+    EXPERIMENT_COLUMNS, conclusion, heap_phrase, memory_headline, percent, printable, variant_cells,
 };
 use ash_profiler_core::report::units::{ShortBytes, ShortTime};
 use askama::Template;
@@ -44,6 +46,7 @@ use self::clocks::EarlierWork;
 use self::fitting::{bytes_of, short};
 use self::graph::GraphData;
 use self::heading::Heading;
+use self::kernels::Kernels;
 use self::row_details::ShaderText;
 use self::rows::{Table, kinds};
 use self::samples::{SampleData, Samples};
@@ -57,8 +60,8 @@ use super::words::cannot_write;
 use crate::input::{Playback, Source};
 
 const MOST_BYTES: usize = 4_900_000;
-/// What the timelines leave for the markup, the script and the samples.
-const RESERVED_BYTES: usize = 1_200_000;
+/// What the timelines leave for the markup, the script, the kernels and the samples.
+const RESERVED_BYTES: usize = 1_400_000;
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -66,6 +69,7 @@ struct Page<'a> {
     report: &'a Report,
     heading: &'a Heading,
     summary: Summary<'a>,
+    kernels: Kernels<'a>,
     data: &'a Data<'a>,
 }
 
@@ -213,6 +217,7 @@ impl<'a> Data<'a> {
             report,
             heading,
             summary,
+            kernels: Kernels::new(report)?,
             data: self,
         }
         .render()?)

@@ -187,15 +187,14 @@ impl<'a> Table<'a> {
                 ..Row::default()
             }
         };
-        let items = nodes.iter().enumerate().map(|(index, node)| {
+        let items = nodes.iter().map(|node| {
             let total = |stats: Option<Stats>| stats.map(|stats| nanos(stats.total));
             Item {
                 parent: node.parent,
                 time: total(node.section.gpu).max(total(node.section.cpu)),
-                bytes: bytes_of(&row(index)),
             }
         });
-        let (kept, _) = longest_that_fit(items.collect(), most_bytes);
+        let kept = longest_that_fit(items.collect(), most_bytes, |index| bytes_of(&row(index)));
         let placed = |&index: &usize| Row {
             parent: nodes[index]
                 .parent

@@ -129,11 +129,9 @@ impl<'a> Samples<'a> {
                 (queue, _) => (Some(usize::from(queue)), SectionKind::Gpu),
             };
             let parent = rows.get(call.parent as usize).copied().flatten();
-            let row = self
-                .index
-                .get(&(parent, calls.name(call), queue, kind))
-                .copied();
-            rows.push(row.filter(|_| parent.is_some() || call.parent == NO_PARENT));
+            let has_place = parent.is_some() || call.parent == NO_PARENT;
+            let key = has_place.then(|| (parent, calls.name(call), queue, kind));
+            rows.push(key.and_then(|key| self.index.get(&key).copied()));
         }
         rows
     }

@@ -17,6 +17,7 @@ use super::rows::{Row, Table};
 use super::sentence::{Sentence, marked};
 
 const COSTLIEST_SHOWN: usize = 5;
+const LEAST_SHARE_SHOWN: f64 = 0.01;
 const MOST_NAMES_ABOVE: usize = 8;
 
 pub struct Summary<'a> {
@@ -34,7 +35,7 @@ pub struct Summary<'a> {
 
 pub struct Costly<'a> {
     pub name: String,
-    pub percent: f64,
+    pub share: f64,
     pub row: &'a Row<'a>,
     /// The names above it, if nothing else says what it is.
     pub above: Vec<String>,
@@ -59,8 +60,13 @@ impl<'a> Summary<'a> {
                 format!("that needs the times of at least two {noun}s in a row."),
             ),
         };
-        let costliest = by_own_share(report).into_iter().take(COSTLIEST_SHOWN);
-        let costliest = costliest.filter_map(|it| {
+        let mut costliest = by_own_share(report);
+        let large = costliest
+            .iter()
+            .filter(|it| it.share >= LEAST_SHARE_SHOWN)
+            .count();
+        costliest.truncate(large.clamp(1, COSTLIEST_SHOWN));
+        let costliest = costliest.into_iter().filter_map(|it| {
             let row = sections.row_of(it.section)?;
             let parent = |row: &Row<'_>| sections.rows.get(row.parent?);
             let parents = std::iter::successors(parent(row), |row| parent(row));
@@ -70,7 +76,7 @@ impl<'a> Summary<'a> {
             let above = above.into_iter().take_while(|&name| name != it.name);
             Some(Costly {
                 name: short(it.name),
-                percent: 100.0 * it.share,
+                share: it.share,
                 row,
                 above: above.take(MOST_NAMES_ABOVE).map(short).collect(),
             })

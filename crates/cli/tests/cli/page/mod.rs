@@ -1,6 +1,7 @@
 //! The HTML page, in a real browser.
 
 mod address;
+mod kernels;
 mod layer;
 mod long_runs;
 mod ranges;
