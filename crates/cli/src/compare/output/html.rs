@@ -28,14 +28,7 @@ impl PageFile {
             suffix == "html" || suffix == "htm",
             "--html takes the name of the page to write, which ends in .html"
         );
-        let destination = Destination::open(path)?;
-        let folder = destination.file().and_then(Path::parent);
-        let folder = folder.filter(|it| !it.as_os_str().is_empty());
-        ensure!(
-            folder.is_none_or(Path::is_dir),
-            "{path:?} is in no folder that exists"
-        );
-        Ok(Self(destination))
+        Destination::open(path).map(Self)
     }
 
     pub fn write(&self, sweep: &Sweep, measured: &Measured) -> Result<()> {

@@ -218,3 +218,29 @@ impl Runs {
         self.0.iter().map(bytes).sum()
     }
 }
+
+#[test]
+fn blocks_end_at_edges_and_keep_sums_and_maxima() {
+    let mut ledger = Ledger::new(vec![13]);
+    let column = ledger.add_column(true);
+    // Frame 7 is late, and 16 to 31 have no sample.
+    for frame in (0..7).chain(8..10).chain([7]).chain(10..40) {
+        ledger.add_frame(frame);
+        if !(16..32).contains(&frame) {
+            ledger.add(column, frame, frame);
+        }
+    }
+    (0..3).for_each(|_| assert!(ledger.merge_blocks()));
+    let data = serde_json::to_value(ledger.data()).unwrap();
+    assert_eq!(data["steps"].to_string(), "[0,8,5,3,8,-1]");
+    let parts = ["count", "max", "sum"].map(|part| data["columns"][column][part].to_string());
+    assert_eq!(
+        parts,
+        [
+            "[8,5,3,null,-1,8]",
+            "[7,12,15,null,-1,39]",
+            "[28,50,42,null,-1,284]"
+        ]
+    );
+    assert_eq!(ledger.finish(0).steps.0, [Some(0)]);
+}
