@@ -51,7 +51,7 @@ def try_counted_wgpu() -> None:
 def try_counted_slangpy() -> None:
     first = max(count_job("slangpy", "two_kernels.py"), key=lambda kernel: int(kernel["flops"]))
     assert (first["flops"], first["loops"][0]["trips"]) == (400 << 16, 200)
-    assert max(first["lines"], key=lambda line: line["flops"])["line"] == 5
+    assert max(first["lines"], key=lambda line: line["flops"])["line"] == 6
 
 
 def try_counted_taichi() -> None:

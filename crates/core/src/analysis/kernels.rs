@@ -212,8 +212,13 @@ fn loops(kernel: &Kernel, runs: &[f64]) -> Vec<LoopReport> {
         if let Some(outer) = it.in_loop {
             sums[outer as usize] += sums[number];
         }
-        let [header, trips] = [it.header, it.back_edge].map(|it| runs[it as usize]);
-        let entered = it.entered.map_or(header - trips, |it| runs[it as usize]);
+        let blocks = [
+            it.header,
+            it.back_edge,
+            it.last_test.unwrap_or(it.back_edge),
+        ];
+        let [header, returns, trips] = blocks.map(|it| runs[it as usize]);
+        let entered = it.entered.map_or(header - returns, |it| runs[it as usize]);
         all.extend((header > entered && entered > 0.0).then(|| {
             LoopReport {
                 id: kernel.blocks[it.header as usize].id,

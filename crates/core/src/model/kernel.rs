@@ -61,7 +61,7 @@ pub struct Place {
 pub struct Loop {
     #[prost(uint32, tag = "1")]
     pub header: u32,
-    /// The block that ends each trip.
+    /// The block that leads back to the header.
     #[prost(uint32, tag = "2")]
     pub back_edge: u32,
     /// One that runs as often as the loop is entered. Without it, `back_edge` always leads to `header`.
@@ -71,6 +71,9 @@ pub struct Loop {
     pub in_loop: Option<u32>,
     #[prost(message, optional, tag = "5")]
     pub place: Option<Place>,
+    /// The test that ends each trip, if that is not in `back_edge`.
+    #[prost(uint32, optional, tag = "6")]
+    pub last_test: Option<u32>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -138,7 +141,12 @@ impl Kernel {
                 && block.parts.iter().all(|it| is_known(it.place))
         };
         let loop_is_sound = |(number, it): (usize, &Loop)| {
-            let blocks = [Some(it.header), Some(it.back_edge), it.entered];
+            let blocks = [
+                Some(it.header),
+                Some(it.back_edge),
+                it.entered,
+                it.last_test,
+            ];
             blocks.into_iter().all(is_block) && is_below(it.in_loop, number) && is_known(it.place)
         };
         !self.blocks.is_empty()

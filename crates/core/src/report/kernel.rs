@@ -10,6 +10,8 @@ use crate::model::{Constant, Peaks};
 const NEAR: f64 = 0.5;
 /// With this share of what a plain kernel reaches, the same thing holds it back.
 const LIKE_PLAIN: f64 = 1.0 / 3.0;
+/// With more than this share of the memory peak, caches must be serving it.
+const CACHED: f64 = 1.25;
 /// A shorter call is mostly its own start and end.
 const SHORT_CALL: Duration = Duration::from_micros(100);
 
@@ -151,6 +153,9 @@ impl KernelReport {
             KernelBound::Arithmetic => {
                 "Arithmetic-bound, like a plain loop here: unroll it, and keep several sums at once."
             }
+            KernelBound::Memory if memory > CACHED => {
+                "Memory-bound, above the memory peak by its caches: load less, by reusing what it loads."
+            }
             KernelBound::Memory if memory >= NEAR => {
                 "Memory-bound, near the memory peak: move fewer bytes, by reusing them or with smaller types."
             }
@@ -176,7 +181,8 @@ impl KernelReport {
             bytes / peaks.bytes_per_second,
         );
         (self.arithmetic_share, self.memory_share) = (Some(arithmetic), Some(memory));
-        let (bound, of_plain) = match arithmetic > memory {
+        let (bound, of_plain) = match arithmetic > memory || (arithmetic >= NEAR && memory > CACHED)
+        {
             true => (
                 KernelBound::Arithmetic,
                 flops / peaks.plain_flops_per_second,
@@ -198,7 +204,8 @@ fn a_kernel_is_bound_by_the_nearer_peak_unless_a_plain_kernel_comes_much_nearer(
         (40.0, 1.0, "Arithmetic-bound, like"),
         (25.0, 1.0, "Far from both"),
         (600.0, 70.0, "Memory-bound, near"),
-        (0.0, 300.0, "Memory-bound, near"),
+        (100.0, 300.0, "Memory-bound, above"),
+        (600.0, 300.0, "Arithmetic-bound, near"),
         (40.0, 25.0, "Memory-bound, like"),
         (40.0, 15.0, "Far from both"),
     ] {

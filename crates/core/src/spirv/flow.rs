@@ -5,9 +5,12 @@ use std::ops::Range;
 use foldhash::HashMap;
 use spirv::Op;
 
+use super::costs::is_free;
 use super::instructions::Instruction;
 use super::types::Types;
 use crate::model::kernel::Loop;
+
+const MOST_IDLE_BLOCKS: usize = 8;
 
 /// It names other blocks by their index.
 pub(super) struct Block {
@@ -75,16 +78,36 @@ impl Flow {
             search.visit(index)?;
             index += 1;
         }
-        search.flow.find_back_edges(all, &search.found);
+        search.flow.find_back_edges(all, types, &search.found);
         Some(search.flow)
     }
 
-    fn find_back_edges(&mut self, all: &[Instruction<'_>], found: &HashMap<u32, usize>) {
+    fn find_back_edges(
+        &mut self,
+        all: &[Instruction<'_>],
+        types: &Types<'_>,
+        found: &HashMap<u32, usize>,
+    ) {
         let mut before = vec![Vec::new(); self.blocks.len()];
         for (index, block) in self.blocks.iter().enumerate() {
             block.next.iter().for_each(|&it| before[it].push(index));
         }
         let only_leads_on = |block: usize| self.blocks[block].next.len() == 1;
+        // Debug info has no value.
+        let is_idle = |it: &Instruction<'_>| match (it.op, it.operands()) {
+            (Some(Op::ExtInst), &[_, result, ..]) => types.bytes(result).is_none(),
+            (op, _) => op.is_some_and(|op| is_free(op) || matches!(op, Op::Store | Op::Branch)),
+        };
+        let before_idle = |&block: &usize| match *before[block] {
+            [only]
+                if all[self.blocks[block].instructions.clone()]
+                    .iter()
+                    .all(is_idle) =>
+            {
+                Some(only)
+            }
+            _ => None,
+        };
         for (number, it) in (0..).zip(&mut self.loops) {
             let header = it.header as usize;
             let is_inside = |&block: &usize| self.blocks[block].in_loop == Some(number);
@@ -98,6 +121,12 @@ impl Flow {
             };
             // One that never goes round ends its only trip where it begins.
             it.back_edge = inside.first().map_or(it.header, |&it| it as u32);
+            // Compilers move a loop's test to the end of its body, where the last trip leaves.
+            let backwards = std::iter::successors(inside.first().copied(), before_idle);
+            let test = backwards
+                .take(MOST_IDLE_BLOCKS)
+                .find(|&it| !only_leads_on(it));
+            it.last_test = test.map(|it| it as u32);
             it.entered = entered.map(|it| it as u32);
         }
     }
