@@ -72,14 +72,15 @@ def try_counted_llama_result() -> None:
 def try_counted_llama_flops() -> None:
     """Both kinds of products are given m, n and k in their push constants."""
     run = profile("llama-counted", bench("-p", "32", "-n", "4", "-r", "1"), "--count", GGML_VK_DEBUG_MARKERS="1", **LLAMA)
-    ratios = {}
+    extras = {}
     for row in rows(run.json("--by", "shape")["sections"]):
         if row["subject"] and re.search("mul_mat_vec_q4_0|matmul_q4_0", row["name"]):
             words = {it["word"]: it["value"] for it in row["subject"]["push_constants"]}
             m, n, k = (words[3], 1, words[0]) if "vec" in row["name"] else (words[0], words[1], words[2])
-            ratios[m, n, k] = row["facts"]["flops"] / row["calls"] / (2 * m * n * k)
-    print(f"  flops over those needed, by m, n and k: {ratios}")
-    assert len(ratios) >= 7 and all(1 <= ratio < 1.5 for ratio in ratios.values())
+            extras[m, n, k] = round((row["facts"]["flops"] / row["calls"] - 2 * m * n * k) / (m * k), 2)
+    print(f"  flops for a weight beyond those needed, by m, n and k: {extras}")
+    # Unpacking a weight takes a subtraction, and in a prompt a product too. The rest scales and adds up.
+    assert len(extras) >= 7 and all(0 <= extra - min(n, 2) < 0.2 for (_, n, _), extra in extras.items())
 
 
 def try_counted_llama_speed() -> None:

@@ -9,15 +9,15 @@ use crate::chain::{bytes, slice};
 /// What the program asked of its instance.
 #[derive(Clone, Copy)]
 pub struct Abilities {
-    version: u32,
+    pub version: u32,
     has_properties_2: bool,
 }
 
 /// A physical device on which the instance may use the functions that take chains of structs.
 pub struct Extended {
     pub physical_device: vk::PhysicalDevice,
-    /// The newest that both it and the instance have.
-    pub version: u32,
+    /// The device's own version, whatever the instance's.
+    pub newest: u32,
     instance: vk::Instance,
     look_up: vk::PFN_vkGetInstanceProcAddr,
     suffix: &'static str,
@@ -45,10 +45,6 @@ impl Abilities {
         }
     }
 
-    pub fn has_vulkan_1_1(self) -> bool {
-        self.version >= vk::API_VERSION_1_1
-    }
-
     /// # Safety
     /// `instance` is the live one that these are of, `look_up` gives its functions, and the physical
     /// device is one of its.
@@ -62,9 +58,8 @@ impl Abilities {
         unsafe {
             let version = instance
                 .get_physical_device_properties(physical_device)
-                .api_version
-                .min(self.version);
-            let suffix = match version >= vk::API_VERSION_1_1 {
+                .api_version;
+            let suffix = match version.min(self.version) >= vk::API_VERSION_1_1 {
                 true => "",
                 false => self.has_properties_2.then_some("KHR")?,
             };
@@ -77,7 +72,7 @@ impl Abilities {
                 .ok()?;
             Some(Extended {
                 physical_device,
-                version,
+                newest: version,
                 instance: instance.handle(),
                 look_up,
                 suffix,

@@ -115,8 +115,9 @@ impl Fake {
     ) -> Self {
         let names = Vec::from_iter(of_instance.iter().map(|name| name.as_ptr()));
         let driver = Gpu::new(config);
+        let counts = std::env::var("ASH_PROFILER_COUNT").is_ok_and(|it| it == "1");
         let asked = Asked {
-            api_version: vk::API_VERSION_1_0,
+            api_version: [vk::API_VERSION_1_0, vk::API_VERSION_1_2][usize::from(counts)],
             instance_extensions: names.len() as u32,
             device_extensions: wanted.enabled_extension_count + added,
             has_features: !wanted.p_enabled_features.is_null(),

@@ -8,7 +8,7 @@ use ash_profiler_core::report::FEW_STEPS;
 use ash_profiler_core::report::text::Text;
 
 const LINES: usize = 50;
-/// The tree keeps this many rows, however long the rest is.
+/// The tree keeps this many rows, however long the rest is, but for two for each counted kernel.
 const LEAST_ROWS: usize = 14;
 const SINGLE_SHOT_ROWS: usize = 8;
 const HITCHES: usize = 3;
@@ -90,12 +90,13 @@ pub fn fit(report: &mut Report, width: Option<usize>) -> Vec<String> {
         cut
     };
     // Rows can take several lines.
-    let tries = Vec::from_iter(LEAST_ROWS + 1..=LINES.saturating_sub(lines_without));
+    let least_rows = LEAST_ROWS - 2 * report.shaders.len();
+    let tries = Vec::from_iter(least_rows + 1..=LINES.saturating_sub(lines_without));
     let more = tries.partition_point(|&rows| {
         cut_to(report, rows);
         lines(report) <= LINES
     });
-    cut += cut_to(report, LEAST_ROWS + more);
+    cut += cut_to(report, least_rows + more);
     say(cut, "cheaper rows");
     left_out
 }

@@ -3,13 +3,12 @@
 use std::fs;
 use std::process::Command;
 
-use ash::khr;
 use ash::vk::{CommandBufferLevel as Level, CommandBufferUsageFlags as Usage};
 use ash_profiler::{LossCause, Report};
 use ash_profiler_core::model::stable_hash;
 use ash_profiler_core::report::{KernelBound, KernelReport};
 
-use crate::fake::{self, Fake};
+use crate::fake::Fake;
 use crate::real::{Gpu, Kernels, Setup, compile};
 use crate::support::{BINARY, Ended, Program, RECORDING, losses, program, say, sections, variant};
 
@@ -25,6 +24,7 @@ const PRODUCT: &str = "void main() {
 const LOOP: &str =
     "void main() { float x = v[I], y = 0; while (x > 0) { x -= 1; y += 2; } v[4096 + I] = y; }";
 const EARLY_RETURN: &str = "void main() { if (I >= n) return; v[4096 + I] += 1; }";
+const GUARD: &str = "void main() { if (I < n) v[4096 + I] += 1; }";
 const CALLS: &str = "float f(float x) { if (x < 2) return x; return sqrt(x) / 3; }
 float g(float x) { return fma(f(x), f(x + 4), 1); }
 void main() {
@@ -136,6 +136,7 @@ fn counts_are_exact_and_change_no_result() {
             ("calls", CALLS, 2, 0),
             ("shared", SHARED, 3, 0),
             ("vectors", VECTORS, 1, 5),
+            ("guard", GUARD, 4, 100),
         ];
         let all = all.map(|(name, source, groups, n)| {
             (kernels.pipeline(name, &compile(source, flags)), groups, n)
@@ -153,6 +154,7 @@ fn counts_are_exact_and_change_no_result() {
             ("product", [1024, 1024 * 65, 1024 * 65 * 4, 4096]),
             ("loop", [256, 32 * 28 * 2, 1024, 1024]),
             ("early return", [256, 100, 400, 400]),
+            ("guard", [256, 100, 400, 400]),
             // Of each eight, x = 0 costs 6 flops, x = 4 costs 8, and x = 1 and x = 5 cost 1.
             ("calls", [128, 16 * 16, 512, 96 * 4]),
             ("shared", [192, 3 * 63, 768, 12]),
@@ -177,10 +179,15 @@ fn counts_are_exact_and_change_no_result() {
 fn a_program_of_vulkan_1_0_is_counted_and_sees_no_new_function() {
     let mut program = kernels(|kernels| {
         let (instance, device) = (&kernels.gpu.instance, kernels.gpu.device.handle());
-        for name in [c"vkGetBufferDeviceAddressKHR", c"vkCmdDispatchBaseKHR"] {
-            // SAFETY: the device is live.
-            assert!(unsafe { instance.get_device_proc_addr(device, name.as_ptr()) }.is_none());
-        }
+        let names = [
+            c"vkGetBufferDeviceAddress",
+            c"vkGetBufferDeviceAddressKHR",
+            c"vkCmdDispatchBase",
+        ];
+        // SAFETY: the device is live.
+        let has =
+            names.map(|it| unsafe { instance.get_device_proc_addr(device, it.as_ptr()) }.is_some());
+        kernels.floats()[..3].copy_from_slice(&has.map(f32::from));
         let pipeline = kernels.pipeline("", &compile(EARLY_RETURN, &[]));
         kernels.run(|cmd| kernels.dispatch(cmd, pipeline, 1, 10));
     });
@@ -429,24 +436,14 @@ fn a_kernel_that_cannot_be_rewritten_runs_as_it_is_with_the_cause() {
 #[test]
 fn a_device_without_addresses_is_timed_and_says_why_it_is_not_counted() {
     let program = program(|| {
-        // The layer would add these.
-        let names = [
-            khr::get_physical_device_properties2::NAME,
-            khr::device_group_creation::NAME,
-        ];
-        let functions = [(
-            c"vkEnumerateDeviceExtensionProperties",
-            fake::list_extensions as _,
-        )];
-        let config = fake::config().adding(functions);
-        let gpu = Fake::extended(config, fake::layer(), Default::default(), &names, 0);
+        let gpu = Fake::new();
         gpu.run(|cmd| gpu.dispatch(cmd, 100));
     });
     let report = program
         .with("ASH_PROFILER_PEAKS", "none=1")
         .report(&["--count"]);
     assert!(
-        report.notes[0].contains("lacks VK_KHR_buffer_device_address"),
+        report.notes[0].contains("has no buffer device addresses"),
         "{report}"
     );
     assert_eq!(crate::support::times(&report), [100]);

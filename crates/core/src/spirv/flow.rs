@@ -25,6 +25,8 @@ pub(super) struct Block {
     pub calls: Vec<usize>,
     pub function: usize,
     pub in_loop: Option<u32>,
+    /// It computes nothing.
+    pub is_idle: bool,
 }
 
 /// The kernel's first block comes first.
@@ -78,34 +80,18 @@ impl Flow {
             search.visit(index)?;
             index += 1;
         }
-        search.flow.find_back_edges(all, types, &search.found);
+        search.flow.find_back_edges(all, &search.found);
         Some(search.flow)
     }
 
-    fn find_back_edges(
-        &mut self,
-        all: &[Instruction<'_>],
-        types: &Types<'_>,
-        found: &HashMap<u32, usize>,
-    ) {
+    fn find_back_edges(&mut self, all: &[Instruction<'_>], found: &HashMap<u32, usize>) {
         let mut before = vec![Vec::new(); self.blocks.len()];
         for (index, block) in self.blocks.iter().enumerate() {
             block.next.iter().for_each(|&it| before[it].push(index));
         }
         let only_leads_on = |block: usize| self.blocks[block].next.len() == 1;
-        // Debug info has no value.
-        let is_idle = |it: &Instruction<'_>| match (it.op, it.operands()) {
-            (Some(Op::ExtInst), &[_, result, ..]) => types.bytes(result).is_none(),
-            (op, _) => op.is_some_and(|op| is_free(op) || matches!(op, Op::Store | Op::Branch)),
-        };
         let before_idle = |&block: &usize| match *before[block] {
-            [only]
-                if all[self.blocks[block].instructions.clone()]
-                    .iter()
-                    .all(is_idle) =>
-            {
-                Some(only)
-            }
+            [only] if self.blocks[block].is_idle => Some(only),
             _ => None,
         };
         for (number, it) in (0..).zip(&mut self.loops) {
@@ -150,6 +136,13 @@ impl Search<'_> {
         let end = (start..end).rfind(|&at| self.all[at].op.is_some_and(ends_a_block))? + 1;
         let is_merge = |op| matches!(op, Op::SelectionMerge | Op::LoopMerge);
         let merge = (start..end).find(|&at| self.all[at].op.is_some_and(is_merge));
+        let is_idle = |it: &Instruction<'_>| match (it.op, it.operands()) {
+            // Debug info has no value.
+            (Some(Op::ExtInst), &[_, result, ..]) => self.types.bytes(result).is_none(),
+            (op, _) => op
+                .is_some_and(|op| is_free(op) || matches!(op, Op::Store | Op::Branch | Op::Return)),
+        };
+        let is_idle = self.all[start..end].iter().all(is_idle);
         self.found.insert(id, self.flow.blocks.len());
         self.flow.blocks.push(Block {
             id,
@@ -158,6 +151,7 @@ impl Search<'_> {
             next: Vec::new(),
             calls: Vec::new(),
             function,
+            is_idle,
             in_loop: self.after_loops.get(&id).map_or(in_loop, |&it| it),
         });
         Some(self.flow.blocks.len() - 1)

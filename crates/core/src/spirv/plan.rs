@@ -14,14 +14,22 @@ const MOST_COPIES: usize = 64;
 const COUNTERS_IN_A_LINE: usize = 16;
 /// A kernel with many counters gets fewer copies.
 const USUAL_COUNTERS: usize = 2048;
+const FEW_COUNTERS: usize = 4;
 
 pub struct Plan {
-    /// The block of each counter but the first, which counts groups.
-    pub(super) counted: Vec<usize>,
+    /// Before these comes one that counts groups.
+    pub(super) counted: Vec<Counter>,
     group_size: u64,
     blocks: usize,
     /// In each, the counts of the blocks with `true` add up to those of the others.
     balances: Vec<Vec<(usize, bool)>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Counter {
+    pub block: usize,
+    /// It counts the invocations that miss the block, which none can run twice.
+    pub is_inverse: bool,
 }
 
 impl Plan {
@@ -68,8 +76,15 @@ impl Plan {
         });
         counted.retain(|&block| !junctions.join(ends(block)));
         counted.sort_unstable();
+        // An invocation pays for each counter that is not 0, which only a small kernel feels. Its
+        // branches are mostly checks of bounds, which nearly all invocations pass.
+        let is_small = flow.loops.is_empty() && counted.len() <= FEW_COUNTERS;
+        let counter = |block: usize| Counter {
+            block,
+            is_inverse: is_small && blocks[block].function == 0 && !blocks[block].is_idle,
+        };
         Self {
-            counted,
+            counted: counted.into_iter().map(counter).collect(),
             group_size,
             blocks: count,
             balances,
@@ -109,8 +124,16 @@ impl Plan {
         // For each balance: how many of its terms are unknown, and the sum of the others.
         let mut open = Vec::from_iter(self.balances.iter().map(|it| (it.len(), 0_i128)));
         let mut counts = vec![None; self.blocks];
-        let mut known = vec![(0, sums[0].checked_mul(self.group_size)?)];
-        known.extend(self.counted.iter().copied().zip(sums[1..].iter().copied()));
+        let invocations = sums[0].checked_mul(self.group_size)?;
+        let mut known = vec![(0, invocations)];
+        for (counter, &sum) in self.counted.iter().zip(&sums[1..]) {
+            let count = if counter.is_inverse {
+                invocations.checked_sub(sum)?
+            } else {
+                sum
+            };
+            known.push((counter.block, count));
+        }
         // What was measured goes first.
         known
             .iter()

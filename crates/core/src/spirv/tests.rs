@@ -162,7 +162,7 @@ fn the_few_counters_give_the_counts_of_all_blocks_on_any_path() {
             .for_each(|_| walk(&flow, 0, &mut random, &mut runs));
         let counters = [groups]
             .into_iter()
-            .chain(plan.counted.iter().map(|&it| runs[it]));
+            .chain(plan.counted.iter().map(|it| runs[it.block]));
         assert_eq!(plan.solve(counters), Some((groups, runs.clone())));
     }
 }

@@ -40,10 +40,16 @@ pub(super) fn write(old: &Countable<'_>, address: u64, mailbox: u32) -> Option<V
     };
     let (name, interface) = string(rest);
     let mut new = Additions::new(old, interface)?;
-    let counters = Vec::from_iter(old.plan.counted.iter().map(|_| new.counter()));
+    let counters = Vec::from_iter(
+        old.plan
+            .counted
+            .iter()
+            .map(|it| new.counter(it.is_inverse.into())),
+    );
     let mut increments = HashMap::default();
-    for (&block, &counter) in old.plan.counted.iter().zip(&counters) {
-        increments.insert(old.flow.blocks[block].last, new.increment(counter));
+    for (it, &counter) in old.plan.counted.iter().zip(&counters) {
+        let op = if it.is_inverse { Op::ISub } else { Op::IAdd };
+        increments.insert(old.flow.blocks[it.block].last, new.step(counter, op));
     }
     let entry_point = new.entry_point(function, &counters, address, mailbox)?;
     if old.header[1] >= VERSION_1_4 {
@@ -170,16 +176,16 @@ impl<'a> Additions<'a> {
         self.value(op, uint, operands)
     }
 
-    fn counter(&mut self) -> u32 {
-        let (uint, zero) = (self.uint(), self.number(0));
+    fn counter(&mut self, start: u32) -> u32 {
+        let (uint, start) = (self.uint(), self.number(start));
         let pointer = self.once(Op::TypePointer, &[PRIVATE, uint]);
-        self.declare(Op::Variable, 1, &[pointer, PRIVATE, zero])
+        self.declare(Op::Variable, 1, &[pointer, PRIVATE, start])
     }
 
-    /// Gives the instructions.
-    fn increment(&mut self, counter: u32) -> Vec<u32> {
+    /// Gives the instructions that move a counter by one.
+    fn step(&mut self, counter: u32, op: Op) -> Vec<u32> {
         let (count, one) = (self.uint_value(Op::Load, &[counter]), self.number(1));
-        let count = self.uint_value(Op::IAdd, &[count, one]);
+        let count = self.uint_value(op, &[count, one]);
         self.run(Op::Store, &[counter, count]);
         std::mem::take(&mut self.code)
     }

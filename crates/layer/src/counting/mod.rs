@@ -6,7 +6,7 @@ mod schedule;
 mod site;
 mod twin;
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -40,12 +40,11 @@ pub struct Counting {
 }
 
 /// What a device was given for reaching a buffer by its address.
-#[derive(Clone, Default)]
 pub struct Addresses {
     /// That of the function that gives an address.
     pub name: &'static CStr,
-    /// The functions of extensions that the program has not asked for.
-    pub hidden: Vec<&'static CStr>,
+    /// The functions that the program would not have had without them.
+    pub hidden: Vec<CString>,
     pub subgroup_size: u32,
 }
 

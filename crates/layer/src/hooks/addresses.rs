@@ -1,67 +1,45 @@
-//! Under `--count`: switching buffer device addresses on, which twins need.
+//! Under `--count`: switching buffer device addresses on, which twins need, and hiding that from the
+//! program.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
+use std::ptr::null;
 
-use ash::{ext, khr, vk};
+use ash::khr::buffer_device_address as extension;
+use ash::{ext, vk};
 
 use super::features::{extension_names, names_with, with_feature};
 use crate::abilities::Extended;
 use crate::chain::find;
 use crate::counting::Addresses;
 
-const NOT_OFFERED: &str = "Nothing is counted, as this device lacks VK_KHR_buffer_device_address.";
+/// An instance is raised to this, as some drivers have addresses only as a part of it.
+pub const VERSION: u32 = vk::API_VERSION_1_2;
+
+const NOT_OFFERED: &str = "Nothing is counted, as this device has no buffer device addresses.";
 const OLDER_KIND: &str = "Nothing is counted, as the program uses VK_EXT_buffer_device_address, \
     which rules out the newer kind of addresses that counting needs.";
 pub const UNKNOWN_FEATURES: &str = "Nothing is counted, as the program asks for a feature that is \
     newer than the layer. Update ash-profiler.";
 
-/// Each with the version that has it built in, and its functions.
-const EXTENSIONS: [(&CStr, u32, [&CStr; 3]); 2] = [
-    (
-        khr::buffer_device_address::NAME,
-        vk::API_VERSION_1_2,
-        [
-            c"vkGetBufferDeviceAddressKHR",
-            c"vkGetBufferOpaqueCaptureAddressKHR",
-            c"vkGetDeviceMemoryOpaqueCaptureAddressKHR",
-        ],
-    ),
-    (
-        khr::device_group::NAME,
-        vk::API_VERSION_1_1,
-        [
-            c"vkGetDeviceGroupPeerMemoryFeaturesKHR",
-            c"vkCmdSetDeviceMaskKHR",
-            c"vkCmdDispatchBaseKHR",
-        ],
-    ),
-];
-
-/// What an instance of Vulkan 1.0 needs for those. The loader itself offers both.
-pub const OF_OLD_INSTANCES: [&CStr; 2] = [
-    khr::get_physical_device_properties2::NAME,
-    khr::device_group_creation::NAME,
-];
-
 /// What to add to a device's create info.
 pub struct Additions {
-    extensions: Vec<&'static CStr>,
-    pub addresses: Addresses,
+    device: Extended,
+    needs_extension: bool,
 }
 
 impl Additions {
     /// The error is a note for the report.
     ///
     /// # Safety
-    /// `info` is valid for the physical device, whose instance is live.
+    /// `info` is valid.
     pub unsafe fn new(
         device: Option<Extended>,
         info: &vk::DeviceCreateInfo<'_>,
     ) -> Result<Self, &'static str> {
-        // Each device that offers the extension has its feature.
-        let device = device
-            .filter(|it| it.offers(EXTENSIONS[0].0))
-            .ok_or(NOT_OFFERED)?;
+        // With either, a device must have the feature.
+        let has_them =
+            |it: &Extended| it.newest >= vk::API_VERSION_1_3 || it.offers(extension::NAME);
+        let device = device.filter(has_them).ok_or(NOT_OFFERED)?;
         // SAFETY: the info is valid.
         let theirs = unsafe {
             extension_names(
@@ -69,35 +47,14 @@ impl Additions {
                 info.enabled_extension_count,
             )
         };
-        if theirs.contains(&ext::buffer_device_address::NAME) {
-            return Err(OLDER_KIND);
+        match device.newest {
+            ..vk::API_VERSION_1_1 => Err(NOT_OFFERED),
+            _ if theirs.contains(&ext::buffer_device_address::NAME) => Err(OLDER_KIND),
+            newest => Ok(Self {
+                needs_extension: newest < VERSION && !theirs.contains(&extension::NAME),
+                device,
+            }),
         }
-        let missing =
-            (EXTENSIONS.iter()).filter(|it| device.version < it.1 && !theirs.contains(&it.0));
-        if !missing.clone().all(|it| device.offers(it.0)) {
-            return Err(NOT_OFFERED);
-        }
-        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
-        // SAFETY: the function has the type of its name, and Vulkan 1.1 has that struct.
-        unsafe {
-            let get: Option<vk::PFN_vkGetPhysicalDeviceProperties2> =
-                device.function("vkGetPhysicalDeviceProperties2");
-            if let Some(get) = get.filter(|_| device.version >= vk::API_VERSION_1_1) {
-                let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
-                get(device.physical_device, &mut all);
-            }
-        }
-        Ok(Self {
-            extensions: missing.clone().map(|it| it.0).collect(),
-            addresses: Addresses {
-                name: match device.version < EXTENSIONS[0].1 {
-                    true => EXTENSIONS[0].2[0],
-                    false => c"vkGetBufferDeviceAddress",
-                },
-                hidden: missing.flat_map(|it| it.2).collect(),
-                subgroup_size: subgroups.subgroup_size,
-            },
-        })
     }
 
     /// Calls `create` with them. It gives `None`, and calls nothing, if the program's features lie
@@ -118,7 +75,9 @@ impl Additions {
                 &mut info.pp_enabled_extension_names,
                 &mut info.enabled_extension_count,
             );
-            let _names = names_with((first, count), &self.extensions);
+            let _names = self
+                .needs_extension
+                .then(|| names_with((first, count), &[extension::NAME]));
             match find::<Newer<'_>>(info.p_next) {
                 Some(_) => with_feature(
                     info,
@@ -131,6 +90,45 @@ impl Additions {
                     create,
                 ),
             }
+        }
+    }
+
+    /// `asked` is the program's own version, and `has` says whether the new device has a function.
+    ///
+    /// # Safety
+    /// The instance is live.
+    pub unsafe fn addresses(&self, asked: u32, has: impl Fn(&CStr) -> bool) -> Addresses {
+        let mut hidden = Vec::<CString>::new();
+        let mut hide = |name: &CStr| {
+            hidden.push(name.into());
+            null()
+        };
+        // Some drivers give the functions of all versions, whichever was asked for.
+        let heeds_version = self.device.newest >= vk::API_VERSION_1_3 && !has(c"vkQueueSubmit2");
+        if heeds_version && asked < vk::API_VERSION_1_1 {
+            ash::DeviceFnV1_1::load(&mut hide);
+        }
+        if heeds_version && asked < VERSION {
+            ash::DeviceFnV1_2::load(&mut hide);
+        }
+        if self.needs_extension {
+            extension::DeviceFn::load(&mut hide);
+        }
+        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
+        // SAFETY: the function has the type of its name, and Vulkan 1.1 has that struct.
+        unsafe {
+            let get: Option<vk::PFN_vkGetPhysicalDeviceProperties2> =
+                self.device.function("vkGetPhysicalDeviceProperties2");
+            get.inspect(|get| get(self.device.physical_device, &mut all));
+        }
+        Addresses {
+            name: match self.device.newest < VERSION {
+                true => c"vkGetBufferDeviceAddressKHR",
+                false => c"vkGetBufferDeviceAddress",
+            },
+            hidden,
+            subgroup_size: subgroups.subgroup_size,
         }
     }
 }

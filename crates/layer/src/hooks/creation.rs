@@ -15,7 +15,7 @@ use ash_profiler_core::model::LossCause;
 use ash_profiler_core::quirks::Quirks;
 
 use super::addresses::{self, Additions};
-use super::features::{names_with, with_executables, with_statistics};
+use super::features::{with_executables, with_statistics};
 use crate::abilities::Abilities;
 use crate::chain::{bytes, find, slice};
 use crate::context::{Context, Family};
@@ -79,17 +79,21 @@ pub unsafe extern "system" fn create_instance(
     };
     let options = contained(Options::from_environment).unwrap_or_default();
     // SAFETY: the function has the type of its name, and the call is passed on as it came, but for
-    // extensions that every loader has.
-    let (result, abilities) = unsafe {
+    // a version that every loader of ours has.
+    let result = unsafe {
         let mut info = *info;
-        let is_old = options.count && !Abilities::of(&info).has_vulkan_1_1();
-        let (first, count) = (
-            &mut info.pp_enabled_extension_names,
-            &mut info.enabled_extension_count,
-        );
-        let _names = is_old.then(|| names_with((first, count), &addresses::OF_OLD_INSTANCES));
-        let create = transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create);
-        (create(&info, allocator, instance), Abilities::of(&info))
+        let mut raised = info
+            .p_application_info
+            .as_ref()
+            .copied()
+            .unwrap_or_default();
+        raised.api_version = raised.api_version.max(addresses::VERSION);
+        if options.count {
+            info.p_application_info = &raised;
+        }
+        transmute::<unsafe extern "system" fn(), vk::PFN_vkCreateInstance>(create)(
+            &info, allocator, instance,
+        )
     };
     if result != vk::Result::SUCCESS {
         return result;
@@ -103,7 +107,7 @@ pub unsafe extern "system" fn create_instance(
             next_proc_addr,
             options,
             engine: engine_of(&*info),
-            abilities,
+            abilities: Abilities::of(&*info),
         };
         INSTANCES.insert(*instance, kept);
     }
@@ -179,7 +183,14 @@ pub unsafe fn create_device(
         let create_as_it_is = |info: &vk::DeviceCreateInfo<'_>| {
             (instance.raw.fp_v1_0().create_device)(physical_device, info, allocator, device)
         };
-        let additions = (instance.options.count).then(|| Additions::new(extended(), &*info));
+        let additions = instance.options.count.then(|| {
+            let mut raised = instance.abilities;
+            raised.version = raised.version.max(addresses::VERSION);
+            Additions::new(
+                raised.on(&instance.raw, instance.next_proc_addr, physical_device),
+                &*info,
+            )
+        });
         let has_addresses = Cell::new(false);
         let with_addresses = |info: &vk::DeviceCreateInfo<'_>| {
             let result = additions
@@ -227,7 +238,10 @@ pub unsafe fn create_device(
         let load = |name: &CStr| address(next_proc_addr(*device, name.as_ptr()));
         let raw = ash::Device::load_with(load, *device);
         let counting = match additions.transpose() {
-            Ok(Some(it)) if has_addresses.get() => Ok(Counting::new(it.addresses)),
+            Ok(Some(it)) if has_addresses.get() => {
+                let has = |name: &CStr| !load(name).is_null();
+                Ok(Counting::new(it.addresses(instance.abilities.version, has)))
+            }
             Ok(Some(_)) => Err(Some(addresses::UNKNOWN_FEATURES)),
             other => Err(other.err()),
         };
