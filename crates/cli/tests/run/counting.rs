@@ -381,7 +381,7 @@ fn counts_meet_peaks_budgets_and_comparisons() {
     assert_eq!(kernel(&new, "product").bound, KernelBound::Memory);
     assert!(
         new.to_string()
-            .contains("Memory-bound, near the memory peak"),
+            .contains("Memory-bound, above the memory peak"),
         "{new}"
     );
 
