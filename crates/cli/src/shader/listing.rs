@@ -81,7 +81,10 @@ fn share(part: u64, whole: u64) -> String {
 }
 
 fn trips(trips: f64) -> String {
-    with_prefix((trips * 10.0).round() / 10.0, "")
+    match trips {
+        ..99.95 => ((trips * 10.0).round() / 10.0).to_string(),
+        _ => format!("{trips:.0}"),
+    }
 }
 
 fn of_file(kernel: &KernelReport, lines: &[LineReport]) -> Listing {

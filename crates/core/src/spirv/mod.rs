@@ -1,6 +1,7 @@
 //! Reading SPIR-V, and making a kernel count its blocks. No input makes it panic: what is malformed
 //! or unknown is only left undescribed, or uncounted.
 
+mod additions;
 mod costs;
 mod counting;
 mod flow;
