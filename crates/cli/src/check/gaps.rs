@@ -213,6 +213,7 @@ impl Run {
         let causes = self.report.lost.iter().map(|loss| loss.cause);
         let causes = match &Vec::from_iter(causes.filter(costs_time).map(LossCause::name))[..] {
             _ if self.report.frame.timed.is_some() => " (record without --every)".to_owned(),
+            [] if !self.report.shaders.is_empty() => " (record without --count)".to_owned(),
             [] => String::new(),
             causes => format!(" ({})", causes.join(", ")),
         };

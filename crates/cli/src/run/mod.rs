@@ -95,6 +95,7 @@ const EXAMPLES: &str = "Examples:
   ash-profiler run --frames 1000 --draws -o level1.ashprof -- ./game --level 1
   ash-profiler run --start-after 10s --duration 5s -- ./game
   ash-profiler run --every 20 -- llama-bench -m model.gguf
+  ash-profiler run --count -- ./simulation
   ash-profiler run --print-env ~/recordings
 
 The exit status is the program's, or 128 plus its signal, or 2 if it succeeded but its recording

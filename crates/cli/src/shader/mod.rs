@@ -17,7 +17,7 @@ use self::usage::Usage;
 use crate::input::{Input, Purpose, Source};
 use crate::terminal::{self, styled};
 
-/// List a run's shaders by GPU time, or tell of one, and save their code
+/// List a run's shaders by GPU time, show one's hottest lines, or save their code
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
