@@ -36,6 +36,8 @@ fn build() -> io::Result<PathBuf> {
         // The outer build holds the lock on its own folders.
         .env("CARGO_TARGET_DIR", &folder)
         .env("CARGO_BUILD_BUILD_DIR", &folder)
+        // Its hooks are chains of small functions from several crates.
+        .env("CARGO_PROFILE_RELEASE_LTO", "true")
         // That is how clippy comes in, and it checks the layer by itself.
         .env_remove("RUSTC_WORKSPACE_WRAPPER");
     let manifest = if package.join("../layer/Cargo.toml").exists() {

@@ -28,8 +28,6 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Self; 3] = [Self::Timestamp, Self::Graphics, Self::Compute];
-
     /// The 64-bit words in one result.
     pub fn words(self) -> usize {
         if self == Self::Graphics { 2 } else { 1 }
@@ -140,7 +138,9 @@ impl Pools {
 /// A command buffer's queries. Keep it until the GPU is done with them.
 pub struct Loans {
     pools: Arc<Pools>,
-    pub by_kind: [Loan; 3],
+    timestamps: Loan,
+    /// Few buffers have any.
+    statistics: Option<Box<[Loan; 2]>>,
 }
 
 /// The queries of one kind that a command buffer uses.
@@ -157,13 +157,36 @@ pub struct Loan {
 }
 
 impl Loans {
-    /// `expected` is about how many it will need of each kind.
-    pub fn new(pools: Arc<Pools>, expected: [usize; 3]) -> Self {
-        let by_kind = expected.map(|count| Loan {
-            wanted: count as u32,
-            ..Loan::default()
-        });
-        Self { pools, by_kind }
+    /// It will need about so many timestamps.
+    #[inline]
+    pub fn new(pools: Arc<Pools>, expected: usize) -> Self {
+        Self {
+            pools,
+            timestamps: Loan {
+                wanted: expected as u32,
+                ..Loan::default()
+            },
+            statistics: None,
+        }
+    }
+
+    /// In the order of their kinds.
+    #[inline]
+    pub fn for_each(&self, visit: &mut impl FnMut(Kind, &Loan)) {
+        visit(Kind::Timestamp, &self.timestamps);
+        if let Some([graphics, compute]) = self.statistics.as_deref() {
+            visit(Kind::Graphics, graphics);
+            visit(Kind::Compute, compute);
+        }
+    }
+
+    #[inline]
+    fn of(&mut self, kind: Kind) -> (&mut Loan, &Pools) {
+        let loan = match kind {
+            Kind::Timestamp => &mut self.timestamps,
+            _ => &mut self.statistics.get_or_insert_default()[kind as usize - 1],
+        };
+        (loan, &self.pools)
     }
 
     /// A query for a command that uses `views` in a row, of which some drivers write only the first.
@@ -175,7 +198,7 @@ impl Loans {
         views: u32,
     ) -> Option<(vk::QueryPool, u32)> {
         let (pool, first) = self.next_unread(device, kind, views)?;
-        append(&mut self.by_kind[kind as usize].written, pool, first, 1);
+        append(&mut self.of(kind).0.written, pool, first, 1);
         Some((pool, first))
     }
 
@@ -187,9 +210,9 @@ impl Loans {
         kind: Kind,
         views: u32,
     ) -> Option<(vk::QueryPool, u32)> {
-        let loan = &mut self.by_kind[kind as usize];
+        let (loan, pools) = self.of(kind);
         if loan.unused.count < views {
-            loan.add_block(&self.pools, device, kind, views)?;
+            loan.add_block(pools, device, kind, views)?;
         }
         let Run { pool, first, .. } = loan.unused;
         loan.unused.first += views;
@@ -218,12 +241,12 @@ impl Loan {
 
 impl Drop for Loans {
     fn drop(&mut self) {
-        for (stock, loan) in self.pools.stocks.iter().zip(&self.by_kind) {
+        self.for_each(&mut |kind, loan| {
             if !loan.blocks.is_empty() {
-                let mut stock = lock(stock);
+                let mut stock = lock(&self.pools.stocks[kind as usize]);
                 loan.blocks.iter().for_each(|&block| stock.free(block));
             }
-        }
+        });
     }
 }
 

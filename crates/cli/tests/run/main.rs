@@ -18,6 +18,7 @@ mod memory;
 mod pipelines;
 mod process;
 mod programs;
+mod queues;
 mod shaders;
 mod statistics;
 mod support;

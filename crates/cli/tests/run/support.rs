@@ -10,7 +10,12 @@ use ash_profiler::{LossCause, Recording, Report, SectionReport};
 use tempfile::TempDir;
 pub use testkit::Display;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_ash-profiler");
+/// `scripts/hardware-kit` builds the tests for another machine, where the environment has the paths.
+const IS_FOR_KIT: bool = option_env!("ASH_PROFILER_FOR_KIT").is_some();
+pub const BINARY: &str = match IS_FOR_KIT {
+    true => "ash-profiler",
+    false => env!("CARGO_BIN_EXE_ash-profiler"),
+};
 pub const RECORDING: &str = "out.ashprof";
 const AS_PROGRAM: &str = "BE_THE_PROGRAM";
 
@@ -87,9 +92,11 @@ impl Program {
     pub fn command(&self, executable: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(executable);
         command.current_dir(self.folder.path()).stdin(Stdio::null());
-        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command.env("XDG_RUNTIME_DIR", self.folder.path());
-        command.env(testkit::fake::LAYER_PATH, env!("LAYER_PATH"));
+        if !IS_FOR_KIT {
+            command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+            command.env(testkit::fake::LAYER_PATH, env!("LAYER_PATH"));
+        }
         command.envs(self.variables.iter().cloned());
         command
     }

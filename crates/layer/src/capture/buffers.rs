@@ -14,6 +14,7 @@ use super::script::Captured;
 use super::writer::Writer;
 use crate::context::{Context, Family};
 use crate::process::lock;
+use crate::queries::Kind;
 
 /// Resets need no hook: a buffer lets go of its last capture when it is begun or freed.
 #[derive(Default)]
@@ -36,7 +37,7 @@ pub struct Buffer {
     secondary: bool,
     /// Its handle may belong to another buffer by now.
     freed: AtomicBool,
-    capture: UnsafeCell<Option<Capture>>,
+    capture: UnsafeCell<Option<Box<Capture>>>,
     latest: Mutex<Latest>,
 }
 
@@ -165,7 +166,7 @@ impl Buffer {
             unsafe { (context.raw).cmd_bind_pipeline(self.handle, point, stand_in.pipeline) };
         }
         let like = captured.as_ref().map(|last| &*last.script);
-        let words = like.map_or([0; 3], |like| like.words);
+        let words = like.map_or(0, |like| like.words[Kind::Timestamp as usize]);
         // SAFETY: the capture knows what is legal where, and is gone by the buffer's end.
         let writer = unsafe { Writer::new(context.clone(), self.handle, untimed, words) };
         let capture = Capture::new(writer, simultaneous, self.secondary, inside, like);
@@ -186,7 +187,7 @@ impl Buffer {
 
     /// Only a call that records into the buffer may follow the pointer.
     #[inline]
-    pub fn capture(&self) -> *mut Option<Capture> {
+    pub fn capture(&self) -> *mut Option<Box<Capture>> {
         self.capture.get()
     }
 

@@ -63,19 +63,20 @@ pub struct Capture {
 
 impl Capture {
     /// `inside` is the subpass that a secondary continues. `like` is the buffer's last script.
+    #[inline]
     pub fn new(
         writer: Writer,
         simultaneous: bool,
         secondary: bool,
         inside: Option<Inside>,
         like: Option<&Script>,
-    ) -> Self {
+    ) -> Box<Self> {
         let script = like.map_or_else(Script::default, |like| Script {
             events: Vec::with_capacity(like.events.len()),
             pushed: Vec::with_capacity(like.pushed.len()),
             ..Script::default()
         });
-        Self {
+        Box::new(Self {
             writer,
             script,
             secondaries: Vec::new(),
@@ -97,7 +98,7 @@ impl Capture {
             suspending: false,
             program_is_counting: false,
             may_run_again: true,
-        }
+        })
     }
 
     #[inline]
@@ -350,7 +351,7 @@ impl Capture {
     }
 
     /// Before `vkEndCommandBuffer`.
-    pub fn finish(mut self) -> Captured {
+    pub fn finish(mut self: Box<Self>) -> Captured {
         self.end_command();
         self.note_unseen_work();
         match self.place {

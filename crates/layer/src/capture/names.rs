@@ -1,7 +1,9 @@
 //! The names of one command buffer's sections, and the pipelines that it uses.
 
+use std::collections::HashMap;
+
 use ash::vk::PipelineBindPoint as Point;
-use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 use super::script::{Name, Script};
 use crate::objects::{Key, Objects, Subject};
@@ -19,7 +21,7 @@ pub struct Names {
     pub subjects: Vec<Subject>,
     bound: [Bound; 3],
     /// The subject of each pipeline so far. None can be destroyed while the buffer is in use.
-    programs: HashMap<(Point, Option<Key>), u32>,
+    programs: HashMap<(Point, Option<Key>), u32, FixedState>,
 }
 
 impl Names {

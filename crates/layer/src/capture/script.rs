@@ -158,9 +158,7 @@ pub struct Edges {
 impl Captured {
     /// Visits its loans in the order of its results.
     pub fn for_each_loan(&self, visit: &mut impl FnMut(Kind, &Loan)) {
-        for (kind, loan) in Kind::ALL.into_iter().zip(&self.loans.by_kind) {
-            visit(kind, loan);
-        }
+        self.loans.for_each(visit);
         for secondary in &self.secondaries {
             secondary.for_each_loan(visit);
         }

@@ -58,26 +58,19 @@ impl Tally {
 }
 
 /// Those of compute shaders.
+#[derive(Default)]
 pub struct PushConstants {
-    words: [u32; MAX_PUSH_WORDS],
+    /// It is empty until the first push.
+    words: Vec<u32>,
     /// A bit for each word that has been pushed.
     pushed: u64,
     have_changed: bool,
 }
 
-impl Default for PushConstants {
-    fn default() -> Self {
-        Self {
-            words: [0; MAX_PUSH_WORDS],
-            pushed: 0,
-            have_changed: true,
-        }
-    }
-}
-
 impl PushConstants {
     #[inline]
     pub fn push(&mut self, offset: u32, bytes: &[u8]) {
+        self.words.resize(MAX_PUSH_WORDS, 0);
         for (word, value) in (offset as usize / 4..MAX_PUSH_WORDS).zip(bytes.as_chunks().0) {
             self.words[word] = u32::from_ne_bytes(*value);
             self.pushed |= 1 << word;

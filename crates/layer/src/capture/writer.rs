@@ -27,10 +27,10 @@ impl Writer {
         context: Arc<Context>,
         cmd: vk::CommandBuffer,
         untimed: Option<LossCause>,
-        expected_words: [usize; 3],
+        expected_timestamps: usize,
     ) -> Self {
         Self {
-            loans: Loans::new(context.pools.clone(), expected_words),
+            loans: Loans::new(context.pools.clone(), expected_timestamps),
             context,
             cmd,
             untimed,

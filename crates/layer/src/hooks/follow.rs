@@ -82,7 +82,7 @@ pub unsafe fn find<'a>(cmd: vk::CommandBuffer) -> Option<Found<'a>> {
 #[inline(always)]
 unsafe fn capture_of((buffer, device): Found<'_>) -> Option<(&mut Capture, &Device)> {
     // SAFETY: so nothing else touches its capture.
-    Some((unsafe { (*buffer.capture()).as_mut() }?, device))
+    Some((unsafe { (*buffer.capture()).as_deref_mut() }?, device))
 }
 
 /// # Safety

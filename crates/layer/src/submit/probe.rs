@@ -58,8 +58,7 @@ unsafe fn submit_timestamps(device: &Device, additions: &mut Additions) -> VkRes
     let mut captured = None;
     let stamps = additions.record(device, BUFFERS_FOR_RESETS, |cmd| {
         // SAFETY: it is recording, for a family that has timestamps.
-        let mut writer =
-            unsafe { Writer::new(device.context.clone(), cmd, None, [TIMESTAMPS, 0, 0]) };
+        let mut writer = unsafe { Writer::new(device.context.clone(), cmd, None, TIMESTAMPS) };
         let stamp = |left| {
             let barriers = if left == 1 { 1 + MORE_BARRIERS } else { 1 };
             (0..barriers).for_each(|_| writer.isolate());

@@ -17,7 +17,7 @@ use crate::process::lock;
 
 /// A fence of ours takes a submit of its own, so it comes only after this many of our command
 /// buffers, or this many results.
-const BUFFERS_A_FENCE: usize = 16;
+const BUFFERS_A_FENCE: usize = 64;
 const WORDS_A_FENCE: usize = 4096;
 const SPARE_BUFFERS: usize = 256;
 /// Spare buffers that only a reset may take, since the program can't go on without one.

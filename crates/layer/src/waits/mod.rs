@@ -18,6 +18,8 @@ use crate::worker::{Message, Worker};
 
 /// A thread that computes for no longer than this between two polls is only waiting.
 const SPIN: u64 = 100_000;
+/// A wait that is over within this time has had the CPU, whose clock is slow to read.
+const NO_SLEEP: u64 = 3_000;
 /// A job may exit at once when it has its result, in a way that runs none of our code. So its
 /// first waits end with a write, and so do later ones while that takes a hundredth of its time.
 const FREE_FLUSHES: u64 = 16;
@@ -60,6 +62,8 @@ pub struct Waits {
 /// A call that blocks, from its start.
 pub struct Blocked {
     since: u64,
+    /// The thread's CPU time.
+    cpu: u64,
     gpu_had_work: bool,
 }
 
@@ -102,9 +106,9 @@ impl Waits {
     pub fn block(&self, worker: &Worker) -> Blocked {
         self.stop_polling(worker);
         let since = worker.now();
-        worker.threads.worked(since, true);
         Blocked {
             since,
+            cpu: worker.threads.worked(since, true),
             gpu_had_work: !self.is_gpu_done(),
         }
     }
@@ -129,7 +133,12 @@ impl Waits {
                 waited,
             );
         }
-        worker.threads.waited(worker.now(), system::own_cpu_time());
+        let now = worker.now();
+        let cpu = match now - blocked.since {
+            length @ ..NO_SLEEP => blocked.cpu + length,
+            _ => system::own_cpu_time(),
+        };
+        worker.threads.waited(now, cpu);
         matters && saw_work_end
     }
 

@@ -24,6 +24,8 @@ pub struct Setup<'a> {
     pub layers: &'a [&'a CStr],
     /// The program switches pipeline statistics on itself.
     pub statistics: bool,
+    /// Up to two queues of every family, and host query reset.
+    pub all_queues: bool,
 }
 
 impl Default for Setup<'_> {
@@ -32,6 +34,7 @@ impl Default for Setup<'_> {
             bare: false,
             layers: &[VALIDATION],
             statistics: false,
+            all_queues: false,
         }
     }
 }
@@ -65,17 +68,17 @@ impl Gpu {
             .application_info(&application)
             .enabled_layer_names(&layers)
             .enabled_extension_names(&extensions);
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         let mut features = vk::PhysicalDeviceFeatures2::default();
         features.features.pipeline_statistics_query = setup.statistics.into();
         let mut one = vk::PhysicalDeviceVulkan11Features::default().multiview(true);
         let mut two = vk::PhysicalDeviceVulkan12Features::default()
             .timeline_semaphore(true)
-            .imageless_framebuffer(true);
+            .imageless_framebuffer(true)
+            .host_query_reset(setup.all_queues);
         let mut three = vk::PhysicalDeviceVulkan13Features::default()
             .dynamic_rendering(true)
             .synchronization2(true);
-        let mut wanted = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+        let mut wanted = vk::DeviceCreateInfo::default();
         if !setup.bare {
             wanted = wanted.push_next(&mut one).push_next(&mut features);
             wanted = wanted.push_next(&mut two).push_next(&mut three);
@@ -88,8 +91,16 @@ impl Gpu {
             let instance = entry.create_instance(&info, None);
             let instance = instance.expect("a driver and the validation layer: run scripts/test");
             let physical_device = instance.enumerate_physical_devices().unwrap()[0];
+            let mut families =
+                instance.get_physical_device_queue_family_properties(physical_device);
+            families.truncate(if setup.all_queues { usize::MAX } else { 1 });
+            let queues = Vec::from_iter((0..).zip(families).map(|(index, family)| {
+                let count = family.queue_count.min(1 + u32::from(setup.all_queues));
+                let info = vk::DeviceQueueCreateInfo::default().queue_family_index(index);
+                info.queue_priorities(&[1.0; 2][..count as usize])
+            }));
             let device = instance
-                .create_device(physical_device, &wanted, None)
+                .create_device(physical_device, &wanted.queue_create_infos(&queues), None)
                 .unwrap();
             Self {
                 debug: ext::debug_utils::Device::new(&instance, &device),
