@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod commands;
+mod counting;
 mod in_process;
 mod layer;
 mod library;
@@ -29,6 +30,8 @@ enum Group {
     Programs,
     /// The layer's memory for many small command buffers
     Memory,
+    /// Calls under `run --count`. It needs glslang
+    Counting,
 }
 
 #[derive(Parser)]
@@ -86,6 +89,7 @@ fn main() {
             Group::Library => library::measure(&bench),
             Group::Calls => layer::calls(&bench),
             Group::Programs => layer::programs(&bench),
+            Group::Counting => counting::measure(&bench),
             Group::Memory => layer::memory(&bench),
         }
     }

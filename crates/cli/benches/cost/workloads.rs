@@ -64,6 +64,9 @@ pub fn serve(name: &str) {
     if let Some(shape) = name.strip_prefix(crate::commands::INPUT) {
         return crate::commands::write_input(shape);
     }
+    if name == crate::counting::WORKLOAD {
+        return crate::counting::be_the_program();
+    }
     let gpu = open_gpu(&[]);
     let scene = Scene::new(&gpu);
     // The layer starts its thread at the first submit.

@@ -1,16 +1,16 @@
 //! What a counted call costs, against an uncounted one in the same run, and what each kernel is said
-//! to be bound by. See `docs/kernels.md`.
-#![cfg_attr(not(target_os = "linux"), no_main)]
-#![cfg(target_os = "linux")]
+//! to be bound by.
 
 use std::process::Command;
 use std::time::Instant;
 
 use ash_profiler::Recording;
 use ash_profiler_core::report::KernelBound;
-use testkit::real::{Gpu, Kernels, Setup, compile};
+use testkit::real::{Kernels, compile};
 
-const AS_PROGRAM: &str = "BE_THE_PROGRAM";
+use crate::{Bench, ratio_heading, ratio_row, workloads};
+
+pub const WORKLOAD: &str = "counted kernels";
 const TARGET: f64 = 3.0;
 const ROUNDS: u32 = 12;
 /// Each with its groups, and what it must be bound by. `n` is 256 and a few.
@@ -51,21 +51,19 @@ const KERNELS: [(&str, u32, Option<KernelBound>, &str); 5] = [
     ),
 ];
 
-fn main() {
-    if std::env::var_os(AS_PROGRAM).is_some() {
-        return be_the_program();
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("counted.ashprof");
-    let mut run = Command::new(env!("CARGO_BIN_EXE_ash-profiler"));
+pub fn measure(bench: &Bench) {
+    let path = bench.folder.path().join("counted.ashprof");
+    let mut run = Command::new(&bench.args.binary);
     run.args(["run", "--count", "--quiet", "--output"])
-        .args([&path, &std::env::current_exe().unwrap()]);
-    run.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
-    println!(
-        "{:<62} {:>6} {:>6} {:>11} {:>11}",
-        "measure", "ratio", "target", "ours, ns", "against, ns"
+        .arg(&path);
+    ratio_heading("a counted call / an uncounted one");
+    assert!(
+        run.arg("--")
+            .args(workloads::words(WORKLOAD))
+            .status()
+            .unwrap()
+            .success()
     );
-    assert!(run.env(AS_PROGRAM, "1").status().unwrap().success());
 
     let report = Recording::open(path).unwrap().run_report().unwrap();
     for (name, _, bound, _) in KERNELS {
@@ -85,11 +83,8 @@ fn main() {
 }
 
 /// Each `n` makes a new shape, whose first call is counted and whose second is not.
-fn be_the_program() {
-    let gpu = Gpu::with(Setup {
-        layers: &[],
-        ..Setup::default()
-    });
+pub fn be_the_program() {
+    let gpu = workloads::open_gpu(&[]);
     let kernels = Kernels::new(&gpu, 1 << 23);
     for (name, groups, _, source) in KERNELS {
         let pipeline = kernels.pipeline(name, &compile(source, &[]));
@@ -102,8 +97,6 @@ fn be_the_program() {
             }
         }
         let [counted, plain] = best;
-        let (measure, ratio) = (format!("a counted call: {name}"), counted / plain);
-        let verdict = if ratio > TARGET { "  missed" } else { "" };
-        println!("{measure:<62} {ratio:>6.2} {TARGET:>6} {counted:>11.0} {plain:>11.0}{verdict}");
+        ratio_row(name, counted, plain, Some(TARGET));
     }
 }
