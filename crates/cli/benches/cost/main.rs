@@ -42,7 +42,7 @@ struct Args {
     #[arg(long, value_name = "FILE", default_value = env!("CARGO_BIN_EXE_ash-profiler"))]
     binary: PathBuf,
     /// Another build of the command, whose layer gets a column of its own
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = |it: &str| std::path::absolute(it))]
     against: Option<PathBuf>,
     /// How long each row's contestants take turns, at least
     #[arg(long, default_value_t = 2.0)]

@@ -302,10 +302,10 @@ impl Hitches {
         }
         .explain(rise.excess());
         let cause = cause_of(rise, record, more_work(times), &sections);
-        // Under `--every`, times on the GPU are rare though its work is not.
         if cause == HitchCause::Wait
-            && !self.has_skipped
             && let Some(gpu) = rare_gpu_work(times).filter(|gpu| gpu.excess() > rise.excess() / 2)
+            // Under `--every` it is the times that are rare, and not the work.
+            && (gpu.median > 0 || !self.has_skipped)
         {
             return self.describe(gpu, record, times, history);
         }

@@ -279,16 +279,3 @@ fn what_was_timed(frame: &FrameStats) -> Option<String> {
         ),
     })
 }
-
-/// `share` is the part of the GPU's work that the layer's timestamps take.
-pub(crate) fn note_on_timestamps(share: f64, frame: &FrameStats) -> Option<String> {
-    let (noun, percent) = (frame.noun(), (share * 20.0).round() * 5.0);
-    (share > 0.05).then(|| match frame.timed {
-        Some(_) => format!(
-            "The layer's timestamps make up about {percent}% of the GPU's time in the {noun}s that `--every` timed, so the rows are that much too long."
-        ),
-        None => format!(
-            "The layer's timestamps make up about {percent}% of the GPU's time. With `--every 20` most {noun}s have none, unless the program replays its command buffers."
-        ),
-    })
-}

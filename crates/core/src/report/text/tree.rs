@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::about::about_with_cost;
 use super::columns::{PAGE_WIDTH, QUEUE_NAME_WIDTH, listed, printable};
 use super::table::{Branch, Cell, Row, branches};
+use crate::model::LossCause;
 use crate::report::units::ShortTime;
 use crate::report::{Report, SectionKind, SectionReport};
 
@@ -100,7 +101,10 @@ pub fn section_notes(
     let rhythm = |section| rhythm(section).filter(|_| !report.frame.has_steps());
     notes.extend(rhythm(section).filter(|note| Some(note) != parent.and_then(rhythm).as_ref()));
     if section.lost != parent.and_then(|parent| parent.lost) {
-        notes.extend(section.lost.map(|cause| cause.to_string()));
+        notes.extend(section.lost.map(|cause| match cause {
+            LossCause::BetweenSamples => "not timed".to_owned(),
+            cause => cause.to_string(),
+        }));
     }
     notes
 }
