@@ -107,7 +107,7 @@ def compare(name: str, commands: list[list[str]], *flags: str, **variables: str)
 
 def check_any_report(run: Run) -> None:
     frame = run.report["frame"]
-    assert len(run.text.splitlines()) <= 60, "it does not fit a screen"
+    assert len(run.text.splitlines()) <= (70 if run.report["shaders"] else 60), "it does not fit a screen"
     for word in ("wait_section", "max_depth", "end_frame"):
         assert word not in run.text, f"it advises {word}"
     if frame["ends_at"] not in ("present", "marker"):

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use ash_profiler::{LossCause, Report, SectionKind, SectionReport};
+use ash_profiler::{Report, SectionKind, SectionReport};
 use ash_profiler_core::model::{
     CPU_ONLY, Call, CallKind, Calls, FrameRecord, Record, Shader, ShaderData,
 };
@@ -110,7 +110,7 @@ impl Reading<'_> {
         *self.frames_by_calls.entry(calls).or_default() += 1;
         if let Some(start) = frame.start {
             self.add_whole(FRAME, number, Some(frame.end.saturating_sub(start)));
-        } else if (frame.calls.list.iter()).any(|it| it.lost == Some(LossCause::Counted)) {
+        } else if frame.calls.are_counted() {
             // Without it, the whole run's time would be a partial sum.
             self.add_whole(FRAME, number, None);
         }

@@ -55,7 +55,7 @@ impl Events {
         all.total = all.total.saturating_add(pipelines);
         all.total_time = all.total_time.saturating_add(this.time);
         all.cache_hits = all.cache_hits.saturating_add(compile.cache_hits);
-        if pipelines > 0 {
+        if pipelines > 0 && !this.time.is_zero() {
             this.name = compile.name.to_string();
             all.slowest.push(this);
             all.slowest.sort_by_key(|it| Reverse(it.time));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use ash::vk::{CommandBufferLevel as Level, CommandBufferUsageFlags as Usage};
+use ash::vk::{CommandBufferLevel as Level, CommandBufferUsageFlags as Usage, SubmitInfo};
 use ash_profiler::{LossCause, Report};
 use ash_profiler_core::model::stable_hash;
 use ash_profiler_core::report::{KernelBound, KernelReport};
@@ -207,11 +207,17 @@ fn one_counter_can_pass_32_bits() {
     }";
     let program = kernels(|kernels| {
         let pipeline = kernels.pipeline("long", &compile(source, &[]));
-        kernels.run(|cmd| {
-            kernels.bind(cmd, pipeline, 64_000);
-            // SAFETY: it is recording, with all that the kernel needs.
-            unsafe { kernels.gpu.device.cmd_dispatch(cmd, 64, 1100, 1) };
-        });
+        let buffers = [
+            kernels.record(Level::PRIMARY, Usage::ONE_TIME_SUBMIT, |cmd| {
+                kernels.bind(cmd, pipeline, 64_000);
+                // SAFETY: it is recording, with all that the kernel needs.
+                unsafe { kernels.gpu.device.cmd_dispatch(cmd, 64, 1100, 1) };
+            }),
+        ];
+        let batch = SubmitInfo::default().command_buffers(&buffers);
+        kernels.gpu.submit(&[batch], Default::default());
+        // SAFETY: only this thread uses the queue.
+        unsafe { kernels.gpu.device.device_wait_idle() }.unwrap();
     });
     let report = program.report(&["--count"]);
     let long = kernel(&report, "long");

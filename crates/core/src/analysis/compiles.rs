@@ -234,7 +234,8 @@ fn keep_largest<const N: usize>(
     [(Arc<str>, u64); N]: smallvec::Array<Item = (Arc<str>, u64)>,
 {
     let position = list.partition_point(|&(_, other)| other >= time);
-    if position < N {
+    // One without a time is not among the slowest.
+    if position < N && time > 0 {
         list.truncate(N - 1);
         list.insert(position, (name.clone(), time));
     }

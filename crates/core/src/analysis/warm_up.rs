@@ -26,6 +26,8 @@ pub struct WarmUpFinder {
     frame_end: FrameEnd,
     frames: Vec<Frame>,
     loading: Work,
+    /// If the first frame was counted, and so has no start: its first submit, at which loading ended.
+    counted_from: Option<u64>,
     /// When each ended, how many pipelines it made, and how long it took.
     compiles: Vec<(u64, u64, u64)>,
     calls: usize,
@@ -133,6 +135,12 @@ impl WarmUpFinder {
         };
         if self.frames.is_empty() {
             self.loading.allocations.take_away(work.allocations);
+            let first = frame
+                .calls
+                .batches
+                .first()
+                .filter(|_| frame.calls.are_counted());
+            self.counted_from = first.map(|it| it.submit.start);
         }
         self.frames.push(Frame {
             number: frame.number,
@@ -156,6 +164,7 @@ impl WarmUpFinder {
         let Some(first_start) = self.frames.first().map(|frame| frame.start) else {
             return FoundWarmUp::default();
         };
+        let first_start = self.counted_from.unwrap_or(first_start);
         // The layer's clock starts with the device.
         let loading_ends = self.is_from_layer().then_some(first_start);
         for &(end, pipelines, time) in &self.compiles {

@@ -185,6 +185,11 @@ impl Calls {
         self.queues.iter().find(|times| times.queue == queue)
     }
 
+    /// Whether `--count` has taken their times.
+    pub fn are_counted(&self) -> bool {
+        (self.list.iter()).any(|it| it.lost == Some(LossCause::Counted))
+    }
+
     /// When a batch's work ended, on the CPU's timeline.
     pub fn end_of(&self, batch: &Batch) -> Option<u64> {
         let times = self.queue_times(batch.queue).filter(|it| !it.broken)?;

@@ -45,6 +45,7 @@ fn a_compile_that_a_counted_call_may_have_held_up_has_no_time() {
         it.submit(&["a"], 100 * MS).compile("b", 90 * MS).wait();
     };
     let read = Program::new().repeat(3, step).read();
+    assert_eq!(read.warm_up.loading_ends, Some(MS));
     let compiles = &read.report.pipelines;
     assert_eq!((compiles.total, compiles.total_time.as_millis()), (3, 180));
     read.says("2 of 3 steps in 200 ms")

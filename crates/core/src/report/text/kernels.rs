@@ -44,24 +44,17 @@ pub(super) fn write(out: &mut Text, report: &Report) {
         });
     }
     table.write(out);
-    let untimed = report.frames
-        - (report.frame.interval)
-            .map_or(0, |it| it.samples as u64)
-            .min(report.frames);
-    let untimed = (untimed > 0).then(|| {
-        let (frames, verb) = (
-            counted(untimed, report.frame.noun()),
-            if untimed == 1 { "has" } else { "have" },
-        );
-        format!(
-            " {frames} {verb} no times, as counting slowed {}.",
-            if untimed == 1 { "it" } else { "them" }
-        )
-    });
+    let timed = report.frame.interval.map_or(0, |it| it.samples as u64);
+    let untimed = match report.frames.saturating_sub(timed) {
+        0 => String::new(),
+        frames => format!(
+            " Counting left {} untimed.",
+            counted(frames, report.frame.noun())
+        ),
+    };
     let text = format!(
-        "{} Only compute shaders are counted, and bytes include cache hits.{} `ash-profiler shader FILE NAME` shows their lines.",
+        "{}{untimed} Only compute shaders count, and bytes include cache hits. `ash-profiler shader FILE NAME` shows their lines.",
         peaks_line(report.peaks.as_ref()),
-        untimed.unwrap_or_default(),
     );
     let mut words = text.split(' ');
     let lead = words.next().unwrap_or_default();
