@@ -2,7 +2,6 @@
 
 import json
 import re
-import statistics
 
 from llama import bench
 from running import RUNS, Json, Run, execute, from_conda, from_pypi, profile, python, rows
@@ -84,12 +83,11 @@ def try_counted_llama_flops() -> None:
 
 
 def try_counted_llama_speed() -> None:
-    """Its first token has the compiles, and is not among those that it times."""
-    times: list[list[float]] = [[], []]
-    for _ in range(3):
-        for flags, own in zip(([], ["--count"]), times):
-            output = profile("llama-speed", bench("-p", "0", "-n", "32", "-r", "1"), *flags, **LLAMA).output
-            own.append(next(json.loads(line) for line in output.splitlines() if line.startswith("{"))["avg_ns"])
-    ratio = statistics.median(counted / plain for plain, counted in zip(*times))
-    print(f"  a token under --count, against plain run: {ratio:.2f}")
-    assert ratio <= 1.25
+    """Its own clock covers the tokens with counted calls too, but not the first, which has the compiles."""
+    run = profile("llama-speed", bench("-p", "0", "-n", "32", "-r", "1"), "--count", **LLAMA)
+    result = next(json.loads(line) for line in run.output.splitlines() if line.startswith("{"))
+    last = run.json()["frames"] - 1
+    uncounted = run.json("--range", f"{last - 31}-{last}")["frame"]["interval"]
+    ratio = result["avg_ns"] / 32 / uncounted["mean_ns"]
+    print(f"  all its tokens, against those with no counted call: {ratio:.2f}")
+    assert uncounted["samples"] < 32 and ratio <= 1.25
