@@ -29,7 +29,7 @@ fn an_empty_report_has_every_key_and_every_cause() {
         "frame": {
             "cpu": null, "interval": null, "gpu": null, "gpu_busy": null,
             "bound": "unknown", "gpu_work_ns": null, "cpu_work_ns": null, "ends_at": null,
-            "cycle": null, "gpu_all_queues": null, "gpu_idle": null, "slack": null,
+            "cycle": null, "timed": null, "gpu_all_queues": null, "gpu_idle": null, "slack": null,
             "slowest_percent_ns": null, "slowest_permille_ns": null, "gpu_work_at_most_ns": null,
         },
         "idle": [], "threads": [], "warm_up": null, "step_kinds": [], "memory": null, "pacing": null, "paths_dropped": 0,
@@ -52,7 +52,7 @@ fn frame_and_queue_times_are_in_nanoseconds() {
         "cpu": stats_json(3_200), "interval": stats_json(16_667),
         "gpu": stats_json(8_000), "gpu_busy": stats_json(7_500),
         "bound": "neither", "gpu_work_ns": 8_000_000, "cpu_work_ns": 3_500_000, "ends_at": "call",
-        "cycle": null, "gpu_all_queues": null, "gpu_idle": null, "slack": null,
+        "cycle": null, "timed": null, "gpu_all_queues": null, "gpu_idle": null, "slack": null,
         "slowest_percent_ns": null, "slowest_permille_ns": null, "gpu_work_at_most_ns": null,
     });
     assert_eq!(report["frame"], frame);
@@ -66,7 +66,7 @@ fn a_node_holds_all_that_its_section_does() {
     let report = to_json(&full_report());
     let sections = &report["sections"];
     let sort = json!({
-        "name": "sort", "color": [1, 2, 3], "queue": "compute", "calls": 1.0, "frequency": 1.0,
+        "name": "sort", "color": [1, 2, 3], "queue": "compute", "calls": 1.0, "untimed": 0, "frequency": 1.0,
         "age_ns": 0, "cpu": stats_json(5), "gpu": stats_json(500), "gpu_self_ns": 500_000,
         "lost": null, "children": [], "kind": "gpu", "share": 0.2,
         "bytes_per_second": null, "items_per_second": null, "statistics": null, "facts": {},
