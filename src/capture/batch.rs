@@ -2,6 +2,10 @@
 //!
 //! It is handed over when its outermost section ends. If the thread turns to something else first,
 //! it is handed over as it is, and the end of each open section follows as a message of its own.
+//!
+//! No thread reaches into another's batch. One that starts a batch announces it, with the frame and a
+//! hash of the name, and then checks that the frame is still open. So read-back finds either the batch or
+//! its announcement. With only the announcement, the paths of that name get no sample.
 
 use std::sync::Arc;
 

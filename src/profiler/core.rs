@@ -1,4 +1,9 @@
 //! What the handles of one profiler share: its stages, and the order in which they run.
+//!
+//! `end_frame` only tries the lock of read-back, and else leaves the reading for next time. Whoever sends a
+//! record only tries that of the results, and else leaves it in a mailbox. Other calls wait for them.
+//! Read-back's lock comes first, and is the only one under which Vulkan is called. No log call or sink runs
+//! under either: a loss is counted where it happens, and logged once a public call has let go of them.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};

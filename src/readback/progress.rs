@@ -1,5 +1,13 @@
 //! How far a queue has got, and so which queries are free. A buffer that was thrown away looks just
 //! like a late one, until work that was recorded after its submit deadline is seen to have run.
+//!
+//! A frame's queries are also free once all that were recorded are available, and no thread can record
+//! another. A single-shot has no deadline, so it keeps its own until they are available or it is discarded.
+//! A pre-recorded buffer keeps them until its handle is dropped and its last submit is over.
+//!
+//! Until a recorded reset has run, a pool shows its old values as available. So an event is set after it,
+//! and nothing is read before that is seen. At the limit of pending frames no section can show that the
+//! queue moves, so `begin_frame` records a probe: an event or a lone timestamp.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

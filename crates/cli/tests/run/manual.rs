@@ -4,6 +4,8 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use ash::vk;
+
 use crate::real::{Gpu, Scene};
 use crate::support::{BINARY, Display, Ended, Program, RECORDING, program};
 
@@ -11,6 +13,9 @@ use crate::support::{BINARY, Display, Ended, Program, RECORDING, program};
 /// The library's own tests run the lines that start with `cargo`.
 const PRELUDE: &str = r#"set -eo pipefail
 cargo() { :; }
+sudo() { :; }
+xvfb-run() { "${@:2}"; }
+GITHUB_STEP_SUMMARY=summary.md
 ash-profiler() { timeout 300 "$BINARY" "$@" || [[ $? == 1 ]]; }
 "#;
 
@@ -47,6 +52,7 @@ fn script(language: &str, block: &str) -> Option<String> {
             let joined = block.replace("\\\n", "");
             Vec::from_iter(joined.lines().filter_map(|line| line.strip_prefix("$ "))).join("\n")
         }
+        "yaml" => block.replace("- run: ", ""),
         _ => return None,
     };
     script.contains("ash-profiler ").then_some(script)
@@ -106,4 +112,63 @@ fn every_block_that_uses_the_command_runs() {
         }
     }
     assert!(scripts >= 10, "only {scripts} blocks were found");
+}
+
+#[test]
+fn the_labels_of_the_block_in_c_become_rows() {
+    let program = program(|| {
+        type Record = unsafe extern "C" fn(vk::Instance, vk::CommandBuffer);
+        let gpu = Gpu::new();
+        let scene = Scene::new(&gpu);
+        let cmd = scene.primary().dispatch(1);
+        // SAFETY: the library is the manual's, whose function has this type. The buffer is recording.
+        unsafe {
+            let library = libloading::Library::new("./labels.so").unwrap();
+            let record = library.get::<Record>(b"record_shadows").unwrap();
+            record(gpu.instance.handle(), cmd.raw);
+        }
+        gpu.run(&[cmd.finish()]);
+    });
+    let text = String::from_iter(pages().iter().map(|it| fs::read_to_string(it).unwrap()));
+    let (_, source) = blocks(&text)
+        .find(|(language, _)| *language == "c")
+        .unwrap();
+    fs::write(program.path("labels.c"), source).unwrap();
+    for (compiler, output) in [("c++", "unused.so"), ("cc", "labels.so")] {
+        let flags = [
+            "-Wall", "-Werror", "-shared", "-fPIC", "labels.c", "-lvulkan", "-o", output,
+        ];
+        Ended::of(program.command(compiler).args(flags)).exits(0);
+    }
+    assert!(program.report(&[]).section(&["shadows"]).is_some());
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        let words = heading
+            .trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(' ', "-");
+        words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+    };
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|it| it.split(')').next());
+        for link in links.filter(|it| !it.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = match file {
+                "" => page.clone(),
+                _ => page.with_file_name(file),
+            };
+            assert!(target.exists(), "{link} in {page:?}");
+            let text = fs::read_to_string(target).unwrap_or_default();
+            let mut headings = text.lines().filter(|it| it.starts_with('#'));
+            let is_found = heading.is_empty() || headings.any(|it| anchor(it) == heading);
+            assert!(is_found, "{link} in {page:?}");
+        }
+    }
 }

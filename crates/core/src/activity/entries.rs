@@ -1,4 +1,5 @@
-//! The layer's entries, as protobuf messages. `docs/recordings.md` explains them.
+//! The layer's entries, as protobuf messages. Times count from the device's creation.
+//! `docs/recordings.md` has the file around them.
 //!
 //! Old files must always open: add fields and entries under new numbers, and change none.
 

@@ -54,6 +54,7 @@ pub enum Step<N> {
 }
 
 /// A step is stored as two numbers. The first has its kind in the lowest byte, and its name above that.
+/// The second is a fact's count, or 1 plus a begin's colour, or 0. A begin or an end adds its scope's number.
 const STAMP: u8 = 0;
 const GAP: u8 = 1;
 const ENTER: u8 = 2;

@@ -1,4 +1,5 @@
-//! The entries of a recording, as protobuf messages. `docs/recordings.md` explains them.
+//! The entries of a recording, as protobuf messages. Times are nanoseconds from when the profiler
+//! was built. `docs/recordings.md` has the file around them.
 //!
 //! Old files must always open: add fields and entries under new numbers, and change none.
 
@@ -18,44 +19,57 @@ pub(super) struct Envelope {
 
 #[derive(Oneof)]
 pub(super) enum Entry {
+    /// With the settings that reports depend on. A later one replaces it.
     #[prost(message, tag = "1")]
     Run(Run),
+    /// It comes again when it changes.
     #[prost(message, tag = "2")]
     Setup(Setup),
+    /// A name, with all else that calls share. Sections are numbered from 0, in the order of these.
     #[prost(message, tag = "3")]
     Section(Section),
+    /// That numbering starts afresh.
     #[prost(message, tag = "4")]
     ForgetSections(()),
+    /// This and the next two are parts of the next frame or single-shot, whose threads and calls are
+    /// each numbered from 0.
     #[prost(message, tag = "5")]
     Thread(Thread),
     #[prost(message, tag = "6")]
     Calls(Calls),
     #[prost(message, tag = "7")]
     Metrics(Metrics),
+    /// This and the next complete those parts.
     #[prost(message, tag = "8")]
     Frame(Frame),
     #[prost(message, tag = "9")]
     SingleShot(Summary),
+    /// It comes ahead of its frame, for sharing out compile time.
     #[prost(message, tag = "10")]
     FrameEnd(FrameEnd),
     #[prost(message, tag = "11")]
     CompileStart(CompileStart),
     #[prost(message, tag = "12")]
     CompileEnd(CompileEnd),
+    /// The counts since the start.
     #[prost(message, tag = "13")]
     Losses(Losses),
     #[prost(message, tag = "14")]
     Async(Async),
     #[prost(message, tag = "15")]
     Counter(Counter),
+    /// The frames' statistics start afresh with this frame.
     #[prost(uint64, tag = "16")]
     Reset(u64),
     #[prost(message, tag = "17")]
     ClearSingleShots(()),
+    /// A file that lacks it, or LZ4's end mark after it, is cut.
     #[prost(message, tag = "18")]
     End(()),
+    /// A later one with the same `id` starts it afresh.
     #[prost(message, tag = "19")]
     Experiment(Experiment),
+    /// Only in format 2, which has no sections, calls or frames.
     #[prost(message, tag = "20")]
     Activities(Activities),
 }
@@ -110,6 +124,9 @@ pub(super) struct Setup {
     pub queues: Vec<String>,
 }
 
+/// `kind` is 0 for work, 1 for waiting, and 2 for an enclosing single-shot that only completes a path.
+/// `cpu` and `gpu` are 0 if its calls have that time, 1 if they aren't meant to, and 2 if it was lost.
+/// A CPU-only section has no `queue`, and `color` is `0xRRGGBB`.
 #[derive(Message)]
 pub(super) struct Section {
     #[prost(string, tag = "1")]
@@ -138,6 +155,17 @@ pub(super) struct Thread {
     pub name: Option<String>,
 }
 
+/// Up to 4,096 calls, parents before their children, in two strings of protobuf's varints. Those that can
+/// be negative are in its zigzag form.
+///
+/// - `tree` has for each call: its section's number less that of the call before it in this entry
+///   (zigzag); how many calls back its parent is, or 0 for none; its thread's number.
+/// - `times` has: its CPU begin less the guess (zigzag); its CPU time, if its section has one; and if its
+///   section has a GPU time, its GPU begin less the guess (zigzag) and that time.
+///
+/// The guess is where the call's last sibling ended, or else where its parent began, or else 0. A call with
+/// no CPU time ends where it begins. One with no GPU time leaves its siblings' GPU guess as it is, and hands
+/// it to its children. Sums wrap at 64 bits.
 #[derive(Message)]
 pub(super) struct Calls {
     /// Kept apart from the times, it repeats in each frame and compresses to nearly nothing.
@@ -164,6 +192,8 @@ pub(super) struct Metrics {
     pub facts: Vec<Fact>,
 }
 
+/// `kind` is 0 for the call's own count, 1 for one that covers its children, 2 for such a count where other
+/// calls were not counted, and 3 for an unknown one.
 #[derive(Message)]
 pub(super) struct Fact {
     #[prost(string, tag = "1")]
@@ -186,6 +216,7 @@ pub(super) struct Experiment {
     pub margin: f64,
 }
 
+/// A use of an experiment. The two blocks that belong together have the same `round`.
 #[derive(Message)]
 pub(super) struct Trial {
     #[prost(uint32, tag = "1")]
@@ -208,6 +239,8 @@ pub(super) struct Invocations {
     pub compute: Option<u64>,
 }
 
+/// `interval` and `cpu` are the lengths from `end` back to the last frame's end and to `begin_frame`.
+/// `reading` is the part of the interval that went on the profiler's own read-back.
 #[derive(Message)]
 pub(super) struct Frame {
     #[prost(uint64, tag = "1")]
@@ -232,6 +265,9 @@ pub(super) struct Summary {
     pub incomplete: bool,
 }
 
+/// GPU times count from `base_tick`. The time `t` goes on the CPU's timeline at
+/// `origin + (t - first) * (1 - squeeze)`. `unknown` is the part of the span that lies between command
+/// buffers. It is absent from the files of version 0.2, whose spans count as work.
 #[derive(Message)]
 pub(super) struct Queue {
     #[prost(uint32, tag = "1")]

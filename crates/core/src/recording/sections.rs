@@ -4,7 +4,8 @@ use super::schema::Section;
 use super::stream::Fault;
 use crate::model::{CPU_ONLY, Call, CallKind, LossCause, NO_PARENT, Time};
 
-/// The most that one frame's calls, threads and metrics may weigh.
+/// The most that one frame's calls, threads and metrics may weigh. These limits keep a damaged file from
+/// using up all memory.
 pub(super) const MAX_FRAME_WEIGHT: usize = 112 << 20;
 /// The sections known between two frames may weigh this much. Then they are forgotten.
 pub(super) const MAX_KEPT_WEIGHT: usize = 16 << 20;
