@@ -172,7 +172,7 @@ impl KernelReport {
         })
     }
 
-    #[cfg_attr(not(feature = "recording"), expect(dead_code))]
+    #[cfg_attr(not(any(test, feature = "recording")), expect(dead_code))]
     pub(crate) fn set_rates(&mut self, flops: f64, bytes: f64, peaks: Option<&Peaks>) {
         (self.flops_per_second, self.bytes_per_second) = (Some(flops), Some(bytes));
         let Some(peaks) = peaks else { return };
