@@ -196,7 +196,6 @@ fn a_program_of_vulkan_1_0_is_counted_and_sees_no_new_function() {
 }
 
 #[test]
-#[ignore = "it takes each driver many seconds"]
 fn one_counter_can_pass_32_bits() {
     // The groups that work all add to the same copy of the counters.
     let source = "void main() {

@@ -108,9 +108,10 @@ impl NodeFacts {
             // Sources keep within this, and count what they leave out.
             return;
         } else if place == self.0.len() {
+            self.0.reserve_exact(1);
             self.0.push(Fact {
                 name: name.into(),
-                recent: VecDeque::new(),
+                recent: VecDeque::with_capacity(1),
                 earlier: Sums::default(),
             });
         }

@@ -16,7 +16,7 @@ const OCTAVE: usize = 1 << OCTAVE_BITS;
 /// The octaves of times up to four seconds.
 const OCTAVES: usize = 32;
 /// So that a warm frame has no need to allocate, each has room for this many, and all share that many more.
-const SPARE_FOR_EACH: usize = 6;
+const SPARE_FOR_EACH: usize = 5;
 const SPARE_FOR_ALL: usize = 512;
 
 /// Times in no order, each with the number of samples that are within 1% of it.

@@ -147,10 +147,13 @@ impl RecordReader {
     }
 
     fn read(&mut self) -> Result<(), Fault> {
-        if let Some(mut second) = self.second.take() {
-            let record = self.make_record(&mut second);
-            self.second = Some(second);
-            return record.map(|record| self.record = record);
+        if self.first.is_some() {
+            if let Some(mut second) = self.second.take() {
+                self.record = self.make_record(&mut second)?;
+                // At the end its memory is better spent on the report.
+                self.second = self.record.is_some().then_some(second);
+            }
+            return Ok(());
         }
         while self.record.is_none()
             && let Some(entry) = self.entries.next()?
