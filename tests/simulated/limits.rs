@@ -179,7 +179,9 @@ fn names_are_cut_at_1024_bytes_by_default() {
     let rig = Rig::new(Config::default());
     let name = "x".repeat(1 << 20);
     rig.frames_of(1, &name, ms(1));
-    rig.compile(&name).end();
+    let compile = rig.compile(&name);
+    rig.gpu.sleep(us(1));
+    compile.end();
     let report = rig.settle();
     assert_eq!(report.sections[0].name, name[..1_024]);
     assert_eq!(report.pipelines.slowest[0].name, name[..1_024]);
