@@ -14,6 +14,5 @@ export const kept = Object.keys(data.timelines.frames)
   .map(Number)
   .sort((one, other) => one - other);
 
-/** The words that make a command read the same frames. A name that a shell would take apart is left out. */
-export const file =
-  (/^[\w.][\w.+-]*$/.test(data.file) ? data.file : "FILE") + (data.frame_end ? ` --frame-end ${data.frame_end}` : "");
+/** The words that make a command read the same frames. The recording's name may be private. */
+export const file = data.frame_end ? `FILE --frame-end ${data.frame_end}` : "FILE";

@@ -3,7 +3,6 @@
 /**
  * @typedef {object} Data
  * @property {"frame" | "step"} noun
- * @property {string} file
  * @property {string | null} frame_end
  * @property {boolean} is_sampled `--every` has timed only some frames on the GPU.
  * @property {Tile[]} tiles

@@ -89,7 +89,6 @@ struct Data<'a> {
     /// `frame` or `step`.
     noun: &'static str,
     /// For the commands that the page suggests.
-    file: String,
     frame_end: Option<&'static str>,
     /// `--every` has timed only some frames on the GPU.
     is_sampled: bool,
@@ -116,7 +115,7 @@ pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
         }
     };
     let heading = Heading::new(&report, playback.as_ref(), file);
-    let mut data = Data::new(&report, playback.as_mut(), file);
+    let mut data = Data::new(&report, playback.as_mut());
     if let Some(playback) = playback.filter(|_| !survey.frames.is_empty()) {
         let samples = data.add_frames(&report, &survey, playback)?;
         let taken = data.render(&report, &heading)?.len();
@@ -126,7 +125,7 @@ pub fn write(source: Source, file: &Path, out: &Path) -> Result<()> {
 }
 
 impl<'a> Data<'a> {
-    fn new(report: &'a Report, playback: Option<&mut Playback>, file: &Path) -> Self {
+    fn new(report: &'a Report, playback: Option<&mut Playback>) -> Self {
         let frame_end = playback.as_ref().and_then(|it| it.choice.ends.frame_end);
         let [of_sections, of_single_shots] =
             (playback.map(|it| it.collector.distributions())).unwrap_or_default();
@@ -139,11 +138,6 @@ impl<'a> Data<'a> {
         (tables.iter_mut()).for_each(|table| table.name_shaders(&mut shaders));
         Self {
             noun: report.frame.noun(),
-            file: file
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
             is_sampled: report.frame.timed.is_some(),
             frame_end: frame_end.map(FrameEnd::name),
             tiles: tiles(report),
