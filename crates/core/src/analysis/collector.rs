@@ -16,7 +16,7 @@ use super::overwrite::overwrite;
 use super::sections::{Buffers, Reader, RowLimit};
 use super::step_kinds::StepKinds;
 use super::window::Period;
-use crate::model::{ExperimentSetup, FrameRecord, LossTotals, Record, Setup, nanos};
+use crate::model::{ExperimentSetup, FrameRecord, LossCause, LossTotals, Record, Setup, nanos};
 use crate::report::text::{describe, notes_on_own_cost};
 use crate::report::{
     FrameStats, Loss, MemoryReport, QueueReport, RecentFrame, Report, StepKind, Summary,
@@ -359,7 +359,12 @@ impl Collector {
         out.idle = times.usage.idle(period, &mut history.window);
         out.threads = times.usage.threads(period, &history.window);
         let share = times.usage.share_of_timestamps(period, &history.window);
-        out.notes.extend(notes_on_own_cost(share, &out.frame));
+        let is_counted = self
+            .losses
+            .iter()
+            .any(|(cause, _)| cause == LossCause::Counted);
+        out.notes
+            .extend(notes_on_own_cost(share, &out.frame, is_counted));
         out.paths_dropped = history.tree.dropped + self.single_shots.tree.dropped;
         self.write_losses(&mut out.lost);
     }

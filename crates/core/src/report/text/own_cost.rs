@@ -7,12 +7,18 @@ const LEAST_SHARE: f64 = 0.05;
 const LEAST_EXCESS: f64 = 1.2;
 
 /// `share` is the part of the GPU's work that the layer's timestamps take.
-pub(crate) fn notes_on_own_cost(share: f64, frame: &FrameStats) -> impl Iterator<Item = String> {
+pub(crate) fn notes_on_own_cost(
+    share: f64,
+    frame: &FrameStats,
+    is_counted: bool,
+) -> impl Iterator<Item = String> {
     let (noun, percent) = (frame.noun(), (share * 20.0).round() * 5.0);
     let of_timestamps = (share > LEAST_SHARE).then(|| {
         let start = format!("The layer's timestamps make up about {percent}% of the GPU's time");
         match frame.timed {
             Some(_) => format!("{start} in the {noun}s that `--every` timed."),
+            // The two flags exclude each other.
+            None if is_counted => format!("{start}."),
             None => format!(
                 "{start}. With `--every 20` most {noun}s have none, unless the program replays its \
                  command buffers."
