@@ -52,8 +52,15 @@ fn rows_that_add_up_to_more_than_the_run_are_explained() {
             }),
             ..FrameStats::default()
         };
-        String::from_iter(notes_on_own_cost(0.0, &frame))
+        String::from_iter(notes_on_own_cost(0.0, &frame, false))
     };
     assert!(notes(15).contains("took 1.5 times as long"));
     assert_eq!(notes(11), "");
+}
+
+#[test]
+fn a_counted_run_is_not_told_of_a_flag_that_it_cannot_take() {
+    let frame = FrameStats::default();
+    let notes = [false, true].map(|it| String::from_iter(notes_on_own_cost(0.3, &frame, it)));
+    assert_eq!(notes.map(|it| it.contains("--every")), [true, false]);
 }
