@@ -134,7 +134,8 @@ fn damage_costs_only_the_description() {
 
 /// A kernel with loops, branches and a function.
 fn sky() -> (Vec<u32>, Shader) {
-    let words = words_of(include_bytes!("../../../../shaders/spv/sky.comp.spv")).unwrap();
+    // It is a link to the examples' shader, so that the package holds it too.
+    let words = words_of(include_bytes!("sky.comp.spv")).unwrap();
     let shader = describe(&words, "main", &[]).unwrap();
     (words, shader)
 }
