@@ -1,6 +1,10 @@
 //! Other people's programs, and the library's own example.
 
-use ash_profiler::Report;
+use std::collections::HashMap;
+use std::io;
+use std::time::Duration;
+
+use ash_profiler::{Event, Recording, Report, Sink};
 
 use crate::support::{Display, Ended, RECORDING, external, losses, outline, sections};
 
@@ -119,33 +123,55 @@ fn the_layer_finds_every_section_of_the_library_and_agrees_with_it() {
     ))
     .with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     let (layer, library) = (program.report(&[]), program.load("own.ashprof"));
-    // Medians, as one slow first frame can make any section's mean large.
-    let frame = library.frame.gpu.unwrap().p50;
-    let found = sections(&layer.sections);
-    let mut large = 0;
+    let [ours, theirs] = [RECORDING, "own.ashprof"].map(|name| {
+        let mut times = CallTimes::default();
+        let mut recording = Recording::open(program.path(name)).unwrap();
+        recording.feed(&mut times).unwrap();
+        times.0
+    });
+    let (frame, mut large) = (library.frame.gpu.unwrap().p50, 0);
     for (path, section) in sections(&library.sections) {
-        let Some(theirs) = section.gpu else { continue };
-        // Only the layer has a level for each pass.
-        let is_it = |other: &str| {
-            other
-                .split('/')
-                .filter(|it| !it.starts_with("pass "))
-                .eq(path.split('/'))
-        };
-        let ours = found
-            .iter()
-            .find(|(other, _)| is_it(other))
-            .and_then(|(_, it)| it.gpu);
+        let Some(stats) = section.gpu else { continue };
+        let ours = ours.get(&path);
         let ours = ours.unwrap_or_else(|| panic!("{path} is not in\n{layer}"));
-        assert_eq!(ours.samples, theirs.samples, "{path}");
-        if theirs.p50 > frame / 10 {
-            let ratio = ours.p50.div_duration_f64(theirs.p50);
+        assert_eq!(ours.len(), theirs[&path].len(), "{path}");
+        if stats.p50 > frame / 10 {
+            // Call by call, as a busy machine stretches some of them between the two timestamps.
+            let calls = ours.iter().zip(&theirs[&path]);
+            let mut ratios = Vec::from_iter(calls.map(|(ours, own)| ours.div_duration_f64(*own)));
+            ratios.sort_by(f64::total_cmp);
             assert!(
-                (0.9..1.1).contains(&ratio),
-                "{path}: {ratio}\n{layer}\n{library}"
+                (0.9..1.1).contains(&ratios[ratios.len() / 2]),
+                "{path}: {ratios:.2?}\n{layer}\n{library}"
             );
             large += 1;
         }
     }
     assert!(large >= 2, "{library}");
+}
+
+/// The GPU time of each call in a frame, by its path of labels.
+#[derive(Default)]
+struct CallTimes(HashMap<String, Vec<Duration>>);
+
+impl Sink for CallTimes {
+    fn write(&mut self, event: &Event<'_>) -> io::Result<()> {
+        let Event::Frame(frame) = event else {
+            return Ok(());
+        };
+        let mut paths: Vec<String> = Vec::new();
+        for span in frame.sections {
+            let above = span.parent.map_or("", |parent| &paths[parent]);
+            // Only the layer has a level for each pass.
+            if span.name.starts_with("pass ") {
+                paths.push(above.to_owned());
+                continue;
+            }
+            let path = format!("{above}/{}", span.name);
+            let time = span.gpu.as_ref().map(|it| it.end - it.start);
+            self.0.entry(path[1..].to_owned()).or_default().extend(time);
+            paths.push(path);
+        }
+        Ok(())
+    }
 }
