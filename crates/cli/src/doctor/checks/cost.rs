@@ -5,11 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use ash_profiler_core::report::units::ShortTime;
 
-use super::subject::Subject;
+use super::subject::{Subject, median};
 use crate::doctor::finding::{Finding, Status};
 use crate::doctor::rig::Work;
 
 const SECTIONS: u32 = 32;
+const ROUNDS: usize = 15;
 /// At this cost a hundred sections take a millisecond.
 const COSTLY: Duration = Duration::from_micros(10);
 
@@ -18,18 +19,21 @@ pub fn cost(subject: &Subject<'_>) -> Result<Finding> {
     let section = |isolated| Work::section("each", isolated, vec![tiny.clone()]);
     let frames = [tiny.clone(), section(false), section(true)]
         .map(|each| [Work::section("all", true, vec![each; SECTIONS as usize])]);
-    // Noise only adds time, so the least counts. The three take turns, to meet the same noise.
-    let mut least = [[Duration::MAX; 2]; 3];
-    for _ in 0..15 {
-        for (work, [gpu, cpu]) in frames.iter().zip(&mut least) {
+    // The three take turns, and each round is held against itself, as a machine's speed drifts.
+    let mut rounds = [[[Duration::ZERO; 2]; 3]; ROUNDS];
+    for round in &mut rounds {
+        for (work, times) in frames.iter().zip(round) {
+            // A frame also pays for clearing away the one before, so that is of its own kind.
+            subject.rig.run(work)?;
             let frame = subject.rig.run(work)?;
-            *gpu = frame.gpu(&["all"])?.min(*gpu);
-            *cpu = frame.cpu.min(*cpu);
+            *times = [frame.gpu(&["all"])?, frame.cpu];
         }
     }
-    let [bare, plain, isolated] = least;
-    let [plain, isolated] = [plain, isolated]
-        .map(|times| [0, 1].map(|side| times[side].saturating_sub(bare[side]) / SECTIONS));
+    let added = |kind: usize, side: usize| {
+        let added = rounds.map(|it| it[kind][side].saturating_sub(it[0][side]).as_secs_f64());
+        Duration::from_secs_f64(median(added)) / SECTIONS
+    };
+    let [plain, isolated] = [1, 2].map(|kind| [0, 1].map(|side| added(kind, side)));
 
     let text = |times: [Duration; 2]| {
         let [gpu, cpu] = times.map(|time| match time.is_zero() {
@@ -39,8 +43,13 @@ pub fn cost(subject: &Subject<'_>) -> Result<Finding> {
         format!("GPU {gpu}, CPU {cpu}")
     };
     let measured = format!("a section: {}; isolated: {}", text(plain), text(isolated));
-    let hundred = ShortTime(100 * plain[0].max(plain[1]));
-    let meaning = format!("A hundred sections add about {hundred} to a frame");
+    let meaning = match 100 * plain[0].max(plain[1]) {
+        Duration::ZERO => "Sections cost less than this machine's noise".to_owned(),
+        time => format!(
+            "A hundred sections add about {} to a frame",
+            ShortTime(time)
+        ),
+    };
     Ok(match plain.iter().all(|&time| time <= COSTLY) {
         true => Status::Pass.finding(measured, meaning + "."),
         false => Status::Warn.finding(measured, meaning + ", so time few and large ones."),
