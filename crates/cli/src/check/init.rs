@@ -40,13 +40,12 @@ pub fn budgets_file(run: &Run, margin: f64, with_times: bool, frames: &str) -> S
         let amounts = outcomes
             .iter()
             .filter_map(|it| it.measured.as_ref().ok().copied());
-        let (budget, limit) = (
-            outcomes[0].budget,
-            amounts.fold(0.0, f64::max) * (1.0 + margin),
-        );
+        let (budget, most) = (outcomes[0].budget, amounts.fold(0.0, f64::max));
+        let limit = most * (1.0 + margin);
         let limit = match budget.rule.measure {
             Measure::Time(..) => time(limit),
-            Measure::Count { .. } => limit.ceil().to_string(),
+            // Rounding up would let one draw become two, whatever the margin.
+            Measure::Count { .. } => limit.floor().max(most.ceil()).to_string(),
         };
         let key = budget.path.as_ref().map(|path| &keys[&path_text(path)]);
         lines

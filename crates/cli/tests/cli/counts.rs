@@ -140,16 +140,16 @@ fn written_budgets_hold_for_their_run_and_an_edited_shader_and_not_for_more_work
     let text = fs::read_to_string(&file).unwrap();
     assert_has(
         &text,
-        r#""scene/dispatch #*" = ["median <= 375us", "calls <= 2", "groups <= 80"]"#,
+        r#""scene/dispatch #*" = ["median <= 375us", "calls <= 1", "groups <= 80"]"#,
     );
     assert_eq!(ash_profiler(&["check", "--init", &run]).exits(0), text);
     assert!(!text.contains("fence"), "{text}");
     let check = |run: &str| ash_profiler(&["check", run, "--budgets", &file]);
     check(&run).exits(0);
-    check(&record(&folders[1], "abcdef", 13)).exits(0);
+    check(&record(&folders[1], "abcdef", 12)).exits(0);
     assert_has(
-        &check(&record(&folders[2], "93868c", 14)).exits(1),
-        "FAIL scene/pass 512x512 draws 14",
+        &check(&record(&folders[2], "93868c", 13)).exits(1),
+        "FAIL scene/pass 512x512 draws 13",
     );
 
     ash_profiler(&["check", &run, "--init", &file, "--no-times"]).refuses("is there already");
