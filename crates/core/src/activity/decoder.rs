@@ -65,6 +65,12 @@ impl Decoder {
         self.rename_label = later.rename_label;
     }
 
+    /// Lets go of the names and scripts that have been declared.
+    pub fn forget(&mut self) {
+        (self.names, self.scripts, self.weight) = Default::default();
+        (self.subjects, self.things_weight) = Default::default();
+    }
+
     /// The event and its time, unless the activity only declares something.
     pub fn decode(&mut self, activity: Activity) -> Checked<Option<(u64, Event)>> {
         let delay = activity.delay.saturating_mul(self.time_unit.max(1).into());
@@ -85,8 +91,7 @@ impl Decoder {
             }
             What::Thread(thread) => return self.declare_thread(thread).map(|()| None),
             What::Forget(()) => {
-                (self.names, self.scripts, self.weight) = Default::default();
-                (self.subjects, self.things_weight) = Default::default();
+                self.forget();
                 return Ok(None);
             }
             What::Queue(queue) if self.queues < MAX_QUEUES && queue.name.len() <= 1024 => {

@@ -172,7 +172,8 @@ impl Draft {
         self.names.clear();
         self.stand_ins.clear();
         let mut next = Calls::default();
-        next.list.reserve(self.calls.list.len());
+        // The batches are calls too, while they get their times.
+        (next.list).reserve(self.calls.list.len() + self.calls.batches.len());
         next.names.reserve(self.calls.names.len());
         std::mem::replace(&mut self.calls, next)
     }

@@ -130,7 +130,12 @@ impl FrameMaker {
             if let Some(record) = self.outlet.take() {
                 return Some(record);
             }
-            match self.ordering.take() {
+            let is_waiting = self.outlet.is_waiting();
+            let next = match is_waiting {
+                true => self.ordering.take_sample(),
+                false => self.ordering.take(),
+            };
+            match next {
                 Some((Item::Record(record), _)) => self.take_in_record(record),
                 Some((Item::Event(time, Event::ThreadTimes(list)), _)) => {
                     self.outlet.add_thread_times(time, list)
@@ -146,6 +151,9 @@ impl FrameMaker {
                 }
                 Some(_) if self.frames == self.limit => {}
                 Some((Item::Event(time, event), results)) => self.take_in(time, event, results),
+                None if is_waiting && self.ordering.is_out_of_patience() => {
+                    return self.outlet.take_now();
+                }
                 None if self.ordering.is_over && !self.is_finished => self.end_run(),
                 None => return None,
             }

@@ -1,4 +1,5 @@
-//! Holding events back until the submits before them have their results.
+//! Holding events back until the submits before them have their results, and the frames before them
+//! their threads' times. Events wait here since they take a tenth of the memory of their frames.
 
 use std::collections::VecDeque;
 
@@ -26,6 +27,8 @@ pub(super) struct Results {
 #[derive(Default)]
 pub(super) struct Ordering {
     items: VecDeque<Item>,
+    /// Threads' times and changes of memory. The layer writes them some time after their frames.
+    samples: VecDeque<Item>,
     /// For each submit among the items.
     results: VecDeque<Option<Results>>,
     submits_taken: u64,
@@ -55,13 +58,31 @@ impl Ordering {
                 self.results
                     .push_back((submit.words() == [0; 2]).then_some(Results { seen, words }));
             }
+            Item::Event(_, Event::ThreadTimes(_) | Event::Memory(_)) => {
+                return self.samples.push_back(item);
+            }
             _ => {}
         }
         self.items.push_back(item);
     }
 
+    /// Whether it is no use to wait for more.
+    pub(super) fn is_out_of_patience(&self) -> bool {
+        self.is_over || self.weight > MAX_WEIGHT
+    }
+
+    /// The next sample, ahead of the other items.
+    pub(super) fn take_sample(&mut self) -> Option<(Item, Option<Results>)> {
+        let item = self.samples.pop_front()?;
+        self.weight -= weight(&item);
+        Some((item, None))
+    }
+
     /// The next item, with its results if it is a submit.
     pub(super) fn take(&mut self) -> Option<(Item, Option<Results>)> {
+        if self.items.is_empty() {
+            return self.take_sample();
+        }
         let mut results = None;
         if let Item::Event(_, Event::Submit(submit)) = self.items.front()? {
             let gives_up = self.is_over || self.weight > MAX_WEIGHT + steps(submit);

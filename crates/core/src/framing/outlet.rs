@@ -10,7 +10,6 @@ use crate::activity::entries::Work;
 use crate::model::{FrameRecord, MemoryChange, Record, ThreadInfo};
 
 /// The layer samples threads several times a second, so only a damaged file comes near these.
-const MAX_HELD_BYTES: usize = 256 << 20;
 const MAX_HELD: usize = 1 << 18;
 const MAX_HELD_CHANGES: usize = 1 << 16;
 
@@ -23,7 +22,6 @@ struct Share {
 #[derive(Default)]
 pub(super) struct Outlet {
     records: VecDeque<Record>,
-    bytes: usize,
     compiles: VecDeque<(u64, Record)>,
     /// The work of threads that no frame has had yet: that which began within the frames so far, and
     /// then the rest in order.
@@ -40,7 +38,7 @@ impl Outlet {
         let time = match &record {
             Record::CompileStart { time, .. } => *time,
             Record::CompileEnd(end) => end.time.end,
-            _ => return self.queue(record),
+            _ => return self.records.push_back(record),
         };
         self.compiles.push_back((time, record));
         if self.compiles.len() > MAX_HELD {
@@ -51,8 +49,8 @@ impl Outlet {
     pub(super) fn send_frame(&mut self, frame: FrameRecord) {
         let (number, time) = (frame.number, frame.end);
         self.send_compiles_until(time);
-        self.queue(Record::FrameEnd { number, time });
-        self.queue(Record::Frame(Box::new(frame)));
+        self.records.push_back(Record::FrameEnd { number, time });
+        self.records.push_back(Record::Frame(Box::new(frame)));
     }
 
     pub(super) fn send_compiles_until(&mut self, time: u64) {
@@ -62,7 +60,7 @@ impl Outlet {
             .is_some_and(|&(other, _)| other <= time)
             && let Some((_, record)) = self.compiles.pop_front()
         {
-            self.queue(record);
+            self.records.push_back(record);
         }
     }
 
@@ -108,15 +106,17 @@ impl Outlet {
         if let Some(change) = self.take_memory_change() {
             return Some(change);
         }
-        if let Record::Frame(frame) = self.records.front()?
-            && frame.end > self.sampled_until
-            && !self.is_over
-            && self.bytes < MAX_HELD_BYTES
-        {
-            return None;
-        }
+        (!self.is_waiting()).then(|| self.take_now())?
+    }
+
+    /// Whether the next record is a frame that lacks its threads' times.
+    pub(super) fn is_waiting(&self) -> bool {
+        matches!(self.records.front(), Some(Record::Frame(it)) if it.end > self.sampled_until)
+    }
+
+    /// The next record, even if it is waiting.
+    pub(super) fn take_now(&mut self) -> Option<Record> {
         let mut record = self.records.pop_front()?;
-        self.bytes -= record.bytes();
         if let Record::Frame(frame) = &mut record
             && let Some(start) = frame.start.filter(|_| frame.end <= self.sampled_until)
             && let Some(usage) = &mut frame.usage
@@ -124,11 +124,6 @@ impl Outlet {
             usage.threads = Some(self.work_in(start..frame.end));
         }
         Some(record)
-    }
-
-    fn queue(&mut self, record: Record) {
-        self.bytes += record.bytes();
-        self.records.push_back(record);
     }
 
     /// A sample's work is spread evenly over its time.

@@ -103,9 +103,10 @@ pub(super) struct FirstReading {
 
 impl FirstReading {
     pub(super) fn of(entries: &mut EntryReader) -> io::Result<Self> {
-        let (mut survey, mut decoder) = Default::default();
+        let (mut survey, mut decoder) = (Survey::default(), Decoder::default());
         let count = survey_entries(entries, &mut decoder, &mut survey)?;
         survey.finish();
+        decoder.forget();
         let is_cut = entries.is_cut == Some(true);
         Ok(Self {
             survey,

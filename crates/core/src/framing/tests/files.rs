@@ -6,7 +6,8 @@ use std::io::Write;
 use tempfile::NamedTempFile;
 
 use super::*;
-use crate::recording::{Follower, Recording};
+use crate::model::Call;
+use crate::recording::{Follower, RecordReader, Recording};
 
 /// A file of 30 frames, written after every third.
 fn written() -> Vec<u8> {
@@ -167,4 +168,24 @@ fn times_in_coarse_units_do_not_drift() {
         (10_000..=10_100).contains(&wait.mean.as_nanos()),
         "{wait:?}"
     );
+}
+
+#[test]
+fn frames_take_little_memory_while_their_threads_times_are_to_come() {
+    const FRAMES: u64 = 500;
+    let frame = |it: &mut Program, _| _ = it.compute(US).submit(&["draw"; 100], US).show(1);
+    // The only sample of its thread is at the end.
+    let path = Program::new().repeat(FRAMES, frame).save();
+    let mut measured = 0;
+    let memory = allocation_counter::measure(|| {
+        let mut reader = RecordReader::open(&path).unwrap();
+        while let Some(record) = reader.next_record().unwrap() {
+            if let Record::Frame(frame) = record {
+                measured += u64::from(frame.usage.as_ref().unwrap().threads.is_some());
+            }
+        }
+    });
+    assert_eq!(measured, FRAMES - 1);
+    let calls = FRAMES * 100 * size_of::<Call>() as u64;
+    assert!(memory.bytes_max < calls, "{memory:?} for {calls}");
 }
